@@ -1,0 +1,62 @@
+/* Facts about a recorded run, its processes and its threads. Plain data; strings are never NULL. */
+#ifndef CALLS_RUN_INFO_H
+#define CALLS_RUN_INFO_H
+
+#include <glib.h>
+
+#include "ftrace_format.h"
+#include "symbols/function.h"
+
+/* A pid appears once for each program that it ran. */
+typedef struct {
+    uint32_t key; /* from 1, unique over all the traces of a recording */
+    uint32_t pid;
+    uint32_t parent_pid;
+    const char *host;
+    const char *executable;
+    const char *command; /* quoted as for a shell */
+    bool exited;         /* false if it was killed, replaced by exec, or is still running */
+} ProcessInfo;
+
+typedef struct {
+    uint32_t key; /* from 1, unique over all the traces of a recording */
+    const ProcessInfo *process;
+    uint32_t tid;
+    const char *name;
+    const Function *entry; /* its costliest root, or NULL */
+    uint32_t merged;       /* threads that share this row: above 1 only in summary mode */
+    int64_t start_ns;      /* since the start of the run */
+    int64_t end_ns;
+    uint64_t calls;
+    int64_t total_ns;       /* in the selected calls */
+    int64_t cpu_ns;         /* by the thread's CPU clock, with the tracer's share; -1 if unknown */
+    int64_t blocked_ns;     /* -1 without context-switch records */
+    int64_t preempted_ns;   /* likewise */
+    GPtrArray *open_frames; /* the Functions open at its last known time, outermost first */
+} ThreadInfo;
+
+typedef struct {
+    const char *command; /* of the first process */
+    FtMode mode;
+    FtClock clock;
+    uint32_t format_version;
+    uint32_t trace_count;
+    uint64_t file_bytes;
+    int64_t start_realtime_ns;
+    int64_t duration_ns;
+    double ns_per_tick;
+    uint64_t events; /* enters and exits */
+    uint64_t lost_events;
+    bool damaged;
+    const char *filters;  /* "FTRACE_EXCLUDE=a,b FTRACE_MAX_DEPTH=3", or "" */
+    double call_cost_ns;  /* what recording one call costs */
+    int64_t measured_ns;  /* the selected time as measured, summed over threads */
+    int64_t overhead_ns;  /* the tracer's part of that: hooks and pauses */
+    FtSource time_source; /* of summary mode's times, or 0 */
+    uint64_t time_period_ns;
+    FtSource sample_source; /* of FTRACE_SAMPLE, or 0 */
+    uint64_t samples;
+    double sample_hz; /* achieved, per second of CPU time */
+} RunInfo;
+
+#endif

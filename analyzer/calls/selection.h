@@ -1,0 +1,25 @@
+/* Which part of a recording to look at. It means the same in every view and export. */
+#ifndef CALLS_SELECTION_H
+#define CALLS_SELECTION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All zeros selects everything. Lists are NULL-terminated globs, or NULL. A function matches by its
+ * name, its short name, its qualified name without return type and parameters, or its symbol. */
+typedef struct {
+    char **focus;         /* only these functions, as roots, and what they call */
+    char **hide;          /* leave these out; their self time and their callees go to the caller */
+    char **modules;       /* hide the functions of every other module */
+    char **threads;       /* by tid, name or entry function */
+    char **processes;     /* by pid or program name */
+    uint32_t thread_key;  /* if not 0, only the thread with this ThreadInfo.key */
+    uint32_t process_key; /* if not 0, only the process with this ProcessInfo.key */
+    int64_t from_ns;      /* since the start of the run; calls are clipped to the window */
+    int64_t to_ns;        /* 0: to the end */
+    bool fold_recursion;  /* a call of a function that is already open merges into that frame */
+    bool raw;             /* leave the tracer's own cost in the times */
+    bool cpu_clock;       /* leave blocked and pre-empted time out */
+} Selection;
+
+#endif

@@ -1,0 +1,29 @@
+analyzer_deps = [
+  dependency('glib-2.0'),
+  dependency('liblz4'),
+  dependency('libdw'),
+  dependency('yajl'),
+  dependency('zlib'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+analyzer_headers = [shared_headers, include_directories('.')]
+
+# Each folder adds its own sources, and the libraries that only it uses.
+analyzer_sources = []
+subdir('trace')
+subdir('symbols')
+subdir('calls')
+subdir('profile')
+subdir('compare')
+subdir('check')
+subdir('output')
+
+analyzer_core = static_library('analyzer', analyzer_sources,
+  include_directories: analyzer_headers,
+  dependencies: analyzer_deps)
+analyzer_dep = declare_dependency(link_with: analyzer_core,
+  include_directories: analyzer_headers,
+  dependencies: analyzer_deps)
+
+subdir('cli')

@@ -1,0 +1,2 @@
+subdir('views')
+subdir('exports')

@@ -1,0 +1,50 @@
+/* What a view or an export is given, and the row that makes it known to the command line. */
+#ifndef OUTPUT_REPORT_H
+#define OUTPUT_REPORT_H
+
+#include <stdio.h>
+
+#include "profile/recording.h"
+
+typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_JUNIT } Format;
+
+typedef struct {
+    FILE *stream; /* the command line checks it for errors, and never leaves half a file */
+    Format format;
+    bool colour;
+    unsigned width; /* of the terminal, or 0 for no limit */
+    bool full_names;
+} Output;
+
+typedef struct {
+    Output output;
+    Profile *profile;     /* a writer may add warnings, which reach stderr after it returns */
+    Recording *recording; /* for timelines and further selections; NULL with a saved profile */
+    Symbols *symbols;
+    const Selection *selection;
+    const char *argument; /* the FUNCTION of --callers, --slowest and --lines, or NULL */
+} Report;
+
+typedef enum {
+    WRITER_NEEDS_ARGUMENT = 1 << 0,
+    WRITER_TAKES_ARGUMENT = 1 << 1, /* an optional one */
+    WRITER_NEEDS_RECORDING = 1 << 2,
+    WRITER_NEEDS_LOCATIONS = 1 << 3, /* Function.file and .line, even in text */
+    WRITER_BINARY = 1 << 4,          /* not for a terminal */
+} WriterFlags;
+
+/* A view (--NAME) or an export (--export NAME). Each is defined in its own file, and listed in
+ * views/views.c or exports/exports.c. */
+typedef struct {
+    const char *name;
+    const char *summary; /* for --help */
+    WriterFlags flags;
+    const GOptionEntry *options; /* those that only this writer reads, or NULL */
+    bool (*write)(Report *report, GError **error);
+} Writer;
+
+/* Both end with NULL. */
+extern const Writer *const all_views[];
+extern const Writer *const all_exports[];
+
+#endif

@@ -1,0 +1,95 @@
+/* The merged call tree of a recording and the sums that follow from it: what views are made from.
+ */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include <glib.h>
+
+#include "calls/run_info.h"
+
+/* Times are never negative, and `total_ns` is `self_ns` plus the children's `total_ns`. */
+typedef struct {
+    const Function *function; /* NULL in the root */
+    uint32_t parent;
+    uint32_t first_child;  /* the costliest, or 0 */
+    uint32_t next_sibling; /* in falling order of total time, or 0 */
+    uint32_t depth;        /* 0 in the root */
+    bool recursive;        /* the same function is among its ancestors */
+    uint64_t calls;
+    int64_t self_ns;
+    int64_t total_ns;
+    int64_t blocked_ns;   /* the part of the self time spent blocked */
+    int64_t preempted_ns; /* the part spent waiting for a CPU */
+} Node;
+
+/* Node 0 stands above every real root; its `total_ns` is 100%. */
+enum { PROFILE_ROOT = 0 };
+
+typedef struct {
+    const Function *function;
+    uint64_t calls;
+    int64_t self_ns;
+    int64_t total_ns; /* of its outermost frames */
+    int64_t blocked_ns;
+    int64_t preempted_ns;
+} FunctionCost;
+
+typedef struct {
+    const Function *caller; /* NULL for a root */
+    const Function *callee;
+    uint64_t calls;
+    int64_t self_ns;  /* the callee's, when called from here */
+    int64_t total_ns; /* of the callee's outermost frames, so its edges add up to its total */
+} Edge;
+
+/* The samples at one instruction. */
+typedef struct {
+    const Module *module;
+    uint64_t offset; /* inside the call instruction, for a call */
+    bool call;       /* time in what the instruction called, not in the instruction itself */
+    const Function *function; /* whose self time it is; for a call, whose code holds it */
+    uint64_t samples;
+    int64_t ns;
+} AddressCost;
+
+typedef struct {
+    const Function *label;
+    uint64_t count;
+} MarkCount;
+
+/* A Profile borrows Functions, Modules and strings from its source, which must outlive it. */
+typedef struct {
+    RunInfo run;
+    GArray *nodes;        /* Node; a parent comes before its children */
+    GArray *functions;    /* FunctionCost of each function in the tree, by falling self time */
+    GArray *addresses;    /* AddressCost */
+    GArray *marks;        /* MarkCount */
+    GPtrArray *processes; /* the selected ProcessInfos */
+    GPtrArray *threads;   /* the selected ThreadInfos */
+    GPtrArray *modules;   /* Module */
+    GPtrArray *warnings;  /* owned text */
+} Profile;
+
+/* An empty profile, to fill with profile_add_node() and complete with profile_finish(). */
+Profile *profile_new(void);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* The index of `parent`'s child for `function`, which is added if it is missing. */
+uint32_t profile_add_node(Profile *profile, uint32_t parent, const Function *function);
+
+/* Derives totals, sibling order, recursion and `functions` from the nodes' calls and self times. */
+void profile_finish(Profile *profile);
+
+static inline Node *profile_node(const Profile *profile, uint32_t index) {
+    return &g_array_index(profile->nodes, Node, index);
+}
+
+/* Every caller and callee pair, as Edges by falling total time. */
+GArray *profile_edges(const Profile *profile);
+
+/* Whether a self time is too short for this recording to measure: per call it is lost in the cost
+ * of the hooks or, in summary mode, it rests on a handful of samples. */
+bool profile_time_is_uncertain(const Profile *profile, int64_t self_ns, uint64_t calls);
+
+#endif

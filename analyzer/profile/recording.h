@@ -1,0 +1,30 @@
+/* One or more traces, opened and indexed: the source of profiles and timelines. */
+#ifndef PROFILE_RECORDING_H
+#define PROFILE_RECORDING_H
+
+#include "calls/selection.h"
+#include "calls/timeline.h"
+#include "profile/profile.h"
+#include "symbols/symbols.h"
+
+typedef struct Recording Recording;
+
+/* Called on the calling thread during long work, and with 1 at its end. */
+typedef void (*ProgressFunc)(double fraction);
+
+/* `paths` is NULL-terminated; several traces merge. `symbols` must outlive the recording.
+ * `progress` may be NULL. Errors name the cause and the next step. */
+Recording *recording_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
+                          GError **error);
+void recording_free(Recording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
+
+/* Reads the events, on all cores, and sums them. Fails if the recording cannot honour the selection
+ * or a pattern matches nothing; the message then suggests near names. */
+Profile *recording_profile(Recording *recording, const Selection *selection, GError **error);
+
+/* Streams the calls to `observer`. Fails, saying why, if the recording has no timeline. */
+bool recording_walk(Recording *recording, const Selection *selection,
+                    const TimelineObserver *observer, void *data, GError **error);
+
+#endif

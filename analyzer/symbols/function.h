@@ -1,0 +1,38 @@
+/* What reports know of code: modules and named functions. Plain data, shared by every later stage.
+ */
+#ifndef SYMBOLS_FUNCTION_H
+#define SYMBOLS_FUNCTION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Strings come from traces and binaries: they are never NULL, and may hold any bytes but NUL. */
+typedef struct {
+    const char *path;     /* as recorded; "[jit]" and the like where there is no file */
+    const char *name;     /* the last part of the path */
+    const char *build_id; /* hexadecimal, or "" */
+    uint64_t file_size;   /* with the next field, identifies a file that has no build id */
+    uint64_t file_mtime_ns;
+} Module;
+
+typedef enum {
+    FUNCTION_TRACED,  /* has exact calls */
+    FUNCTION_SAMPLED, /* uninstrumented or generated code, known from samples only: no call count */
+    FUNCTION_LABEL,   /* a region or a mark from ftrace.h */
+    FUNCTION_UNKNOWN, /* stands for frames whose identity was lost */
+} FunctionKind;
+
+typedef struct {
+    uint32_t index; /* in the function list of its Symbols or Profile */
+    FunctionKind kind;
+    const Module *module; /* never NULL */
+    uint64_t offset;
+    const char *symbol;     /* the ELF symbol, or "module+0xoffset" */
+    const char *name;       /* demangled, without compiler suffixes */
+    const char *short_name; /* for text: shortened, with overloads still distinct */
+    const char *unit; /* the source file of a static function as the symbol table has it, or "" */
+    const char *file; /* "" until symbols_locate_functions(), and without debug information */
+    uint32_t line;
+} Function;
+
+#endif

@@ -1,0 +1,60 @@
+/* Addresses to names and source lines. Owns every Module and Function that it returns.
+ * Not thread-safe, because libbfd is not. */
+#ifndef SYMBOLS_SYMBOLS_H
+#define SYMBOLS_SYMBOLS_H
+
+#include <glib.h>
+
+#include "symbols/function.h"
+
+typedef struct Symbols Symbols;
+
+/* `directories` (NULL-terminated, or NULL) are searched for binaries and debug files. */
+Symbols *symbols_new(const char *const *directories);
+void symbols_free(Symbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
+
+/* One Module for each distinct binary, whichever process or trace names it. Copies `identity`,
+ * whose `name` is ignored. */
+const Module *symbols_module(Symbols *symbols, const Module *identity);
+
+/* A symbol that the trace carries. These win; a binary is opened only for what they leave unnamed.
+ */
+void symbols_add(Symbols *symbols, const Module *module, uint64_t offset, uint64_t size,
+                 const char *symbol, const char *unit);
+
+/* The instrumented function that starts at `offset`. The same arguments give the same Function. */
+const Function *symbols_function(Symbols *symbols, const Module *module, uint64_t offset);
+
+/* The function whose code holds `offset`: one that symbols_function() has returned if the code is
+ * its own or a clone's (.cold, .isra.0), otherwise a FUNCTION_SAMPLED one. */
+const Function *symbols_function_around(Symbols *symbols, const Module *module, uint64_t offset);
+
+/* A function that has only a name, in a module that has no file: "[jit]", "[region]", "[unknown]".
+ */
+const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *module_name,
+                              const char *name);
+
+/* Every Function so far, by its index. */
+GPtrArray *symbols_functions(Symbols *symbols);
+
+/* Brings `short_name` up to date; until then it may equal `name`. */
+void symbols_shorten_names(Symbols *symbols);
+
+/* Fills `file` and `line` of every function. Reads debug information, so it is slow. */
+void symbols_locate_functions(Symbols *symbols);
+
+typedef struct {
+    const char *file;
+    uint32_t line;
+    const char *symbol; /* of the function, inlined or not, that the line belongs to */
+} SourceLine;
+
+/* The SourceLines of an instruction, from the innermost inlined function out to its host. Empty
+ * without debug information. The array belongs to `symbols`. */
+const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t offset);
+
+/* Messages on what could not be named, and why. */
+GPtrArray *symbols_warnings(Symbols *symbols);
+
+#endif

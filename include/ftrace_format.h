@@ -1,0 +1,312 @@
+/* The trace file: all that the shim and the analyzer share. docs/format.md is the specification.
+ *
+ * Everything is little-endian, and every structure has the same layout on 32- and 64-bit targets.
+ * A file is an FtFileHeader followed by chunks, each at a multiple of 8 bytes. */
+#ifndef FTRACE_FORMAT_H
+#define FTRACE_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define FT_FILE_MAGIC "\211FTRACE\n"
+#define FT_CHUNK_MAGIC 0xC7F1B5E9u
+
+enum {
+    FT_VERSION = 1,
+    FT_ALIGNMENT = 8,
+    FT_MAX_CHUNK_SIZE = 1 << 22, /* a payload, packed or unpacked */
+    FT_MAX_SLOTS = 1 << 16,      /* in one events chunk */
+    FT_MAX_BUILD_ID = 32,
+    FT_BLOCK_CLASSES = 3,
+    FT_SPARES_PER_CLASS = 16,
+    FT_COST_SCALE = 256,
+};
+
+/* One reading of the trace's clock and of CLOCK_MONOTONIC. */
+typedef struct {
+    uint64_t ticks;
+    uint64_t ns;
+} FtClockSync;
+
+typedef enum { FT_CLOCK_MONOTONIC = 1, FT_CLOCK_CYCLES = 2 } FtClock;
+typedef enum { FT_MODE_TRACE = 1, FT_MODE_SUMMARY = 2, FT_MODE_RING = 3 } FtMode;
+
+/* A trace that went through a pipe repeats this header between chunks; `lost_events` then add up.
+ */
+typedef struct {
+    char magic[8];
+    uint32_t version;
+    uint32_t size; /* of this header: the first chunk starts here */
+    uint64_t run;
+    uint64_t start_realtime_ns;
+    FtClockSync start;
+    uint32_t clock; /* FtClock */
+    uint32_t creator_pid;
+    uint64_t creator_start; /* field 22 of /proc/PID/stat, which tells reused pids apart */
+    uint64_t checksum;      /* ft_checksum() of the bytes above, with seed 0 */
+
+    /* Writers change the rest in place, atomically. */
+    uint64_t end;         /* the first offset that no writer has claimed; 0 in a pipe */
+    uint64_t lost_events; /* a lower bound if a process was killed while it was losing events */
+    uint32_t loss_errno;  /* why writing first failed, or 0; FT_LOSS_SIZE_CAP for FTRACE_MAX_SIZE */
+    uint32_t reserved;
+    uint64_t spares[FT_BLOCK_CLASSES]
+                   [FT_SPARES_PER_CLASS]; /* offsets of free chunks, for writers */
+} FtFileHeader;
+
+enum { FT_LOSS_SIZE_CAP = 0x10000 };
+
+/* ---- Chunks ---- */
+
+typedef enum {
+    FT_CHUNK_FREE = 1,           /* nothing; its checksum is 0 */
+    FT_CHUNK_RECORDS = 2,        /* FtRecordsHeader, records */
+    FT_CHUNK_PACKED_RECORDS = 3, /* FtRecordsHeader, the records as one LZ4 block */
+    FT_CHUNK_EVENTS = 4,         /* FtEventsHeader, FtSlots up to the first FT_EMPTY or the end */
+    FT_CHUNK_PACKED_EVENTS = 5,  /* FtEventsHeader, FtPackedEvents, its four columns */
+    FT_CHUNK_TREE = 6,           /* FtTreeHeader, FtNodes */
+} FtChunkKind;
+
+/* Chunks form streams: the records of a process (`thread` is 0), and the events or the tree of each
+ * thread. `sequence` counts from 0 within a stream; file order means nothing.
+ *
+ * A chunk whose `checksum` is 0 is live: a buffer that the program writes, or was writing when it
+ * died. When one fills, the writer appends its packed twin with the same sequence number, marks the
+ * live chunk free, empties it, and gives it its next identity, `kind` last. So a valid packed twin
+ * wins over a live chunk, and the live chunk stands in for a twin that is torn or missing. */
+typedef struct {
+    uint32_t magic;
+    uint32_t kind;       /* FtChunkKind; a reader skips kinds that it does not know */
+    uint32_t size;       /* of the payload; a multiple of FT_ALIGNMENT */
+    uint32_t size_check; /* ft_size_check(size) */
+    uint64_t process;    /* random; a new one after each fork and exec */
+    uint32_t thread;     /* counts from 1 within the process */
+    uint32_t sequence;
+    uint64_t checksum; /* ft_chunk_checksum(), or 0 */
+} FtChunk;
+
+static inline uint32_t ft_size_check(uint32_t size) {
+    return ~size * 0x9E3779B1u;
+}
+
+/* Fletcher sums over 64-bit words, mixed at the end. `size` is a multiple of 8. Never 0. */
+static inline uint64_t ft_checksum(const void *data, size_t size, uint64_t seed) {
+    const uint64_t multiplier = 0x9E3779B97F4A7C15u;
+    uint64_t sum = seed + size, sum_of_sums = 0;
+    for (size_t at = 0; at < size; at += sizeof sum) {
+        uint64_t word;
+        memcpy(&word, (const char *)data + at, sizeof word);
+        sum += word ^ word >> 29;
+        sum_of_sums += sum;
+    }
+    uint64_t mixed = sum * multiplier;
+    mixed = ((mixed ^ mixed >> 32) + sum_of_sums) * multiplier;
+    return mixed ? mixed : 1;
+}
+
+static inline uint64_t ft_chunk_checksum(const FtChunk *chunk, const void *payload) {
+    return ft_checksum(payload, chunk->size, ft_checksum(chunk, offsetof(FtChunk, checksum), 0));
+}
+
+/* ---- Events ---- */
+
+/* A code is a kind in its top 4 bits and an operand in the other 28. The shim has already repaired
+ * jumps and unwinding, so the events of a thread are well nested and an exit names no function. */
+enum { FT_OPERAND_BITS = 28, FT_OPERAND_MASK = (1 << FT_OPERAND_BITS) - 1, FT_EXIT = 0 };
+
+typedef enum {
+    FT_ENTER = 0,  /* function id; the code 0 is FT_EXIT */
+    FT_RESUME = 1, /* function id: opens a frame that is no new call (fork, coroutine) */
+    FT_LEAVE = 2,  /* FtLeave: closes the innermost frame, whose exit hook did not run */
+    FT_EPOCH = 3,  /* bits 32 to 59 of the time of this and the following slots */
+    FT_STATE = 4,  /* FtState of the thread from now until the next FT_STATE */
+    FT_MARK = 5,   /* function id of a label: an instant */
+    FT_SAMPLE = 6, /* address id of the program counter; 0 inside the shim */
+    FT_CALL_SITE =
+        7,         /* address id of a return address on the last sample's stack, innermost first */
+    FT_WEIGHT = 8, /* microseconds of CPU time that each following sample stands for */
+    FT_EMPTY = 15, /* the first unused slot of a live chunk */
+} FtEventKind;
+
+typedef enum { FT_LEAVE_ABANDONED = 0, FT_LEAVE_SUSPENDED = 1 } FtLeave;
+
+typedef enum {
+    FT_STATE_RUNNING = 0,
+    FT_STATE_TRACER = 1, /* the shim packs, writes or looks up a name */
+    FT_STATE_BLOCKED = 2,
+    FT_STATE_PREEMPTED = 3,
+} FtState;
+
+static inline uint32_t ft_code(FtEventKind kind, uint32_t operand) {
+    return (uint32_t)kind << FT_OPERAND_BITS | (operand & FT_OPERAND_MASK);
+}
+
+static inline FtEventKind ft_code_kind(uint32_t code) {
+    return (FtEventKind)(code >> FT_OPERAND_BITS);
+}
+
+typedef struct {
+    uint32_t code;
+    uint32_t time; /* the low half of the clock. It may step back a little: read that as no time */
+} FtSlot;
+
+/* Each chunk can be read alone: its first `context_count` slots are no events but the function ids
+ * of the frames open at `start_ticks`, outermost first, and the thread is FT_STATE_RUNNING. */
+typedef struct {
+    FtClockSync sync;
+    uint64_t start_ticks; /* when the previous chunk ended; gives the first epoch */
+    uint32_t context_count;
+    uint32_t context_cut; /* 1 if the stack was deeper, and only its innermost frames are given */
+} FtEventsHeader;
+
+/* The slots, context included, as four columns in this order:
+ *   codes   one LZ4 block of `count` 16-bit codes; FT_WIDE_CODE stands for the next wide code
+ *   wide    `wide_count` 32-bit codes, unaligned
+ *   steps   (count + 1) / 2 bytes of 4-bit steps, low half first; FT_LONG_STEP: the next long step
+ *   long    `long_size` bytes of LEB128 steps
+ * A step is (time >> shift) less the previous slot's, modulo 2^(32 - shift); the first is from 0.
+ */
+typedef struct {
+    uint32_t count;
+    uint32_t shift;
+    uint32_t codes_size;
+    uint32_t wide_count;
+    uint32_t long_size;
+    uint32_t reserved;
+} FtPackedEvents;
+
+enum { FT_WIDE_CODE = 0xFFFF, FT_LONG_STEP = 15 };
+
+/* ---- Trees (summary mode) ---- */
+
+/* Nodes refer to each other by their address in the traced process. */
+typedef struct {
+    uint64_t address; /* of this chunk's first node */
+    /* The rest is kept in the stream's first chunk only. */
+    uint64_t current; /* the node that the thread is in; ignore its lowest bit */
+    FtClockSync sync; /* time has been handed out up to here */
+    uint64_t reserved[3];
+} FtTreeHeader;
+
+/* The stream's first node is the root: outside every frame. Any other node whose code is 0 is
+ * unused. A parent comes before its children, and siblings with one code add up. By kind:
+ *   FT_ENTER      `count` calls; `ticks` of self time, less that of the three kinds below
+ *   FT_STATE      `ticks` that the parent spent in that state
+ *   FT_SAMPLE     `count` samples in the parent at that address; `ticks` is their weight, which is
+ *                 part of the parent's own `ticks`
+ *   FT_CALL_SITE  under the root: samples and weight with that return address on the stack
+ *   FT_MARK       `count` marks */
+typedef struct {
+    uint64_t parent;
+    uint32_t code;
+    uint32_t scope; /* the writer's filter state */
+    uint64_t count;
+    uint64_t ticks;
+} FtNode;
+
+/* ---- Records ---- */
+
+typedef struct {
+    uint32_t used;        /* bytes of whole records, unpacked */
+    uint32_t packed_size; /* of the LZ4 block; 0 in FT_CHUNK_RECORDS */
+} FtRecordsHeader;
+
+/* A record is this header, its structure, then the strings named below, each ending in NUL, then
+ * zeros up to a multiple of 8. Ids count from 1 within a process. Readers skip unknown kinds. */
+typedef struct {
+    uint32_t kind; /* FtRecordKind */
+    uint32_t size; /* with this header and the padding */
+} FtRecord;
+
+typedef enum {
+    FT_RECORD_PROCESS = 1,  /* FtProcessRecord; host, executable */
+    FT_RECORD_ARGUMENT = 2, /* one word of the command line */
+    FT_RECORD_FILTER = 3,   /* variable, value: a setting that left calls out */
+    FT_RECORD_MODULE = 4,   /* FtModuleRecord; path */
+    FT_RECORD_SYMBOL = 5,   /* FtSymbolRecord; symbol, source file of a static function or "" */
+    FT_RECORD_FUNCTION = 6, /* FtAddressRecord: defines a function id */
+    FT_RECORD_LABEL =
+        7, /* FtAddressRecord with only `id`; name: a region's or mark's function id */
+    FT_RECORD_ADDRESS = 8,   /* FtAddressRecord: defines an address id */
+    FT_RECORD_THREAD = 9,    /* FtThreadRecord; name. Repeats as the thread changes */
+    FT_RECORD_COST = 10,     /* FtCostRecord. Repeats; use the median */
+    FT_RECORD_SAMPLING = 11, /* FtSamplingRecord */
+    FT_RECORD_CODE = 12,     /* FtCodeRecord; name: generated code */
+    FT_RECORD_NOTE = 13,     /* a warning for the report */
+    FT_RECORD_EXIT = 14,     /* FtClockSync: the process called exit() or _exit() */
+} FtRecordKind;
+
+typedef struct {
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint32_t uid;
+    uint32_t mode; /* FtMode */
+    FtClockSync start;
+} FtProcessRecord;
+
+typedef struct {
+    uint32_t id;
+    uint32_t build_id_size;
+    uint8_t build_id[FT_MAX_BUILD_ID];
+    uint64_t file_size; /* with the next field, identifies a file that has no build id */
+    uint64_t file_mtime_ns;
+} FtModuleRecord;
+
+/* Offsets are the addresses that the module's own symbol table uses. */
+typedef struct {
+    uint32_t module;
+    uint32_t reserved;
+    uint64_t offset;
+    uint64_t size;
+} FtSymbolRecord;
+
+typedef struct {
+    uint32_t id;
+    uint32_t module; /* 0: in no module, and `offset` is the address itself */
+    uint64_t offset;
+} FtAddressRecord;
+
+typedef enum { FT_THREAD_STARTED = 1, FT_THREAD_RUNNING = 2, FT_THREAD_ENDED = 3 } FtThreadPhase;
+
+/* In summary mode a new thread may take over an ended thread's tree: one stream then starts several
+ * times, with different tids. */
+typedef struct {
+    uint32_t thread;
+    uint32_t tid;
+    uint32_t phase; /* FtThreadPhase */
+    uint32_t reserved;
+    uint64_t ticks;
+    uint64_t cpu_ns; /* the thread's CPU clock, or 0 if unknown */
+} FtThreadRecord;
+
+/* What the hooks add to measured times, in ticks times FT_COST_SCALE. */
+typedef struct {
+    uint32_t callee; /* per call, to the self time of the function called */
+    uint32_t caller; /* per call, to the self time of its caller */
+} FtCostRecord;
+
+typedef enum {
+    FT_SOURCE_PERF = 1,       /* a cpu-clock ring, with context switches */
+    FT_SOURCE_PERF_USER = 2,  /* the same, blind while the thread is in the kernel */
+    FT_SOURCE_CPU_TIMER = 3,  /* a thread CPU timer; no context switches */
+    FT_SOURCE_TICK = 4,       /* summary times only: the kernel's coarse clock */
+    FT_SOURCE_EVERY_CALL = 5, /* summary times only: nothing to sample with, so calls are timed */
+} FtSource;
+
+typedef struct {
+    uint32_t source;    /* FtSource */
+    uint32_t purpose;   /* FtPurpose */
+    uint64_t period_ns; /* as asked for; the weight of a sample before any FT_WEIGHT */
+} FtSamplingRecord;
+
+typedef enum { FT_PURPOSE_SUMMARY_TIMES = 1, FT_PURPOSE_ADDRESSES = 2 } FtPurpose;
+
+/* Later code replaces earlier code at the same address. */
+typedef struct {
+    uint64_t start;
+    uint64_t size;  /* 0: the code at `start` was unloaded */
+    uint64_t ticks; /* 0: copied from a perf map, which has no times */
+} FtCodeRecord;
+
+#endif
