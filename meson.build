@@ -11,4 +11,5 @@ shared_headers = include_directories('include')
 subdir('preload')
 if get_option('analyzer')
   subdir('analyzer')
+  subdir('test')
 endif
