@@ -1,0 +1,63 @@
+/* What a comparison of two builds found. Plain data; docs/statistics.md explains the method. */
+#ifndef COMPARE_COMPARISON_H
+#define COMPARE_COMPARISON_H
+
+#include "profile/profile.h"
+
+typedef enum { BASE, HEAD, SIDES } Side;
+
+/* In rising order of concern: the verdict on the whole is the greatest of its parts'. */
+typedef enum {
+    VERDICT_PASS,
+    VERDICT_IMPROVEMENT,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_REGRESSION,
+} Verdict;
+
+/* An estimate and its 95% interval, whose ends are infinite where the noise is unknown. */
+typedef struct {
+    double estimate;
+    double low;
+    double high;
+} Interval;
+
+typedef enum { IN_BOTH, ADDED, REMOVED } Presence;
+
+/* One function's own time and calls, or those of the whole program. */
+typedef struct {
+    const Function *function; /* NULL for the whole program */
+    Presence presence;
+    Verdict verdict;
+    const char *reason; /* a phrase that explains the verdict, or "" */
+    int64_t ns[SIDES];  /* in a typical run */
+    uint64_t calls[SIDES];
+    bool calls_vary;      /* between the runs of one side */
+    Interval change_ns;   /* less the machine's drift, and less time that only moved */
+    double limit_ns;      /* the growth that is tolerated */
+    unsigned runs_needed; /* a side, to settle an inconclusive verdict; 0 if unknown */
+    uint32_t grown_node;  /* of a regression: the node of profiles[HEAD] that grew most, or 0 */
+} Change;
+
+/* Borrows Functions from the Symbols that the runs were read with. */
+typedef struct {
+    Verdict verdict;
+    unsigned runs[SIDES];
+    bool paired;          /* the runs alternated, so each was compared with its neighbour */
+    unsigned runs_needed; /* as in Change */
+    double threshold;     /* as a fraction */
+    Change total;
+    GArray *changes; /* a Change for each function, by falling concern, then by size */
+    /* A typical run of each side. A function that both have is the same Function in both, and its
+     * self time is its Change's `ns`. They have no processes, threads or addresses. */
+    Profile *profiles[SIDES];
+    GPtrArray *warnings; /* owned text */
+    GStringChunk *text;  /* holds the reasons */
+} Comparison;
+
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* "pass", "improvement", "inconclusive" or "regression". */
+const char *verdict_name(Verdict verdict);
+
+#endif
