@@ -13,3 +13,4 @@ if get_option('analyzer')
   subdir('analyzer')
   subdir('test')
 endif
+subdir('packaging')

@@ -1,4 +1,7 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
+if not cmocka.found()
+  test('unit tests (cmocka is not installed)', find_program('sh'), args: ['-c', 'exit 77'])
+endif
 
 # Each name stands for test_NAME.c, which is linked with the analyzer's core.
 unit_tests = [
