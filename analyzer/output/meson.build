@@ -1,2 +1,3 @@
+analyzer_sources += files('grid.c', 'json.c', 'table.c', 'text.c')
 subdir('views')
 subdir('exports')

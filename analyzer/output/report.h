@@ -2,19 +2,8 @@
 #ifndef OUTPUT_REPORT_H
 #define OUTPUT_REPORT_H
 
-#include <stdio.h>
-
+#include "output/output.h"
 #include "profile/recording.h"
-
-typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_JUNIT } Format;
-
-typedef struct {
-    FILE *stream; /* the command line checks it for errors, and never leaves half a file */
-    Format format;
-    bool colour;
-    unsigned width; /* of the terminal, or 0 for no limit */
-    bool full_names;
-} Output;
 
 typedef struct {
     Output output;

@@ -1,1 +1,2 @@
 analyzer_sources += files('error.c')
+analyzer_sources += files('units.c')

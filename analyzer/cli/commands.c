@@ -1,0 +1,5 @@
+#include "cli/command.h"
+
+const Command *const all_commands[] = {
+    NULL,
+};

@@ -1,0 +1,150 @@
+#include "cli/launch.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "trace/error.h"
+#include "trace/units.h"
+
+#define SHIM_NAME "libftrace.so"
+
+/* The variables that the options below have set. */
+static char **settings;
+
+static void set(const char *variable, const char *value) {
+    settings = g_environ_setenv(settings, variable, value, TRUE);
+}
+
+static gboolean set_mode(const char *option, const char *value, void *data, GError **error) {
+    static const char *const modes[] = {"trace", "summary", "ring", NULL};
+    (void)data;
+    g_autofree char *mode = g_ascii_strdown(value, -1);
+    if (!g_strv_contains(modes, mode))
+        return fail(error, "%s takes trace, summary or ring, not '%s'", option, value);
+    set("FTRACE_MODE", mode);
+    return TRUE;
+}
+
+const GOptionEntry launch_options[] = {
+    {"mode", 0, 0, G_OPTION_ARG_CALLBACK, set_mode, "trace (the default), summary or ring", "MODE"},
+    G_OPTION_ENTRY_NULL,
+};
+
+/* How many folders the executable lies below the prefix, as "../..". */
+static char *path_to_prefix(void) {
+    g_auto(GStrv) folders = g_strsplit(INSTALL_BINDIR, "/", -1);
+    GString *path = g_string_new(".");
+    for (char **folder = folders; *folder; folder++)
+        g_string_append(path, "/..");
+    return g_string_free(path, FALSE);
+}
+
+char *launch_find_shim(GError **error) {
+    g_autofree char *executable = g_file_read_link("/proc/self/exe", error);
+    if (!executable)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(executable);
+    g_autofree char *upward = path_to_prefix();
+    g_autofree char *prefix = g_canonicalize_filename(upward, folder);
+    g_autofree char *installed = g_canonicalize_filename(INSTALL_LIBDIR "/" SHIM_NAME, prefix);
+    g_autofree char *built = g_canonicalize_filename("../../preload/" SHIM_NAME, folder);
+    if (g_file_test(installed, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&installed);
+    if (g_file_test(built, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&built);
+    fail(error, "cannot find the shim at %s. Install ftrace again.", installed);
+    return NULL;
+}
+
+/* What the user has listed stays first: a sanitizer's run-time library insists on that. */
+static char **append_to_list(char **environment, const char *variable, const char *item) {
+    const char *old = g_environ_getenv(environment, variable);
+    g_autofree char *list = old && *old ? g_strconcat(old, ":", item, NULL) : g_strdup(item);
+    return g_environ_setenv(environment, variable, list, TRUE);
+}
+
+static char **preload(char **environment, const char *shim) {
+    if (!strchr(shim, ' '))
+        return append_to_list(environment, "LD_PRELOAD", shim);
+    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
+    g_autofree char *folder = g_path_get_dirname(shim);
+    environment = append_to_list(environment, "LD_LIBRARY_PATH", folder);
+    return append_to_list(environment, "LD_PRELOAD", SHIM_NAME);
+}
+
+char **launch_environment(const char *trace_path, GError **error) {
+    g_autofree char *shim = launch_find_shim(error);
+    if (!shim)
+        return NULL;
+    char **environment = preload(g_environ_unsetenv(g_get_environ(), "FTRACE_RUN"), shim);
+    for (char **setting = settings; setting && *setting; setting++) {
+        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+    return g_environ_setenv(environment, "FTRACE_OUTPUT", trace_path, TRUE);
+}
+
+bool launch_start(char **argv, char **environment, int output_descriptor, GPid *pid,
+                  GError **error) {
+    /* Not g_spawn, which resets signals that the user's shell has told the program to ignore. */
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (output_descriptor >= 0) {
+        posix_spawn_file_actions_adddup2(&actions, output_descriptor, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, output_descriptor, STDERR_FILENO);
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    }
+    int failure = posix_spawnp(pid, argv[0], &actions, NULL, argv, environment);
+    posix_spawn_file_actions_destroy(&actions);
+    if (!failure)
+        return true;
+    if (!strchr(argv[0], '/') && g_file_test(argv[0], G_FILE_TEST_IS_REGULAR))
+        return fail(error, "cannot run %s: it is not on the PATH. Write ./%s", argv[0], argv[0]);
+    return fail(error, "cannot run %s: %s", argv[0], g_strerror(failure));
+}
+
+static volatile sig_atomic_t awaited_pid, interrupted;
+
+static void pass_on(int signal_number, siginfo_t *info, void *context) {
+    (void)context;
+    interrupted = true;
+    /* The terminal's signals have reached the whole process group already. */
+    if (info->si_code != SI_KERNEL)
+        kill(awaited_pid, signal_number);
+}
+
+int launch_wait(GPid pid) {
+    static const int signals[] = {SIGINT, SIGQUIT, SIGTERM};
+    struct sigaction handler = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
+    struct sigaction previous[G_N_ELEMENTS(signals)];
+    awaited_pid = pid;
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        sigaction(signals[i], &handler, &previous[i]);
+    int wait_status = 0;
+    TEMP_FAILURE_RETRY(waitpid(pid, &wait_status, 0));
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        sigaction(signals[i], &previous[i], NULL);
+    return wait_status;
+}
+
+bool launch_was_interrupted(void) {
+    return interrupted;
+}
+
+int launch_exit_status(int wait_status) {
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+char *launch_describe_status(int wait_status) {
+    if (!WIFSIGNALED(wait_status))
+        return g_strdup_printf("exited with status %d", WEXITSTATUS(wait_status));
+    int signal_number = WTERMSIG(wait_status);
+    const char *name = sigabbrev_np(signal_number);
+    if (!name)
+        return g_strdup_printf("was killed by signal %d", signal_number);
+    return g_strdup_printf("was killed by SIG%s (%s)", name, strsignal(signal_number));
+}

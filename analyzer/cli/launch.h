@@ -1,0 +1,35 @@
+/* Runs a program under the shim. */
+#ifndef CLI_LAUNCH_H
+#define CLI_LAUNCH_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* --mode, --sample and the other settings of the shim, which launch_environment() passes on. */
+extern const GOptionEntry launch_options[];
+
+/* The libftrace.so that belongs to this executable, in the build tree or under any prefix. */
+char *launch_find_shim(GError **error);
+
+/* Our environment, set up to record a new run into the file `trace_path`. */
+char **launch_environment(const char *trace_path, GError **error);
+
+/* Starts `argv`, found through PATH, with our stdin, stdout and stderr. If `output_descriptor` is
+ * not -1, its stdout and stderr go there instead and its stdin is empty. */
+bool launch_start(char **argv, char **environment, int output_descriptor, GPid *pid,
+                  GError **error);
+
+/* Waits for the program, and returns its wait status. Meanwhile Ctrl-C reaches the program but does
+ * not end us, and a request to terminate is passed on to it. */
+int launch_wait(GPid pid);
+
+/* Whether a signal asked us to stop during any launch_wait(). */
+bool launch_was_interrupted(void);
+
+/* A wait status as a shell would pass it on: the exit code, or 128 plus the signal. */
+int launch_exit_status(int wait_status);
+
+/* "exited with status 3", "was killed by SIGSEGV (Segmentation fault)". */
+char *launch_describe_status(int wait_status);
+
+#endif

@@ -1,0 +1,5 @@
+#include "output/report.h"
+
+const Writer *const all_exports[] = {
+    NULL,
+};

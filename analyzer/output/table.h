@@ -1,0 +1,53 @@
+/* One description of a table, written as text, JSON, CSV or Markdown, in constant memory.
+ *
+ * Give one cell for every column, in order, whether or not the format shows it; the last cell ends
+ * the row. Text may hold any bytes. */
+#ifndef OUTPUT_TABLE_H
+#define OUTPUT_TABLE_H
+
+#include "output/json.h"
+#include "output/text.h"
+
+typedef enum {
+    COLUMN_LEFT = 1 << 0,    /* aligned as words are, not as numbers */
+    COLUMN_ELASTIC = 1 << 1, /* the same, and cut to fit a terminal */
+} ColumnFlags;
+
+typedef struct {
+    const char *key;   /* in JSON and CSV, or NULL to leave the column out of them */
+    const char *title; /* in text and Markdown, likewise */
+    ColumnFlags flags;
+    unsigned drop_order; /* a narrow terminal loses the highest first, and never 0 */
+} Column;
+
+typedef struct Table Table;
+
+/* In JSON, the rows become the array `key` of the open object of `json`. `columns` are copied. */
+Table *table_begin(const Output *output, Json *json, const char *key, const Column *columns,
+                   size_t column_count);
+
+/* Writes what remains, and frees the table. */
+void table_end(Table *table);
+
+void table_text(Table *table, const char *text);
+void table_code(Table *table, const char *text); /* in Markdown, a code span */
+void table_integer(Table *table, int64_t value); /* an id or a line number */
+void table_count(Table *table, uint64_t count);  /* for people, with commas */
+void table_duration(Table *table, int64_t ns);   /* for programs, in nanoseconds */
+void table_percent(Table *table, double part, double whole);
+void table_real(Table *table, double value);
+void table_flag(Table *table, bool value);
+void table_null(Table *table); /* "-" for people, null in JSON, empty in CSV */
+
+/* Its `name` for programs, its display name for people. */
+void table_function(Table *table, const Function *function);
+
+/* These two apply to the next cell, for people only. `before` and `after` may be NULL, and are
+ * never cut; both must be safe for a terminal and last until the cell is given. */
+void table_style(Table *table, Style style);
+void table_affix(Table *table, const char *before, const char *after);
+
+/* A line between two rows, in text only. It may be empty. */
+void table_break(Table *table, const char *text);
+
+#endif

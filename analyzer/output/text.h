@@ -1,0 +1,41 @@
+/* Text for people: names made harmless, fitted to a width, and coloured. */
+#ifndef OUTPUT_TEXT_H
+#define OUTPUT_TEXT_H
+
+#include <glib.h>
+
+#include "output/output.h"
+#include "symbols/function.h"
+
+typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_YELLOW, STYLE_GREEN } Style;
+
+/* The short name, or the whole one with --full-names. Not yet safe for a terminal. */
+const char *text_function_name(const Output *output, const Function *function);
+
+/* A copy on one line that is valid UTF-8 and cannot steer a terminal: control characters, direction
+ * overrides and stray bytes become \xNN. */
+char *text_safe(const char *text);
+
+/* The terminal cells that a safe text takes. */
+unsigned text_width(const char *safe);
+
+/* A copy of a safe text in at most `width` cells. It loses its middle, as a name ends in what tells
+ * it apart. */
+char *text_fit(const char *safe, unsigned width);
+
+/* Red for a large share of the whole, yellow for a notable one. */
+Style text_heat(double part, double whole);
+
+/* Writes a safe text as it is. */
+void text_put(const Output *output, Style style, const char *safe);
+
+/* Writes one line. Both make the result safe; a line is then cut to the width, a paragraph wrapped.
+ */
+void text_line(const Output *output, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void text_paragraph(const Output *output, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Any text as Markdown that shows just that text, also in a table cell: as prose, or as code. */
+char *text_markdown(const char *text);
+char *text_markdown_code(const char *text);
+
+#endif
