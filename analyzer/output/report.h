@@ -2,13 +2,14 @@
 #ifndef OUTPUT_REPORT_H
 #define OUTPUT_REPORT_H
 
+#include "compare/sources.h"
 #include "output/output.h"
-#include "profile/recording.h"
 
 typedef struct {
     Output output;
     Profile *profile;     /* a writer may add warnings, which reach stderr after it returns */
-    Recording *recording; /* for timelines and further selections; NULL with a saved profile */
+    Recording *recording; /* for timelines; NULL with a saved profile */
+    Sources *sources;     /* for further selections, whatever the files are */
     Symbols *symbols;
     const Selection *selection;
     const char *argument; /* the FUNCTION of --callers, --slowest and --lines, or NULL */
