@@ -30,9 +30,21 @@ typedef struct {
     const char *symbol;     /* the ELF symbol, or "module+0xoffset" */
     const char *name;       /* demangled, without compiler suffixes */
     const char *short_name; /* for text: shortened, with overloads still distinct */
+    /* `name` without return type, template arguments, parameters and inline namespaces, such as
+     * "std::vector::push_back": what overloads and instantiations share. */
+    const char *qualified_name;
     const char *unit; /* the source file of a static function as the symbol table has it, or "" */
     const char *file; /* "" until symbols_locate_functions(), and without debug information */
     uint32_t line;
 } Function;
+
+typedef struct {
+    const char *file;
+    uint32_t line;
+    /* The function, inlined or not, that the line belongs to, and where its definition starts. */
+    const char *symbol;
+    const char *function_file;
+    uint32_t function_line;
+} SourceLine;
 
 #endif

@@ -44,17 +44,14 @@ void symbols_shorten_names(Symbols *symbols);
 /* Fills `file` and `line` of every function. Reads debug information, so it is slow. */
 void symbols_locate_functions(Symbols *symbols);
 
-typedef struct {
-    const char *file;
-    uint32_t line;
-    const char *symbol; /* of the function, inlined or not, that the line belongs to */
-} SourceLine;
-
 /* The SourceLines of an instruction, from the innermost inlined function out to its host. Empty
  * without debug information. The array belongs to `symbols`. */
 const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t offset);
 
-/* Messages on what could not be named, and why. */
+/* Why some code in `module` has no lines, and what to do about it. The caller frees the text. */
+char *symbols_explain_missing_lines(Symbols *symbols, const Module *module);
+
+/* Messages on what could not be named, and why. They belong to `symbols`, until the next call. */
 GPtrArray *symbols_warnings(Symbols *symbols);
 
 #endif

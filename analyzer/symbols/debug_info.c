@@ -1,0 +1,216 @@
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "symbols/range_map.h"
+
+enum { MAX_NESTING = 512 }; /* of entries; far beyond what compilers write */
+
+/* libdw finds units by address only through .debug_aranges, which clang omits, and it searches a
+ * whole unit for every address. So units are indexed here, and their functions on first use. */
+struct DebugInfo {
+    Dwarf *dwarf;
+    RangeMap *units;     /* Code */
+    RangeMap *functions; /* Code */
+    GHashTable *indexed; /* the Dwarf_CUs whose functions are in `functions` */
+    GHashTable *paths;   /* libdw's file names to full paths */
+};
+
+typedef struct {
+    Range range;
+    Dwarf_Die die;
+} Code;
+
+static void add_ranges(RangeMap *map, Dwarf_Die *die) {
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        bool discarded_by_linker = start == 0 || end <= start;
+        if (!discarded_by_linker)
+            range_map_put(map, &(Code){{start, end - start}, *die}, sizeof(Code));
+    }
+}
+
+DebugInfo *debug_info_open(int fd) {
+    Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
+    if (!dwarf)
+        return NULL;
+    DebugInfo *info = g_new(DebugInfo, 1);
+    *info = (DebugInfo){
+        .dwarf = dwarf,
+        .units = range_map_new(),
+        .functions = range_map_new(),
+        .indexed = g_hash_table_new(NULL, NULL),
+        .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    Dwarf_Die unit_die;
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &unit_die, NULL);)
+        add_ranges(info->units, &unit_die);
+    return info;
+}
+
+void debug_info_close(DebugInfo *info) {
+    if (!info)
+        return;
+    range_map_free(info->units);
+    range_map_free(info->functions);
+    g_hash_table_unref(info->indexed);
+    g_hash_table_unref(info->paths);
+    dwarf_end(info->dwarf);
+    g_free(info);
+}
+
+static bool may_hold_functions(int tag) {
+    switch (tag) {
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_subprogram:
+    case DW_TAG_lexical_block:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void index_functions(DebugInfo *info, Dwarf_Die *parent, int depth) {
+    Dwarf_Die die;
+    if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram)
+            add_ranges(info->functions, &die);
+        if (may_hold_functions(tag))
+            index_functions(info, &die, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+/* The unit that holds `address`, with its functions indexed, or NULL. */
+static Dwarf_Die *find_unit(DebugInfo *info, uint64_t address) {
+    Code *unit = range_map_find(info->units, address);
+    if (!unit)
+        return NULL;
+    Dwarf_Die split; /* with -gsplit-dwarf, the entries are in a .dwo file */
+    if (g_hash_table_add(info->indexed, unit->die.cu) &&
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0)
+        index_functions(info, split.addr ? &split : &unit->die, 0);
+    return &unit->die;
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
+}
+
+static const char *full_path(DebugInfo *info, Dwarf_Die *unit, const char *file) {
+    if (!file)
+        return "";
+    char *path = g_hash_table_lookup(info->paths, file);
+    if (path)
+        return path;
+    const char *directory = string_of(unit, DW_AT_comp_dir);
+    if (g_path_is_absolute(file) || (directory && g_path_is_absolute(directory)))
+        path = g_canonicalize_filename(file, g_path_is_absolute(file) ? NULL : directory);
+    else
+        path = g_strdup(file);
+    g_hash_table_insert(info->paths, (void *)file, path);
+    return path;
+}
+
+/* dwarf_decl_file() takes file 0 for "none", but DWARF 5 counts files from 0. The number refers to
+ * the unit that holds the attribute, which after link-time optimisation is not the entry's own. */
+static const char *file_of(DebugInfo *info, Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return "";
+    return full_path(info, &unit, dwarf_filesrc(files, number, NULL, NULL));
+}
+
+static SourceLine line_from_table(DebugInfo *info, Dwarf_Die *unit, uint64_t address) {
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    int number = 0;
+    dwarf_lineno(row, &number);
+    return (SourceLine){.file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL)),
+                        .line = number,
+                        .symbol = "",
+                        .function_file = ""};
+}
+
+static void describe_function(DebugInfo *info, Dwarf_Die *function, SourceLine *line) {
+    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    const char *symbol = NULL;
+    for (size_t i = 0; !symbol && i < G_N_ELEMENTS(names); i++)
+        symbol = string_of(function, names[i]);
+    line->symbol = symbol ? symbol : "";
+    line->function_file = file_of(info, function, DW_AT_decl_file);
+    line->function_line = number_of(function, DW_AT_decl_line);
+}
+
+/* Finds the call that is inlined directly in `scope` and holds `address`. */
+static bool find_inlined_call(Dwarf_Die *scope, uint64_t address, Dwarf_Die *call, int depth) {
+    Dwarf_Die die;
+    if (depth > MAX_NESTING || dwarf_child(scope, &die) != 0)
+        return false;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
+            *call = die;
+            return true;
+        }
+        /* A block's own ranges may be missing, or miss some of what it holds. */
+        if (tag == DW_TAG_lexical_block && find_inlined_call(&die, address, call, depth + 1))
+            return true;
+    } while (dwarf_siblingof(&die, &die) == 0);
+    return false;
+}
+
+void debug_info_lines(DebugInfo *info, uint64_t address, GArray *lines) {
+    Dwarf_Die *unit = find_unit(info, address);
+    if (!unit)
+        return;
+    SourceLine innermost = line_from_table(info, unit, address);
+    const Code *host = range_map_find(info->functions, address);
+    if (host) {
+        Dwarf_Die function = host->die, call;
+        for (; find_inlined_call(&function, address, &call, 0); function = call) {
+            SourceLine line = {.file = file_of(info, &call, DW_AT_call_file),
+                               .line = number_of(&call, DW_AT_call_line)};
+            describe_function(info, &function, &line);
+            g_array_prepend_val(lines, line);
+        }
+        describe_function(info, &function, &innermost);
+    }
+    if (host || *innermost.file)
+        g_array_prepend_val(lines, innermost);
+}
+
+void debug_info_locate(DebugInfo *info, uint64_t address, Function *function) {
+    Dwarf_Die *unit = find_unit(info, address);
+    if (!unit)
+        return;
+    Code *code = range_map_find(info->functions, address);
+    if (code) {
+        function->file = file_of(info, &code->die, DW_AT_decl_file);
+        function->line = number_of(&code->die, DW_AT_decl_line);
+    }
+    /* Assembly code, lambdas and what the compiler generates may have no declaration. */
+    if (!code || !*function->file || !function->line) {
+        SourceLine first = line_from_table(info, unit, address);
+        function->file = first.file;
+        function->line = first.line;
+    }
+}
