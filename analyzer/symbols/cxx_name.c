@@ -174,6 +174,8 @@ static void read_next(Parser *parser) {
     if (parser->is_item &&
         skip(rest, "basic_string<char, std::char_traits<char>, std::allocator<char> >")) {
         g_string_append(outline, "string");
+    } else if (skip(rest, "decltype(nullptr)")) {
+        g_string_append(outline, "nullptr_t");
     } else if (skip(rest, "[abi:")) {
         while (rest->start < rest->end && *rest->start++ != ']')
             continue;

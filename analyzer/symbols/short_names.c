@@ -7,8 +7,9 @@
 #include "symbols/function.h"
 
 enum {
-    MAX_DETAIL = 48,     /* bytes that a short name may add to the qualified name */
-    MAX_COMPARISONS = 64 /* for one function; a number is better than what lies deeper */
+    MAX_DETAIL = 44,          /* bytes that a short name may add to the qualified name */
+    MAX_NUMBERED_DETAIL = 16, /* the same, when it needs a number all the same */
+    MAX_COMPARISONS = 32,     /* for one function; a number is better than what lies deeper */
 };
 
 typedef struct List List;
@@ -201,11 +202,7 @@ static void show_differences(Rivals rivals, int comparisons) {
         show_differences(take_equals(&rivals), comparisons + 1);
 }
 
-static size_t room_for(const Function *function) {
-    return strlen(function->qualified_name) + MAX_DETAIL;
-}
-
-/* Hides items, from the innermost and last, until `rival->key` holds a name that fits. */
+/* Hides the last and innermost item. False if none is shown. */
 static bool hide_one_item(const Term *term) {
     for (size_t i = term->parsed->lists->len; i-- > 0;) {
         List *list = &term->lists[i];
@@ -222,11 +219,15 @@ static bool hide_one_item(const Term *term) {
     return false;
 }
 
-static void write_name(Rival *rival) {
+static void write_name(Rival *rival, size_t max_detail) {
+    g_string_assign(rival->key, rival->function->name);
+    if (!rival->term)
+        return;
     do {
         g_string_truncate(rival->key, 0);
         append_term(rival->key, rival->term);
-    } while (rival->key->len > room_for(rival->function) && hide_one_item(rival->term));
+    } while (rival->key->len > rival->term->parsed->outline->len + max_detail &&
+             hide_one_item(rival->term));
 }
 
 /* ---- What the lists cannot tell apart ---- */
@@ -243,25 +244,40 @@ static bool is_deleting_destructor(const Function *function) {
     return strchr(function->qualified_name, '~') && g_str_has_suffix(function->symbol, "D0Ev");
 }
 
-static void settle_tie(Rivals tied) {
-    qsort(tied.first, tied.count, sizeof(Rival), by_identity);
-    const Function *first = tied.first->function, *last = tied.first[tied.count - 1].function;
-    bool one_name = g_str_equal(first->name, last->name);
-    bool full_names_fit = true;
-    for (size_t i = 0; i < tied.count; i++)
-        full_names_fit &= strlen(tied.first[i].function->name) <= room_for(first);
-
-    for (size_t i = 0; i < tied.count; i++) {
-        Rival *rival = &tied.first[i];
-        const Function *function = rival->function;
-        if (!one_name && full_names_fit)
-            g_string_assign(rival->key, function->name);
-        else if (!one_name)
-            g_string_append_printf(rival->key, " #%zu", i + 1);
-        else if (is_deleting_destructor(function))
+/* One name can stand for several functions. */
+static void mark_twins(Rivals twins) {
+    const char *first_unit = twins.first->function->unit;
+    bool units_differ = !g_str_equal(first_unit, twins.first[twins.count - 1].function->unit);
+    for (Rival *rival = twins.first; rival < twins.first + twins.count; rival++) {
+        if (twins.count > 1 && is_deleting_destructor(rival->function))
             g_string_append(rival->key, " [deleting]");
-        else if (*function->unit && !g_str_equal(first->unit, last->unit))
-            g_string_append_printf(rival->key, " [%s]", function->unit);
+        if (units_differ && *rival->function->unit)
+            g_string_append_printf(rival->key, " [%s]", rival->function->unit);
+    }
+}
+
+static void settle_tie(Rivals tied, size_t *last_number) {
+    qsort(tied.first, tied.count, sizeof(Rival), by_identity);
+    size_t longest = 0;
+    for (size_t i = 0; i < tied.count; i++) {
+        g_string_assign(tied.first[i].key, tied.first[i].function->name);
+        longest = MAX(longest, tied.first[i].key->len);
+    }
+    bool full_names_fit = longest <= strlen(tied.first->function->qualified_name) + MAX_DETAIL;
+
+    for (Rivals rest = tied; rest.count > 0;) {
+        Rivals twins = take_equals(&rest);
+        bool needs_number = twins.count < tied.count && !full_names_fit;
+        *last_number += needs_number;
+        for (Rival *rival = twins.first; rival < twins.first + twins.count; rival++) {
+            if (needs_number) {
+                write_name(rival, MAX_NUMBERED_DETAIL);
+                g_string_append_printf(rival->key, " #%zu", *last_number);
+            } else if (twins.count == tied.count) {
+                write_name(rival, MAX_DETAIL);
+            }
+        }
+        mark_twins(twins);
     }
 }
 
@@ -272,23 +288,20 @@ static void name_rivals(const GPtrArray *functions, GStringChunk *strings) {
         Function *function = functions->pdata[i];
         bool is_cxx = !g_str_equal(function->name, function->qualified_name);
         all[i].function = function;
-        all[i].key = g_string_new(function->name);
+        all[i].key = g_string_new("");
         all[i].term = is_cxx ? term_new(cxx_name_of_function(function->name), NULL, 0) : NULL;
         queue_lists(&all[i], all[i].term);
     }
     show_differences(rivals, 0);
-    for (size_t i = 0; i < rivals.count; i++) {
-        if (all[i].term)
-            write_name(&all[i]);
-        else
-            g_string_assign(all[i].key, all[i].function->name);
-    }
+    for (size_t i = 0; i < rivals.count; i++)
+        write_name(&all[i], MAX_DETAIL);
 
+    size_t last_number = 0;
     qsort(all, rivals.count, sizeof(Rival), by_key);
     for (Rivals rest = rivals; rest.count > 0;) {
         Rivals tied = take_equals(&rest);
         if (tied.count > 1)
-            settle_tie(tied);
+            settle_tie(tied, &last_number);
     }
     for (size_t i = 0; i < rivals.count; i++) {
         all[i].function->short_name = g_string_chunk_insert_const(strings, all[i].key->str);
