@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -22,6 +21,10 @@ int open_regular_file(const char *path, GError **error) {
     if (fd < 0)
         fail(error, "%s", g_strerror(errno));
     return fd;
+}
+
+uint64_t file_mtime_ns(const struct stat *status) {
+    return status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec;
 }
 
 static void ignore_complaint(G_GNUC_UNUSED const char *format, G_GNUC_UNUSED va_list arguments) {
@@ -69,7 +72,7 @@ Binary *binary_open(const char *path, GError **error) {
     binary->fd = fd;
     binary->build_id = read_build_id(binary->bfd);
     binary->file_size = status.st_size;
-    binary->file_mtime_ns = status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
+    binary->file_mtime_ns = file_mtime_ns(&status);
     binary->has_code = has_contents(binary->bfd, ".text");
     binary->has_symbol_table = bfd_get_symtab_upper_bound(binary->bfd) > (long)sizeof(asymbol *);
     binary->has_debug_info =

@@ -3,6 +3,7 @@
 #define SYMBOLS_BINARY_H
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 #include "symbols/range_map.h"
 
@@ -30,6 +31,8 @@ typedef struct {
 /* Opens `path` for reading, or returns -1. Anything but a regular file is refused unopened, because
  * opening a FIFO blocks and opening a device can have effects. */
 int open_regular_file(const char *path, GError **error);
+
+uint64_t file_mtime_ns(const struct stat *status);
 
 /* The error's message says what is wrong with the file, without naming it. */
 Binary *binary_open(const char *path, GError **error);
