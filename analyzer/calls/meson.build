@@ -1,0 +1,1 @@
+analyzer_sources += files('frame_filter.c', 'function_match.c')

@@ -1,1 +1,1 @@
-analyzer_sources += files('line_costs.c')
+analyzer_sources += files('profile.c', 'select.c')

@@ -68,6 +68,8 @@ typedef struct {
     GPtrArray *threads;   /* the selected ThreadInfos */
     GPtrArray *modules;   /* Module */
     GPtrArray *warnings;  /* owned text */
+    GPtrArray *storage;   /* blocks that are freed with the profile, by g_free() */
+    struct ProfileIndex *index; /* private: finds a node's children */
 } Profile;
 
 /* An empty profile, to fill with profile_add_node() and complete with profile_finish(). */
@@ -84,6 +86,12 @@ void profile_finish(Profile *profile);
 static inline Node *profile_node(const Profile *profile, uint32_t index) {
     return &g_array_index(profile->nodes, Node, index);
 }
+
+/* The Functions in the tree, by falling self time. */
+GPtrArray *profile_function_list(const Profile *profile);
+
+/* Those of them that match `pattern`. If none does, fails and suggests near names. */
+GPtrArray *profile_find_functions(const Profile *profile, const char *pattern, GError **error);
 
 /* Every caller and callee pair, as Edges by falling total time. */
 GArray *profile_edges(const Profile *profile);

@@ -1,0 +1,152 @@
+#include "calls/function_match.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "trace/error.h"
+
+enum { MAX_SUGGESTIONS = 3, MAX_COMPARED_LENGTH = 64 };
+
+bool text_matches(const char *text, const char *pattern) {
+    return strcmp(text, pattern) == 0 || fnmatch(pattern, text, 0) == 0;
+}
+
+/* The parts of a demangled name such as "int ns::Box<int>::get<long>(long) const". */
+typedef struct {
+    const char *start;      /* after the return type */
+    const char *parameters; /* the opening bracket of the last list, or the end */
+    GString *plain;         /* "ns::Box::get" */
+} NameParts;
+
+/* The length of an operator's name at `at`, whose brackets and spaces are not syntax; or 0. */
+static size_t operator_length(const char *name, const char *at) {
+    bool starts_word = at == name || at[-1] == ':' || at[-1] == ' ';
+    if (!starts_word || !g_str_has_prefix(at, "operator"))
+        return 0;
+    size_t length = strlen("operator");
+    if (g_str_has_prefix(at + length, "()"))
+        return length + 2;
+    if (at[length] == ' ')
+        return length + strcspn(at + length, "(");
+    length += strspn(at + length, "<>=!+-*/%&|^~,[]");
+    return length + g_str_has_prefix(at + length, " <");
+}
+
+static NameParts split_name(const char *name) {
+    NameParts parts = {name, NULL, g_string_new(NULL)};
+    size_t plain_length = 0;
+    unsigned depth = 0;
+    for (const char *at = name; *at; at++) {
+        size_t length = operator_length(name, at);
+        if (length) {
+            if (depth == 0)
+                g_string_append_len(parts.plain, at, (gssize)(length - (at[length - 1] == ' ')));
+            at += length - 1;
+        } else if (strchr("<({", *at)) {
+            if (depth++ == 0 && *at == '(' && !g_str_has_prefix(at, "(anonymous")) {
+                parts.parameters = at;
+                plain_length = parts.plain->len;
+            }
+        } else if (strchr(">)}", *at)) {
+            depth -= depth > 0;
+        } else if (depth == 0 && *at == ' ' && !parts.parameters) {
+            parts.start = at + 1;
+            g_string_truncate(parts.plain, 0);
+        } else if (depth == 0 && (parts.plain->len || *at != ':')) {
+            g_string_append_c(parts.plain, *at);
+        }
+    }
+    if (parts.parameters) {
+        g_string_truncate(parts.plain, plain_length);
+    } else {
+        parts = (NameParts){name, name + strlen(name), g_string_assign(parts.plain, name)};
+    }
+    return parts;
+}
+
+bool function_matches(const Function *function, const char *pattern) {
+    if (strcmp(function->name, pattern) == 0 || text_matches(function->symbol, pattern))
+        return true;
+    NameParts parts = split_name(function->name);
+    g_autoptr(GString) plain = parts.plain;
+    g_autofree char *qualified = g_strndup(parts.start, parts.parameters - parts.start);
+    bool shortened = strcmp(function->short_name, function->name) != 0;
+    return text_matches(parts.start, pattern) || text_matches(qualified, pattern) ||
+           text_matches(plain->str, pattern) ||
+           (shortened && text_matches(function->short_name, pattern));
+}
+
+/* The fewest edits that make `word` appear somewhere in `name`, whatever the letter case. */
+static size_t edits_to_contain(const char *name, const char *word) {
+    size_t length = MIN(strlen(word), MAX_COMPARED_LENGTH);
+    size_t edits[MAX_COMPARED_LENGTH + 1];
+    for (size_t i = 0; i <= length; i++)
+        edits[i] = i;
+    size_t fewest = length;
+    for (; *name; name++) {
+        size_t diagonal = 0;
+        for (size_t i = 1; i <= length; i++) {
+            size_t replaced = diagonal + (g_ascii_tolower(*name) != g_ascii_tolower(word[i - 1]));
+            diagonal = edits[i];
+            edits[i] = MIN(edits[i], edits[i - 1]) + 1;
+            edits[i] = MIN(edits[i], replaced);
+        }
+        fewest = MIN(fewest, edits[length]);
+    }
+    return fewest;
+}
+
+typedef struct {
+    const char *name;
+    size_t edits;
+} Suggestion;
+
+static int compare_suggestions(const void *left, const void *right) {
+    const Suggestion *a = left, *b = right;
+    if (a->edits != b->edits)
+        return a->edits < b->edits ? -1 : 1;
+    if (strlen(a->name) != strlen(b->name))
+        return strlen(a->name) < strlen(b->name) ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+bool fail_unmatched(GError **error, const char *what, const char *pattern, const GPtrArray *names) {
+    g_autoptr(GString) word = g_string_new(pattern);
+    g_string_replace(word, "*", "", 0);
+    g_autoptr(GArray) near = g_array_new(false, false, sizeof(Suggestion));
+    for (guint i = 0; i < names->len; i++) {
+        Suggestion suggestion = {names->pdata[i], edits_to_contain(names->pdata[i], word->str)};
+        if (names->len <= MAX_SUGGESTIONS || suggestion.edits <= (word->len + 1) / 3)
+            g_array_append_val(near, suggestion);
+    }
+    g_array_sort(near, compare_suggestions);
+
+    g_autoptr(GString) advice = g_string_new(NULL);
+    const char *previous = NULL;
+    for (guint i = 0, shown = 0; i < near->len && shown < MAX_SUGGESTIONS; i++) {
+        const char *name = g_array_index(near, Suggestion, i).name;
+        if (g_strcmp0(name, previous) != 0)
+            g_string_append_printf(advice, "%s'%s'", shown++ ? " or " : "did you mean ", name);
+        previous = name;
+    }
+    g_string_append(advice,
+                    previous ? "?" : "a pattern must match a whole name, and * is any text");
+    return fail(error, "no %s matches '%s'; %s", what, pattern, advice->str);
+}
+
+GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, GError **error) {
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    for (guint i = 0; i < functions->len; i++)
+        if (function_matches(functions->pdata[i], pattern))
+            g_ptr_array_add(found, functions->pdata[i]);
+    if (found->len)
+        return g_steal_pointer(&found);
+
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        g_ptr_array_add(names, g_string_free(split_name(function->name).plain, false));
+    }
+    fail_unmatched(error, "function", pattern, names);
+    return NULL;
+}

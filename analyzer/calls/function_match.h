@@ -1,0 +1,23 @@
+/* What the user's patterns match, and what to say when they match nothing. */
+#ifndef CALLS_FUNCTION_MATCH_H
+#define CALLS_FUNCTION_MATCH_H
+
+#include <glib.h>
+
+#include "symbols/function.h"
+
+/* Whether `text` is `pattern` itself (think of operator[]) or matches it as a glob. */
+bool text_matches(const char *text, const char *pattern);
+
+/* Tries the name, the short name, the symbol, and the qualified name without parameters, with and
+ * without template arguments. Return types are left out: std::* is not everything that returns a
+ * string. */
+bool function_matches(const Function *function, const char *pattern);
+
+/* The Functions among `functions` that match. If none does, fails and suggests near names. */
+GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, GError **error);
+
+/* Fails with "no WHAT matches 'PATTERN'", and the nearest of the strings in `names`. */
+bool fail_unmatched(GError **error, const char *what, const char *pattern, const GPtrArray *names);
+
+#endif
