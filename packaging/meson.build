@@ -1,4 +1,4 @@
-# -u keeps the hooks when the linker sees no call to them yet, as under -flto.
+# The linker would drop the library where it sees no call to the hooks yet, as under -flto.
 import('pkgconfig').generate(
   name: 'ftrace',
   description: 'Function tracer for programs built with -finstrument-functions',

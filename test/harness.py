@@ -22,6 +22,7 @@ ANALYZER = BUILD / "analyzer/cli/ftrace-analyze"
 
 INSTRUMENT = "-finstrument-functions"
 CXX_OF = {"gcc": "g++", "clang": "clang++"}
+MODES = ["trace", "summary", "ring"]
 TIMEOUT_S = 60
 
 
@@ -63,6 +64,16 @@ def nodes_on_path(tree, path):
 
 def calls_on_path(tree, path):
     return sum(node["calls"] for node in nodes_on_path(tree, path))
+
+
+def all_paths(tree):
+    """Path to calls, for every node of a small --tree document."""
+    paths, calls = {}, Counter()
+    for node in tree["nodes"]:
+        above = "" if node["parent"] is None else paths[node["parent"]] + ";"
+        paths[node["id"]] = above + node["name"]
+        calls[above + node["name"]] += node["calls"]
+    return dict(calls)
 
 
 class Workspace:
@@ -133,9 +144,27 @@ class Workspace:
             f"{command} ended with {process.returncode}, not {status}:\n{stderr}"
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
+    def run_with_mounts(self, mounts, script, **options):
+        """Runs two shell scripts in a mount namespace of their own: `mounts`, then `script`."""
+        shell = ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-ec"]
+        if self.run(*shell, mounts, status=None).returncode != 0:
+            pytest.skip("this machine does not allow private mounts")
+        return self.run(*shell, f"{mounts}\n{script}", **options)
+
     def record(self, *command, **options):
         """Runs a command (default ./app) under the shim: record(FTRACE_MODE="summary")."""
         return self.run(*command or ["./app"], LD_PRELOAD=self.shim, **options)
+
+    @contextlib.contextmanager
+    def recording(self, *command, **options):
+        """Starts a command under the shim and yields its Popen once it has printed a line.
+
+        The process is killed afterwards, unless communicate() has seen it end.
+        """
+        options |= {"LD_PRELOAD": self.shim, "stdin": subprocess.PIPE}
+        with self.start(*command, **options) as process:
+            assert process.stdout.readline(), process.stderr.read()
+            yield process
 
     def analyze(self, *arguments, **options):
         return self.run(self.analyzer, *arguments, **options)

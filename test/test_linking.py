@@ -1,0 +1,67 @@
+"""The shim without LD_PRELOAD, what it needs and exports, and the shim on other processors."""
+
+import re
+
+import pytest
+
+from harness import ARCHIVE, MODES, ROOT, SHIM, all_paths, require
+
+pytestmark = pytest.mark.recording
+
+CALLS = 5000
+THREE_THREADS = {"main": 1, "main;walk": 1, "main;walk;step": CALLS,
+                 "walk": 2, "walk;step": 2 * CALLS}
+KEEP_HOOKS = "-Wl,-u,__cyg_profile_func_enter"
+LINKS = {
+    "shared": [f"-L{SHIM.parent}", f"-Wl,-rpath,{SHIM.parent}", "-lftrace"],
+    "archive": [ARCHIVE, "-llz4"],
+    "static": ["-static", KEEP_HOOKS, ARCHIVE, "-llz4"],
+    "static-pie": ["-static-pie", KEEP_HOOKS, ARCHIVE, "-llz4"],
+    "static-lto": ["-static", "-O2", "-flto", KEEP_HOOKS, ARCHIVE, "-llz4"],
+}
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_linked_in(work, link):
+    work.compile("steps.c", *LINKS[link])
+    for mode in MODES:
+        run = work.run("./app", CALLS, 3, FTRACE_MODE=mode)
+        assert (run.stdout, run.stderr) == (f"steps {3 * CALLS}\n", "")
+        assert all_paths(work.report("--tree")) == THREE_THREADS
+
+
+@pytest.mark.parametrize("link", ["shared", "archive"])
+def test_linked_and_preloaded_records_once(work, link):
+    work.compile("steps.c", *LINKS[link])
+    work.record("./app", CALLS, 3)
+    assert all_paths(work.report("--tree")) == THREE_THREADS
+    assert not (work / "trace.bin.old").exists()
+
+
+def test_the_api_in_a_static_program(work):
+    work.compile("annotated.c", *LINKS["static"])
+    work.run("./app")
+    calls = work.calls()
+    assert (calls["request 0"], calls["warm_up"]) == (3, 0)
+
+
+def test_the_shim_needs_only_libc_and_lz4(work):
+    needed = re.findall(r"NEEDED\s+(\w+)", work.run("objdump", "-p", SHIM).stdout)
+    assert "libc" in needed and set(needed) <= {"libc", "libdl", "liblz4", "ld"}
+
+
+@pytest.mark.parametrize("triplet, qemu", [
+    ("aarch64-linux-gnu", "qemu-aarch64"),
+    ("i686-linux-gnu", "qemu-i386"),
+])
+def test_another_processor(work, triplet, qemu):
+    compiler, emulator = require(f"{triplet}-gcc"), require(qemu)
+    work.run("meson", "setup", "cross", ROOT, "-Danalyzer=false", "-Dwerror=true",
+             f"--cross-file={ROOT}/packaging/cross/{triplet}.ini")
+    work.run("ninja", "-C", "cross", timeout=300)
+    work.compile("steps.c", compiler=compiler)
+    for mode in MODES:
+        run = work.run(emulator, "-E", "LD_PRELOAD=cross/preload/libftrace.so", "./app", CALLS, 3,
+                       FTRACE_MODE=mode)
+        assert (run.stdout, run.stderr) == (f"steps {3 * CALLS}\n", "")
+        assert all_paths(work.report("--tree")) == THREE_THREADS
