@@ -300,7 +300,11 @@ typedef struct {
     uint64_t period_ns; /* as asked for; the weight of a sample before any FT_WEIGHT */
 } FtSamplingRecord;
 
-typedef enum { FT_PURPOSE_SUMMARY_TIMES = 1, FT_PURPOSE_ADDRESSES = 2 } FtPurpose;
+typedef enum {
+    FT_PURPOSE_SUMMARY_TIMES = 1,
+    FT_PURPOSE_ADDRESSES = 2,
+    FT_PURPOSE_SWITCHES = 3, /* context switches alone */
+} FtPurpose;
 
 /* Later code replaces earlier code at the same address. */
 typedef struct {

@@ -1,0 +1,67 @@
+#include "calibrate.h"
+
+#include "clock.h"
+#include "log.h"
+#include "records.h"
+#include "settings.h"
+#include "sites.h"
+#include "stack.h"
+
+enum { ROUNDS = 9, CALLS_PER_ROUND = 128 };
+
+void __cyg_profile_func_enter(void *function, void *call_site);
+void __cyg_profile_func_exit(void *function, void *call_site);
+
+static FtCostRecord cost;
+
+/* The hooks write to these in place of the real thread's. */
+static struct {
+    Thread thread;
+    FtNode node;
+    uint64_t current;
+} stand_in;
+
+/* An empty function, as the compiler instruments it. */
+static __attribute__((noinline)) void probe(void) {
+    __cyg_profile_func_enter((void *)probe, __builtin_return_address(0));
+    __cyg_profile_func_exit((void *)probe, __builtin_return_address(0));
+    __asm__ volatile("");
+}
+
+static uint64_t time_round(Block *block) {
+    if (settings.mode != FT_MODE_SUMMARY)
+        log_use_scratch(&stand_in.thread, block);
+    active_thread = &stand_in.thread;
+    uint64_t start = clock_ticks();
+    for (int i = 0; i < CALLS_PER_ROUND; i++)
+        probe();
+    uint64_t elapsed = clock_ticks() - start;
+    active_thread = NULL;
+    return elapsed;
+}
+
+void calibrate(void) {
+    bool summary = settings.mode == FT_MODE_SUMMARY;
+    Thread *thread = &stand_in.thread;
+    thread->watch = &thread->seen;
+    thread->current = &stand_in.current;
+    thread->probe_value = summary ? (uintptr_t)&stand_in.node | VALUE_COUNTED : 1;
+    Block *block = block_scratch(BLOCK_SMALL);
+    if (!block || !stack_reset(thread, CALLER_STACK_POINTER(), thread->probe_value))
+        return;
+    log_init(thread);
+
+    uint64_t fastest = UINT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t elapsed = time_round(block);
+        fastest = elapsed < fastest ? elapsed : fastest;
+    }
+    /* Each hook falls half before and half after the moment that it records. */
+    cost.callee = cost.caller = (uint32_t)(fastest * FT_COST_SCALE / CALLS_PER_ROUND / 2);
+    calibration_describe();
+}
+
+void calibration_describe(void) {
+    if (cost.callee)
+        RECORD(FT_RECORD_COST, cost, NULL);
+}

@@ -1,0 +1,65 @@
+#include "clock.h"
+
+FtClock clock_in_use = FT_CLOCK_MONOTONIC;
+static FtClockSync origin;
+
+FtClock clock_choose(void) {
+    /* The kernel takes a counter off this list once it finds it unstable. */
+    char sources[128];
+    system_read_file("/sys/devices/system/clocksource/clocksource0/available_clocksource", sources,
+                     sizeof sources);
+#if defined(__x86_64__) || defined(__i386__)
+    bool trusted = strstr(sources, "tsc ");
+#elif defined(__aarch64__)
+    bool trusted = strstr(sources, "arch_sys_counter ");
+#else
+    bool trusted = false;
+#endif
+    return trusted ? FT_CLOCK_CYCLES : FT_CLOCK_MONOTONIC;
+}
+
+void clock_adopt(FtClock clock, FtClockSync start) {
+    clock_in_use = clock;
+    origin = start;
+}
+
+uint64_t clock_ns(clockid_t id) {
+    struct timespec now = {0};
+    clock_gettime(id, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+FtClockSync clock_sync(void) {
+    if (clock_in_use == FT_CLOCK_MONOTONIC) {
+        uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        return (FtClockSync){now, now};
+    }
+    /* An interrupt or a page fault between the two clocks would skew every time in the trace. */
+    enum { ATTEMPTS = 4, UNDISTURBED_TICKS = 500 };
+    FtClockSync best = {0};
+    uint64_t best_width = UINT64_MAX;
+    for (int attempt = 0; attempt < ATTEMPTS && best_width > UNDISTURBED_TICKS; attempt++) {
+        uint64_t before = clock_cycles();
+        uint64_t ns = clock_ns(CLOCK_MONOTONIC);
+        uint64_t width = clock_cycles() - before;
+        if (width < best_width) {
+            best = (FtClockSync){before + width / 2, ns};
+            best_width = width;
+        }
+    }
+    return best;
+}
+
+double clock_ticks_per_ns(FtClockSync now) {
+    return now.ns > origin.ns ? (double)(now.ticks - origin.ticks) / (double)(now.ns - origin.ns)
+                              : 1;
+}
+
+unsigned clock_spare_bits(FtClockSync now) {
+    enum { STEP_NS = 4, MOST_BITS = 4 };
+    double ticks_per_step = clock_ticks_per_ns(now) * STEP_NS;
+    unsigned bits = 0;
+    while (bits < MOST_BITS && (2u << bits) <= ticks_per_step)
+        bits++;
+    return bits;
+}

@@ -1,0 +1,46 @@
+/* The trace's clock: the cycle counter where the kernel trusts it, CLOCK_MONOTONIC otherwise. */
+#ifndef PRELOAD_CLOCK_H
+#define PRELOAD_CLOCK_H
+
+#include <time.h>
+
+#include "ftrace_format.h"
+#include "system.h"
+
+extern FtClock clock_in_use;
+
+/* The best clock of this machine. */
+FtClock clock_choose(void);
+
+/* Every process of a run adopts the clock, and the first reading, of the trace's header. */
+void clock_adopt(FtClock clock, FtClockSync start);
+
+uint64_t clock_ns(clockid_t id);
+
+ALWAYS_INLINE uint64_t clock_cycles(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    uint32_t low, high;
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+    return (uint64_t)high << 32 | low;
+#elif defined(__aarch64__)
+    uint64_t count;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+#else
+    return 0; /* never chosen */
+#endif
+}
+
+ALWAYS_INLINE uint64_t clock_ticks(void) {
+    return clock_in_use == FT_CLOCK_CYCLES ? clock_cycles() : clock_ns(CLOCK_MONOTONIC);
+}
+
+FtClockSync clock_sync(void);
+
+/* The clock's rate between the start of the run and `now`. */
+double clock_ticks_per_ns(FtClockSync now);
+
+/* How many low bits of a reading can go while a step still stands for at most 4 ns. */
+unsigned clock_spare_bits(FtClockSync now);
+
+#endif

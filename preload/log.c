@@ -1,0 +1,293 @@
+#include "log.h"
+
+#include "clock.h"
+#include "pack.h"
+#include "settings.h"
+#include "sites.h"
+
+/* A block ends with this, which no `empty` equals: a full block needs no check of its own. */
+#define END_SLOT ((uint64_t)UINT32_MAX)
+
+/* A thread earns a larger block by filling this many, so that short ones leave a small file. */
+enum { BLOCKS_PER_CLASS = 16, STRETCH_SLOTS = 4 };
+
+volatile uint64_t log_min_ticks;
+
+static uint32_t capacity(const Block *block) {
+    return (uint32_t)((block_size(block->size_class) - sizeof(FtChunk) - sizeof(FtEventsHeader)) /
+                          sizeof(FtSlot) -
+                      1);
+}
+
+static uint64_t *slots_of(const Block *block) {
+    return (uint64_t *)((FtEventsHeader *)block_payload(block) + 1);
+}
+
+static void set_slot(Thread *thread, uint32_t slot) {
+    thread->state = (thread->state & ~(UINT16_MAX * STATE_SLOT)) | slot * STATE_SLOT;
+}
+
+void log_init(Thread *thread) {
+    static uint64_t no_slots[FT_MAX_SLOTS / 2]; /* zeros, which are not `empty` either */
+    thread->log.block = NULL;
+    thread->log.context_count = 0;
+    thread->empty = ft_code(FT_EMPTY, 0);
+    thread->slots = no_slots;
+    set_slot(thread, 0);
+}
+
+static uint32_t room(const Thread *thread) {
+    return thread->log.block ? capacity(thread->log.block) - state_slot(thread->state) : 0;
+}
+
+void log_settle(Thread *thread) {
+    Cursor cursor = cursor_read(thread);
+    uint64_t event = *(volatile uint64_t *)cursor.slot;
+    if (!thread->log.block || ft_code_kind((uint32_t)event) == FT_EMPTY ||
+        cursor.empty != thread->empty)
+        return;
+    if (log_min_ticks)
+        swap_if(cursor.slot, event, event ^ slot_of(0, 1)); /* see log_retract() */
+    cursor_move(thread, &cursor, state_change((uint32_t)event));
+}
+
+static uint64_t last_time(const Thread *thread) {
+    uint32_t used = state_slot(thread->state);
+    if (!thread->log.block)
+        return 0;
+    if (used <= thread->log.context_count)
+        return ((const FtEventsHeader *)block_payload(thread->log.block))->start_ticks;
+    return (uint64_t)thread->epoch << 32 | thread->slots[used - 1] >> 32;
+}
+
+/* Copies the ids of the innermost logged frames to the block's first slots. */
+static void write_context(const Thread *thread, FtEventsHeader *header, uint64_t *slots,
+                          uint32_t most) {
+    const Frame *bottom = (const Frame *)thread->frames, *top = cursor_read(thread).top,
+                *frame = top;
+    for (; frame > bottom && header->context_count < most; frame--)
+        header->context_count += value_function(frame->value) != 0;
+    header->context_cut = frame > bottom;
+    while (frame++ < top)
+        if (value_function(frame->value))
+            *slots++ = slot_of(value_function(frame->value), header->start_ticks);
+}
+
+static void open_block(Thread *thread, Block *block, uint64_t start_ticks) {
+    static uint32_t uses;
+    Log *log = &thread->log;
+    block_withdraw(block);
+    uint64_t empty = slot_of(ft_code(FT_EMPTY, 0), __atomic_add_fetch(&uses, 1, __ATOMIC_RELAXED));
+    uint64_t *slots = slots_of(block);
+    uint32_t count = capacity(block);
+    for (uint32_t i = 0; i < count; i++)
+        slots[i] = empty;
+    slots[count] = END_SLOT;
+
+    FtEventsHeader *header = block_payload(block);
+    *header = (FtEventsHeader){.sync = clock_sync(), .start_ticks = start_ticks};
+    write_context(thread, header, slots, count / 4);
+    log->block = block;
+    log->context_count = header->context_count;
+    thread->empty = empty;
+    thread->slots = slots;
+    thread->epoch = (uint32_t)(start_ticks >> 32);
+    set_slot(thread, header->context_count);
+    if (!log->losing)
+        block_publish(block, (ChunkIdentity){FT_CHUNK_EVENTS, thread->index, log->sequence++});
+}
+
+void log_use_scratch(Thread *thread, Block *block) {
+    thread->log.losing = true;
+    open_block(thread, block, clock_ticks());
+}
+
+/* The enters and exits in the live block. */
+static uint64_t count_events(const Thread *thread) {
+    uint64_t events = 0;
+    for (uint32_t i = thread->log.context_count, used = state_slot(thread->state); i < used; i++)
+        events += state_change((uint32_t)thread->slots[i]) != STATE_SLOT;
+    return events;
+}
+
+/* Returns the block to fill next in trace mode, or NULL when the file takes no more. */
+static Block *next_trace_block(Thread *thread) {
+    Block *full = thread->log.block;
+    if (!full)
+        return block_acquire(BLOCK_SMALL);
+    if (!pack_events(full, state_slot(thread->state))) {
+        block_keep(full, true); /* its events are safe where they are */
+        return NULL;
+    }
+    bool earned = full->size_class < BLOCK_LARGE && thread->log.sequence % BLOCKS_PER_CLASS == 0;
+    Block *larger = earned ? block_acquire(full->size_class + 1) : NULL;
+    if (larger)
+        block_release(full);
+    return larger ? larger : full;
+}
+
+/* The same in ring mode: a new block while the ring is below its size, and then the oldest. */
+static Block *next_ring_block(Thread *thread) {
+    enum { FEWEST_BLOCKS = 4 };
+    Log *log = &thread->log;
+    BlockClass largest =
+        settings.ring_size >= FEWEST_BLOCKS * block_size(BLOCK_LARGE) ? BLOCK_LARGE : BLOCK_MEDIUM;
+    BlockClass size_class = log->sequence < largest ? log->sequence : largest;
+    Block *block = NULL;
+    if (size_class < largest || log->ring_bytes + block_size(largest) <= settings.ring_size)
+        block = block_acquire(size_class);
+    if (block && size_class == largest)
+        log->ring_bytes += block_size(largest);
+    while (!block && log->block) {
+        Block *oldest = log->oldest;
+        if (oldest == log->block)
+            return oldest;
+        log->oldest = oldest->next;
+        if (oldest->size_class == log->block->size_class)
+            block = oldest;
+        else
+            block_release(oldest);
+    }
+    if (block) {
+        block->next = NULL;
+        *(log->block ? &log->block->next : &log->oldest) = block;
+    }
+    return block;
+}
+
+static void rotate(Thread *thread) {
+    Log *log = &thread->log;
+    uint64_t start_ticks = log->block ? last_time(thread) : clock_ticks();
+    bool ring = settings.mode == FT_MODE_RING;
+    if (ring)
+        lock_acquire(); /* against a snapshot */
+    Block *block = log->block;
+    if (log->losing) {
+        file_count_lost(count_events(thread));
+    } else {
+        block = ring ? next_ring_block(thread) : next_trace_block(thread);
+        log->losing = !block;
+    }
+    if (block || (block = block_scratch(log->block ? log->block->size_class : BLOCK_SMALL)))
+        open_block(thread, block, start_ticks);
+    else
+        log_init(thread);
+    if (ring)
+        lock_release();
+}
+
+static void put(Thread *thread, uint32_t code, uint64_t ticks) {
+    __atomic_store_n(&thread->slots[state_slot(thread->state)], slot_of(code, ticks),
+                     __ATOMIC_RELAXED);
+    thread->state += state_change(code);
+}
+
+static bool make_room(Thread *thread, uint32_t slots) {
+    log_settle(thread);
+    if (room(thread) < slots) {
+        rotate(thread);
+        thread_check_name(thread);
+    }
+    return thread->log.block != NULL;
+}
+
+/* Needs room for two slots. */
+static void put_in_order(Thread *thread, uint32_t code, uint64_t ticks) {
+    uint64_t last = last_time(thread);
+    ticks = ticks > last ? ticks : last;
+    if (ticks >> 32 != thread->epoch) {
+        thread->epoch = (uint32_t)(ticks >> 32);
+        put(thread, ft_code(FT_EPOCH, thread->epoch), ticks);
+        /* So that a killed run's times can be converted, however slowly it fills its blocks. */
+        ((FtEventsHeader *)block_payload(thread->log.block))->sync = clock_sync();
+        thread_check_name(thread);
+    }
+    put(thread, code, ticks);
+}
+
+void log_add_at(Thread *thread, uint32_t code, uint64_t ticks) {
+    if (make_room(thread, 2))
+        put_in_order(thread, code, ticks);
+}
+
+void log_add_stretch(Thread *thread, FtState state, uint64_t from, uint64_t to) {
+    /* A short pause would only keep the calls around it from being left out. */
+    if (log_min_ticks && (to ? to : clock_ticks()) - from < log_min_ticks)
+        return;
+    if (!make_room(thread, STRETCH_SLOTS))
+        return;
+    put_in_order(thread, ft_code(FT_STATE, state), from);
+    put_in_order(thread, ft_code(FT_STATE, FT_STATE_RUNNING), to ? to : clock_ticks());
+}
+
+static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
+    uint64_t since = thread_pause();
+    bool has_block = make_room(thread, STRETCH_SLOTS + 2);
+    if (has_block) {
+        thread_note_pause(thread, since);
+        if (frame)
+            cursor_read(thread).top[1] = *frame;
+        put_in_order(thread, code, clock_ticks());
+    } else {
+        file_count_lost(1);
+    }
+    section_end();
+    return has_block;
+}
+
+bool log_add(Thread *thread, uint32_t code, const Frame *frame) {
+    Cursor cursor = cursor_read(thread);
+    if (frame)
+        cursor.top[1] = *frame;
+    if (!cursor_log(thread, &cursor, code, clock_ticks()))
+        return add_in_section(thread, code, frame);
+    if (!cursor_move(thread, &cursor, state_change(code)) && frame)
+        *cursor_read(thread).top =
+            *frame; /* a handler may have used its place, or moved the stack */
+    return true;
+}
+
+static void keep_blocks(const Log *log, bool quiet) {
+    for (Block *block = log->oldest ? log->oldest : log->block; block; block = block->next)
+        block_keep(block, quiet || block != log->block);
+}
+
+void log_close(Thread *thread) {
+    Log *log = &thread->log;
+    log_settle(thread);
+    if (!log->block)
+        return;
+    if (log->losing) {
+        file_count_lost(count_events(thread));
+    } else if (settings.mode == FT_MODE_TRACE &&
+               pack_events(log->block, state_slot(thread->state))) {
+        block_release(log->block);
+    } else {
+        keep_blocks(log, true);
+        return;
+    }
+    log_init(thread);
+}
+
+void log_reopen(Thread *thread) {
+    if (thread->log.block)
+        block_unseal(thread->log.block);
+}
+
+void log_abandon(Thread *thread) {
+    if (thread->log.losing)
+        file_count_lost(count_events(thread));
+    else
+        keep_blocks(&thread->log, false);
+}
+
+void log_release(Thread *thread) {
+    Log *log = &thread->log;
+    if (settings.mode == FT_MODE_TRACE || log->losing)
+        log_close(thread);
+    while (log->oldest) {
+        Block *block = log->oldest;
+        log->oldest = block->next;
+        block_release(block);
+    }
+}

@@ -1,0 +1,213 @@
+#include "pack.h"
+
+#include <errno.h>
+#include <lz4.h>
+
+#include "clock.h"
+#include "section.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#include <sys/platform/x86.h>
+#endif
+
+enum {
+    MOST_SLOTS = 32 * 1024, /* of a large block */
+    LONGEST_VARINT = 5,
+    MOST_PACKED = MOST_SLOTS * (3 + sizeof(uint32_t) + LONGEST_VARINT),
+};
+
+/* Far too large for a stack. Threads that pack at the same moment each take one. */
+typedef struct Workspace {
+    LZ4_stream_t lz4;
+    uint16_t codes[MOST_SLOTS];
+    uint32_t wide[MOST_SLOTS];
+    uint8_t steps[MOST_SLOTS / 2];
+    uint8_t long_steps[MOST_SLOTS * LONGEST_VARINT];
+    struct Workspace *next;
+    FtChunk chunk;
+    char payload[MOST_PACKED];
+} Workspace;
+
+typedef struct {
+    Workspace *space;
+    const FtSlot *slots;
+    unsigned shift;
+    uint32_t *wide;
+    uint8_t *long_steps;
+} Columns;
+
+static Workspace *idle_spaces;
+
+void pack_begin(void) {
+    idle_spaces = NULL;
+}
+
+static Workspace *take_workspace(void) {
+    lock_acquire();
+    Workspace *space = idle_spaces;
+    if (space)
+        idle_spaces = space->next;
+    lock_release();
+    if (!space && !(space = system_allocate(sizeof *space)))
+        file_report_loss(ENOMEM);
+    return space;
+}
+
+static bool append_twin(Workspace *space, const Block *block, FtChunkKind kind, const char *end) {
+    ChunkIdentity identity = {kind, block->chunk->thread, block->chunk->sequence};
+    bool written = file_append(&space->chunk, identity, (size_t)(end - space->payload));
+    lock_acquire();
+    space->next = idle_spaces;
+    idle_spaces = space;
+    lock_release();
+    return written;
+}
+
+static uint32_t compress(Workspace *space, const void *data, size_t size, char *out) {
+    return (uint32_t)LZ4_compress_fast_extState(&space->lz4, data, out, (int)size,
+                                                LZ4_compressBound((int)size), 1);
+}
+
+ALWAYS_INLINE uint32_t step_at(const Columns *columns, uint32_t index) {
+    uint32_t before = index ? columns->slots[index - 1].time >> columns->shift : 0;
+    return ((columns->slots[index].time >> columns->shift) - before) &
+           (UINT32_MAX >> columns->shift);
+}
+
+ALWAYS_INLINE void add_long_step(Columns *columns, uint32_t step) {
+    for (; step > 0x7F; step >>= 7)
+        *columns->long_steps++ = (uint8_t)(step | 0x80);
+    *columns->long_steps++ = (uint8_t)step;
+}
+
+static void split_slots(Columns *columns, uint32_t from, uint32_t to) {
+    for (uint32_t i = from; i < to; i++) {
+        uint32_t code = columns->slots[i].code, step = step_at(columns, i);
+        if (code >= FT_WIDE_CODE) {
+            *columns->wide++ = code;
+            code = FT_WIDE_CODE;
+        }
+        if (step >= FT_LONG_STEP) {
+            add_long_step(columns, step);
+            step = FT_LONG_STEP;
+        }
+        columns->space->codes[i] = (uint16_t)code;
+        uint8_t *pair = &columns->space->steps[i / 2];
+        *pair = (uint8_t)(i % 2 ? *pair | step << 4 : step);
+    }
+}
+
+#ifdef __x86_64__
+#define AVX2 __attribute__((target("avx2")))
+
+enum { GROUP = 32 };
+
+/* The codes or the times of eight slots, in the order 0 1 4 5 2 3 6 7. */
+#define HALVES(slots, which)                                                                       \
+    _mm256_castps_si256(_mm256_shuffle_ps(_mm256_loadu_ps((const float *)(slots)),                 \
+                                          _mm256_loadu_ps((const float *)((slots) + 4)), which))
+enum { CODES = 0x88, TIMES = 0xDD };
+
+/* Narrows the halves of sixteen slots to 16 bits, saturating, in their true order. */
+AVX2 ALWAYS_INLINE __m256i narrow(__m256i first, __m256i second) {
+    const __m256i most = _mm256_set1_epi32(UINT16_MAX);
+    __m256i packed =
+        _mm256_packus_epi32(_mm256_min_epu32(first, most), _mm256_min_epu32(second, most));
+    return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+/* A step that wraps saturates, and so takes the way of the long ones, which is exact. */
+AVX2 ALWAYS_INLINE __m256i eight_steps(const FtSlot *slots, __m128i shift) {
+    return _mm256_sub_epi32(_mm256_srl_epi32(HALVES(slots, TIMES), shift),
+                            _mm256_srl_epi32(HALVES(slots - 1, TIMES), shift));
+}
+
+AVX2 ALWAYS_INLINE __m256i sixteen_steps(const FtSlot *slots, __m128i shift) {
+    return _mm256_min_epu16(narrow(eight_steps(slots, shift), eight_steps(slots + 8, shift)),
+                            _mm256_set1_epi16(FT_LONG_STEP));
+}
+
+AVX2 ALWAYS_INLINE __m256i bytes_of(__m256i first, __m256i second) {
+    return _mm256_permute4x64_epi64(_mm256_packs_epi16(first, second), 0xD8);
+}
+
+/* Does what split_slots() does, a group at a time. Returns where it stopped. */
+AVX2 static uint32_t split_groups(Columns *result, uint32_t from, uint32_t to) {
+    Columns columns = *result; /* a copy that stores of bytes cannot alias */
+    const __m128i shift = _mm_cvtsi32_si128((int)columns.shift);
+    const __m256i wide_code = _mm256_set1_epi16(-1);
+    for (; from + GROUP <= to; from += GROUP) {
+        const FtSlot *slots = columns.slots + from;
+        __m256i first = narrow(HALVES(slots, CODES), HALVES(slots + 8, CODES));
+        __m256i second = narrow(HALVES(slots + 16, CODES), HALVES(slots + 24, CODES));
+        _mm256_storeu_si256((__m256i *)&columns.space->codes[from], first);
+        _mm256_storeu_si256((__m256i *)&columns.space->codes[from + 16], second);
+        uint32_t wide = (uint32_t)_mm256_movemask_epi8(
+            bytes_of(_mm256_cmpeq_epi16(first, wide_code), _mm256_cmpeq_epi16(second, wide_code)));
+        for (; wide; wide &= wide - 1)
+            *columns.wide++ = slots[__builtin_ctz(wide)].code;
+
+        __m256i steps = bytes_of(sixteen_steps(slots, shift), sixteen_steps(slots + 16, shift));
+        __m256i pairs = _mm256_maddubs_epi16(steps, _mm256_set1_epi16(0x1001));
+        _mm_storeu_si128(
+            (__m128i *)&columns.space->steps[from / 2],
+            _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1)));
+        uint32_t is_long = (uint32_t)_mm256_movemask_epi8(
+            _mm256_cmpeq_epi8(steps, _mm256_set1_epi8(FT_LONG_STEP)));
+        for (; is_long; is_long &= is_long - 1)
+            add_long_step(&columns, step_at(&columns, from + (uint32_t)__builtin_ctz(is_long)));
+    }
+    *result = columns;
+    return from;
+}
+#endif
+
+static void split(Columns *columns, uint32_t count) {
+    uint32_t done = 0;
+#ifdef __x86_64__
+    if (count > GROUP && CPU_FEATURE_ACTIVE(AVX2)) {
+        split_slots(columns, 0, GROUP); /* the first slot has none before it */
+        done = split_groups(columns, GROUP, count);
+    }
+#endif
+    split_slots(columns, done, count);
+}
+
+bool pack_events(const Block *block, uint32_t count) {
+    Workspace *space = take_workspace();
+    if (!space)
+        return false;
+    const FtEventsHeader *live = block_payload(block);
+    FtEventsHeader *header = (FtEventsHeader *)space->payload;
+    *header = *live;
+    header->sync = clock_sync();
+    Columns columns = {space, (const FtSlot *)(live + 1), clock_spare_bits(header->sync),
+                       space->wide, space->long_steps};
+    split(&columns, count);
+
+    FtPackedEvents *sizes = (FtPackedEvents *)(header + 1);
+    char *end = (char *)(sizes + 1);
+    *sizes = (FtPackedEvents){
+        .count = count,
+        .shift = columns.shift,
+        .codes_size = compress(space, space->codes, count * sizeof *space->codes, end),
+        .wide_count = (uint32_t)(columns.wide - space->wide),
+        .long_size = (uint32_t)(columns.long_steps - space->long_steps),
+    };
+    end = mempcpy(end + sizes->codes_size, space->wide, sizes->wide_count * sizeof *space->wide);
+    end = mempcpy(end, space->steps, (count + 1) / 2);
+    end = mempcpy(end, space->long_steps, sizes->long_size);
+    return append_twin(space, block, FT_CHUNK_PACKED_EVENTS, end);
+}
+
+bool pack_records(const Block *block) {
+    Workspace *space = take_workspace();
+    if (!space)
+        return false;
+    const FtRecordsHeader *live = block_payload(block);
+    FtRecordsHeader *header = (FtRecordsHeader *)space->payload;
+    char *packed = (char *)(header + 1);
+    *header = (FtRecordsHeader){live->used, compress(space, live + 1, live->used, packed)};
+    return append_twin(space, block, FT_CHUNK_PACKED_RECORDS, packed + header->packed_size);
+}

@@ -1,0 +1,307 @@
+#include "sampler.h"
+
+#include "clock.h"
+#include "cpu_timer.h"
+#include "log.h"
+#include "perf_ring.h"
+#include "records.h"
+#include "settings.h"
+#include "sites.h"
+#include "stack.h"
+#include "tick.h"
+#include "tree.h"
+
+enum {
+    SUMMARY_PERIOD_NS = 250000,
+    DRAIN_PERIOD_NS = 4000000, /* of CPU time, for code that calls no hook */
+    MOST_CALL_SITES = 64,
+    MOST_FRAMES_SEARCHED = 4096,
+};
+
+/* The linker's marks around the code of the library, or around the hooks in a static program. */
+#ifdef FTRACE_ARCHIVE
+extern const char shim_start[] __asm__("__start_ftrace_hooks"), shim_end[] __asm__(
+                                                                    "__stop_ftrace_hooks");
+#else
+#pragma GCC visibility push(hidden)
+extern const char shim_start[] __asm__("__ehdr_start"), shim_end[] __asm__("_DYNAMIC");
+#pragma GCC visibility pop
+#endif
+
+static bool is_summary(void) {
+    return settings.mode == FT_MODE_SUMMARY;
+}
+
+static bool is_in_shim(uintptr_t pc) {
+    return pc >= (uintptr_t)shim_start && pc < (uintptr_t)shim_end;
+}
+
+/* A timer's signal that was due in a pause arrives just after it. */
+static bool fell_in_pause(const Thread *thread, uint64_t ticks) {
+    enum { DELIVERY_TICKS = 8000 };
+    return ticks >= thread->pause_start &&
+           ticks < thread->pause_end + (thread->sampler.ring ? 0 : DELIVERY_TICKS);
+}
+
+/* ---- Recording a sample ---- */
+
+typedef struct {
+    uintptr_t pc;          /* 0 in the shim */
+    uintptr_t last_return; /* where the innermost frame's current call returns to, or 0 */
+    uint64_t ticks;        /* when */
+    uint64_t weight;       /* in ticks; for a tree */
+} Sample;
+
+static void record_call_site(Thread *thread, const Sample *sample, uintptr_t address) {
+    uint32_t code = ft_code(FT_CALL_SITE, sites_address(thread, address));
+    FtNode *node = is_summary() ? tree_child(thread, thread->tree.root, code, 0) : NULL;
+    if (node) {
+        node->count++;
+        node->ticks += sample->weight;
+    } else if (!is_summary()) {
+        log_add_at(thread, code, sample->ticks);
+    }
+}
+
+/* Each distinct one once, so that a recursion counts once. */
+static void record_call_sites(Thread *thread, const Sample *sample) {
+    uintptr_t seen[MOST_CALL_SITES], address = sample->last_return;
+    size_t count = 0;
+    for (uint32_t depth = stack_depth(thread), searched = 0; depth > 0; depth--) {
+        size_t i = 0;
+        while (i < count && seen[i] != address)
+            i++;
+        if (address && i == count)
+            record_call_site(thread, sample, seen[count++] = address);
+        if (count == MOST_CALL_SITES || ++searched == MOST_FRAMES_SEARCHED)
+            break;
+        address = stack_frame(thread, depth)->call_site;
+    }
+}
+
+static void record_sample(Thread *thread, const Sample *sample) {
+    if (!settings.sample_hz || sites_paused())
+        return;
+    uint32_t code = ft_code(FT_SAMPLE, sample->pc ? sites_address(thread, sample->pc) : 0);
+    if (is_summary())
+        tree_add(thread, code, 1, sample->pc ? sample->weight : 0);
+    else
+        log_add_at(thread, code, sample->ticks);
+    if (sample->pc)
+        record_call_sites(thread, sample);
+}
+
+/* On x86, a call from the innermost frame leaves its return address just below that frame. Returns
+ * that place if the thread was in such a call, or 0. */
+static uintptr_t last_return_slot(const Thread *thread, uintptr_t sp) {
+#if defined(__x86_64__) || defined(__i386__)
+    enum { SAME_STACK = 16 * 1024 };
+    uint64_t frame_sp = stack_top(thread)->sp;
+    return sp < frame_sp && frame_sp - sp < SAME_STACK ? (uintptr_t)frame_sp - sizeof(uintptr_t)
+                                                       : 0;
+#else
+    (void)thread, (void)sp;
+    return 0;
+#endif
+}
+
+/* ---- Time, in summary mode ---- */
+
+static void add_self_time(Thread *thread, uint64_t ticks, bool in_tracer) {
+    if (in_tracer)
+        tree_add(thread, ft_code(FT_STATE, FT_STATE_TRACER), 0, ticks);
+    else
+        value_node(*thread->current)->ticks += ticks;
+}
+
+/* ---- The perf ring ---- */
+
+typedef struct {
+    Thread *thread;
+    FtClockSync now;
+    double ticks_per_ns;
+} Drain;
+
+/* Running time waits for the next sample to say whose it is; time off the CPU is known exactly. */
+static void pass_time(Thread *thread, FtClockSync until) {
+    Sampler *sampler = &thread->sampler;
+    if (!is_summary()) {
+        if (sampler->state != FT_STATE_RUNNING)
+            log_add_stretch(thread, sampler->state, sampler->state_since, until.ticks);
+    } else if (sampler->state == FT_STATE_RUNNING) {
+        thread->tree.unsampled += tree_take_time(thread, until);
+    } else {
+        tree_add(thread, ft_code(FT_STATE, sampler->state), 0, tree_take_time(thread, until));
+    }
+    sampler->state_since = until.ticks;
+}
+
+static void note_loss(void) {
+    static bool noted;
+    if (!noted)
+        RECORD_TEXT(FT_RECORD_NOTE, "the kernel dropped some samples or context switches, so "
+                                    "sampled and blocked times may be too low");
+    noted = true;
+}
+
+static void use_perf_record(const PerfRecord *record, void *data) {
+    const Drain *drain = data;
+    Thread *thread = drain->thread;
+    if (record->kind == PERF_LOST) {
+        if (!is_summary() || settings.sample_hz)
+            note_loss();
+        return;
+    }
+    double ago = record->ns < drain->now.ns ? (double)(drain->now.ns - record->ns) : 0;
+    FtClockSync when = {drain->now.ticks - (uint64_t)(ago * drain->ticks_per_ns), record->ns};
+    pass_time(thread, when);
+    thread->sampler.state = record->state;
+    if (record->kind != PERF_SAMPLED)
+        return;
+
+    bool in_tracer = is_in_shim(record->pc) || fell_in_pause(thread, when.ticks);
+    uintptr_t slot = last_return_slot(thread, record->sp);
+    Sample sample = {
+        .pc = in_tracer ? 0 : record->pc,
+        .last_return = slot ? perf_ring_stack_word(thread->sampler.ring, record, slot) : 0,
+        .ticks = when.ticks,
+        .weight = thread->tree.unsampled,
+    };
+    thread->tree.unsampled = 0;
+    if (is_summary())
+        add_self_time(thread, sample.weight, in_tracer);
+    record_sample(thread, &sample);
+}
+
+static void drain_ring(Thread *thread) {
+    Drain drain = {thread, clock_sync(), 0};
+    drain.ticks_per_ns = clock_ticks_per_ns(drain.now);
+    thread->seen = perf_ring_drain(thread->sampler.ring, use_perf_record, &drain);
+    /* The thread is running now. If the ring overflowed, its last record says otherwise. */
+    if (thread->sampler.state != FT_STATE_RUNNING && *thread->watch == thread->seen)
+        pass_time(thread, drain.now);
+    if (*thread->watch == thread->seen)
+        thread->sampler.state = FT_STATE_RUNNING;
+}
+
+void sampler_collect(Thread *thread, bool in_tracer) {
+    uint32_t word = *thread->watch;
+    if (word == thread->seen || thread->vfork.pending)
+        return;
+    if (!thread->sampler.ring) {
+        thread->seen = word;
+        add_self_time(thread, tree_take_time(thread, clock_sync()), in_tracer);
+        return;
+    }
+    uint64_t since = thread_pause();
+    log_settle(thread);
+    drain_ring(thread);
+    if (!is_summary() && section_depth() == 1)
+        log_add_stretch(thread, FT_STATE_TRACER, since, 0);
+    section_end();
+}
+
+/* ---- The CPU timer ---- */
+
+static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
+    enum { NS_PER_US = 1000 };
+    FtClockSync now = clock_sync();
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
+             weight_ns = cpu_ns - thread->sampler.cpu_ns;
+    thread->sampler.cpu_ns = cpu_ns;
+    bool in_tracer = is_in_shim(pc) || fell_in_pause(thread, now.ticks);
+    uintptr_t slot = last_return_slot(thread, sp);
+    Sample sample = {
+        .pc = in_tracer ? 0 : pc,
+        .last_return = slot && system_is_readable(slot) ? *(const uintptr_t *)slot : 0,
+        .ticks = now.ticks,
+        .weight = (uint64_t)((double)weight_ns * clock_ticks_per_ns(now)),
+    };
+    if (!is_summary() && !sites_paused())
+        log_add_at(thread, ft_code(FT_WEIGHT, (uint32_t)(weight_ns / NS_PER_US)), now.ticks);
+    record_sample(thread, &sample);
+}
+
+static void on_timer(uintptr_t pc, uintptr_t sp) {
+    Thread *thread = thread_for_jump(sp); /* which drains a ring */
+    if (!thread || thread->sampler.ring || !thread->sampler.timer)
+        return;
+    uint64_t since = thread_pause();
+    sample_by_timer(thread, pc, sp);
+    thread_resume(thread, since);
+}
+
+/* ---- Starting and stopping ---- */
+
+static void describe(FtSource source, FtPurpose purpose, uint64_t period_ns) {
+    static struct { uint32_t generation, source; } last[FT_PURPOSE_SWITCHES + 1];
+    lock_acquire();
+    if (last[purpose].generation != own_thread->generation || last[purpose].source != source) {
+        FtSamplingRecord record = {source, purpose, period_ns};
+        RECORD(FT_RECORD_SAMPLING, record, NULL);
+    }
+    last[purpose].generation = own_thread->generation;
+    last[purpose].source = source;
+    lock_release();
+}
+
+static FtSource open_ring(Thread *thread, uint64_t period_ns) {
+    PerfRequest request = {period_ns, .in_kernel = true, .with_stack = settings.sample_hz != 0};
+    if (settings.sample_by_timer)
+        return 0;
+    thread->sampler.ring = perf_ring_open(request);
+    /* Blind to the kernel, it would give a system call's time to whatever runs next: for summary
+     * times, ticks are coarser but true. */
+    request.in_kernel = thread->sampler.ring != NULL;
+    if (!request.in_kernel && (settings.sample_hz || !is_summary()))
+        thread->sampler.ring = perf_ring_open(request);
+    if (!thread->sampler.ring)
+        return 0;
+    thread->watch = perf_ring_word(thread->sampler.ring);
+    return request.in_kernel ? FT_SOURCE_PERF : FT_SOURCE_PERF_USER;
+}
+
+void sampler_start(Thread *thread) {
+    if (!settings.sample_hz && !is_summary() && !settings.switches)
+        return;
+    uint64_t period_ns = settings.sample_hz ? NS_PER_SECOND / settings.sample_hz
+                         : is_summary()     ? SUMMARY_PERIOD_NS
+                                            : 0;
+    FtSource perf = open_ring(thread, period_ns);
+    if (settings.sample_hz) {
+        thread->sampler.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        thread->sampler.timer = cpu_timer_start(perf ? DRAIN_PERIOD_NS : period_ns, on_timer);
+        describe(perf ? perf : FT_SOURCE_CPU_TIMER, FT_PURPOSE_ADDRESSES, period_ns);
+    }
+    if (!is_summary()) {
+        if (perf && !settings.sample_hz)
+            describe(perf, FT_PURPOSE_SWITCHES, 0);
+        return;
+    }
+    if (perf) {
+        describe(perf, FT_PURPOSE_SUMMARY_TIMES, period_ns);
+    } else if (tick_word()) {
+        thread->watch = tick_word();
+        thread->seen = *thread->watch;
+        describe(FT_SOURCE_TICK, FT_PURPOSE_SUMMARY_TIMES, tick_period_ns());
+    } else {
+        thread->watch = (const volatile uint32_t *)&thread->state; /* which every hook changes */
+        describe(FT_SOURCE_EVERY_CALL, FT_PURPOSE_SUMMARY_TIMES, 0);
+    }
+    tree_take_time(thread, clock_sync()); /* starting up was the shim's time, in no frame */
+}
+
+void sampler_stop(Thread *thread) {
+    Sampler *sampler = &thread->sampler;
+    if (sampler->timer)
+        cpu_timer_stop(sampler->timer);
+    sampler_collect(thread, false);
+    if (is_summary())
+        add_self_time(thread, thread->tree.unsampled + tree_take_time(thread, clock_sync()), false);
+    PerfRing *ring = sampler->ring;
+    thread->watch = &thread->seen;
+    thread->tree.unsampled = 0;
+    *sampler = (Sampler){0};
+    if (ring)
+        perf_ring_close(ring);
+}

@@ -1,0 +1,19 @@
+/* Sampling, for FTRACE_SAMPLE and for the times of summary mode.
+ *
+ * A source changes a word that the hooks watch. The first hook to notice collects what is new
+ * before it touches the stack, so every sample meets the very frames that were open when it was
+ * taken. */
+#ifndef PRELOAD_SAMPLER_H
+#define PRELOAD_SAMPLER_H
+
+#include "thread.h"
+
+/* On the thread itself, and only inside a section. They do nothing if no setting asks for samples.
+ */
+void sampler_start(Thread *thread);
+void sampler_stop(Thread *thread);
+
+/* Records what is new, if anything. With `in_tracer` it fell in a pause of the shim. Anywhere. */
+void sampler_collect(Thread *thread, bool in_tracer);
+
+#endif

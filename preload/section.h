@@ -1,0 +1,56 @@
+/* How the shim's slow work keeps out of the program's way, and out of its own. */
+#ifndef PRELOAD_SECTION_H
+#define PRELOAD_SECTION_H
+
+#include "system.h"
+
+/* Which build of the hooks this process runs. */
+typedef enum {
+    VARIANT_UNSET = 0, /* before the first call, and in a new child */
+    VARIANT_PLAIN,     /* events, timed by the cycle counter */
+    VARIANT_SAMPLED,   /* the same, with samples to collect */
+    VARIANT_GENERAL,   /* events, with any clock and any filter */
+    VARIANT_SUMMARY,
+    VARIANT_OFF, /* there is no trace to write to */
+} Variant;
+
+#ifdef __aarch64__
+#define LARGEST_PAGE 65536
+#else
+#define LARGEST_PAGE 4096
+#endif
+
+/* The kernel zeroes this in a child, however the child was made. */
+typedef struct {
+    _Alignas(LARGEST_PAGE) volatile Variant variant;
+    struct TableRows *volatile sites; /* see sites.h */
+    volatile uint64_t salt;
+
+    _Alignas(128) uint32_t lock; /* a futex: 0 free, 1 held, 2 held and awaited */
+    char *arena;
+    size_t arena_left;
+} ForkWiped;
+
+extern ForkWiped fork_wiped;
+
+/* The thread whose events the hooks may record right now, or NULL to make them ask. */
+extern THREAD_LOCAL struct Thread *volatile active_thread;
+
+/* Inside a section no signal is delivered, errno is kept, and hooks do nothing: they can only come
+ * from a function of the program that the shim called, such as its own memcpy. Sections nest. */
+void section_begin(void);
+void section_end(void);
+unsigned section_depth(void);
+
+/* Sets what `active_thread` will be when the outermost section ends. */
+void section_activate(struct Thread *thread);
+
+/* The one lock of the process. Only inside a section; nests. */
+void lock_acquire(void);
+void lock_release(void);
+
+/* Zeroed memory that is never freed, or NULL. Only inside a section. */
+void *arena_allocate(size_t size);
+char *arena_copy(const char *bytes, size_t count); /* adds a NUL */
+
+#endif

@@ -1,0 +1,73 @@
+/* Decides, once, how a call is recorded, and remembers the answer for the hooks.
+ *
+ * The answer is a frame's `value`, which is never 0:
+ *   with a log   the function's id, or 0 for a call that is left out; above it the filters' scope
+ *   with a tree  the call's node plus VALUE_COUNTED, or the caller's node for one that is left out
+ */
+#ifndef PRELOAD_SITES_H
+#define PRELOAD_SITES_H
+
+#include "table.h"
+#include "thread.h"
+
+enum { VALUE_COUNTED = 1 };
+
+ALWAYS_INLINE uint32_t value_function(uint64_t value) {
+    return (uint32_t)value;
+}
+
+ALWAYS_INLINE FtNode *value_node(uint64_t value) {
+    return (FtNode *)(uintptr_t)(value & ~(uint64_t)VALUE_COUNTED);
+}
+
+/* The key under which a hook finds its value in `fork_wiped.sites`. It includes how far the stack
+ * has grown since the top frame was entered. That distance is fixed for a given call, so a hit also
+ * shows that the top frame is still alive: after a jump out of it, the hook misses, and repair.h
+ * looks. */
+ALWAYS_INLINE uint64_t sites_tag(Variant variant, const Frame *top, uintptr_t function,
+                                 uintptr_t site, uintptr_t sp) {
+    uint64_t context = variant == VARIANT_SUMMARY   ? top->value << 32 | top->value >> 32
+                       : variant == VARIANT_GENERAL ? top->value >> 32 << 32
+                                                    : 0;
+    return (site * fork_wiped.salt + function + (top->sp - sp) + context) * TABLE_MULTIPLIER;
+}
+
+/* What stays true for the life of the process: ids, and the nodes of trees. */
+extern Table sites_facts;
+
+/* Only inside a section, with the lock held. */
+bool sites_begin(void);
+
+/* All of the rest anywhere. */
+
+/* The value of frame 0. */
+uint64_t sites_bottom_value(const Thread *thread);
+
+/* Does what a hook does: sets the frame's value, if it is known. */
+bool sites_recall(const Thread *thread, Frame *frame);
+
+/* Sets the value of a frame that is about to go on top of the thread's stack. With `remember`, the
+ * hook will find it by itself from now on. */
+void sites_resolve(Thread *thread, Frame *frame, bool remember);
+
+/* table_add(), with room made first. */
+void sites_remember(Thread *thread, Table *table, uint64_t tag, uint64_t value);
+
+typedef struct {
+    uint64_t facts; /* its function id, in the low half */
+    char name[];
+} Label;
+
+/* A region or a mark, or NULL. It lasts, whatever becomes of `name`. */
+const Label *sites_label(Thread *thread, const char *name);
+
+/* The id of a sampled address. Only inside a section. */
+uint32_t sites_address(Thread *thread, uintptr_t address);
+
+/* Around dlclose(), after which an address may mean another function. */
+void sites_unloading(int change);
+
+void sites_pause(bool paused);
+bool sites_paused(void);
+
+#endif

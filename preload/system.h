@@ -1,0 +1,61 @@
+/* The kernel, reached directly. The shim runs under the program's own locks, in signal handlers and
+ * with cancellations pending, and a program may define its own write() or malloc(): so it uses no
+ * allocator, no stdio and no cancellation point. Functions return -errno on failure. */
+#ifndef PRELOAD_SYSTEM_H
+#define PRELOAD_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+
+/* The caller's stack pointer, as it was just before it called the current function. */
+#define CALLER_STACK_POINTER() ((uintptr_t)__builtin_dwarf_cfa())
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+#define SYSTEM_CALL(name, ...) system_result(syscall(SYS_##name, ##__VA_ARGS__))
+long system_result(long result);
+
+int system_open(const char *path, int flags); /* close-on-exec; created with mode 0600 */
+void system_close(int fd);
+int system_stat(const char *path, struct statx *status);
+int system_fstat(int fd, struct statx *status);
+bool system_same_file(const struct statx *left, const struct statx *right);
+long system_read_at(int fd, void *data, size_t size, uint64_t offset);
+
+/* Writes everything, at `offset` or, if that is negative, in sequence. Signals must be blocked: a
+ * SIGXFSZ or SIGPIPE that the write raises is taken back before the program can see it. */
+int system_write(int fd, const void *data, size_t size, int64_t offset);
+
+/* Reads the start of a file and ends it with NUL. Returns its length. */
+long system_read_file(const char *path, char *text, size_t capacity);
+
+/* The target of a symbolic link, or "". */
+void system_read_link(const char *path, char *target, size_t capacity);
+
+/* NULL on failure. With `fd` -1, zeroed private memory. */
+void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags);
+void *system_allocate(size_t size);
+void system_unmap(void *address, size_t size);
+
+/* Whether 8 bytes there can be read without a fault. */
+bool system_is_readable(uintptr_t address);
+
+uint64_t system_random(void);
+
+static inline size_t round_up(size_t size, size_t unit) {
+    return (size + unit - 1) / unit * unit;
+}
+
+#endif

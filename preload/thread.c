@@ -1,0 +1,285 @@
+#include "thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#include "calibrate.h"
+#include "clock.h"
+#include "log.h"
+#include "process.h"
+#include "records.h"
+#include "sampler.h"
+#include "settings.h"
+#include "sites.h"
+#include "stack.h"
+#include "tree.h"
+
+/* So many ended threads keep their own tree or ring; beyond that, new threads take their place. */
+enum { ENDED_THREADS_KEPT = 64, REAPING_ATTEMPTS = 4 };
+
+THREAD_LOCAL Thread *own_thread;
+
+typedef struct {
+    Thread *first, *last;
+    size_t count;
+} ThreadList;
+
+static struct {
+    ThreadList running;
+    ThreadList ended; /* their destructor has run, but later ones may still make calls */
+    uint32_t last_index;
+    uint32_t generation;
+} threads;
+
+static pthread_key_t end_key;
+static bool has_end_key;
+
+static void list_append(ThreadList *list, Thread *thread) {
+    thread->next = NULL;
+    thread->previous = list->last;
+    *(list->last ? &list->last->next : &list->first) = thread;
+    list->last = thread;
+    list->count++;
+}
+
+static void list_remove(ThreadList *list, Thread *thread) {
+    *(thread->previous ? &thread->previous->next : &list->first) = thread->next;
+    *(thread->next ? &thread->next->previous : &list->last) = thread->previous;
+    list->count--;
+}
+
+static void describe(const Thread *thread, FtThreadPhase phase) {
+    /* How the kernel numbers the CPU clock of another thread. */
+    clockid_t cpu_clock =
+        thread == own_thread ? CLOCK_THREAD_CPUTIME_ID : (clockid_t)(~thread->tid << 3 | 6);
+    FtThreadRecord record = {
+        .thread = thread->index,
+        .tid = thread->tid,
+        .phase = phase,
+        .ticks = clock_ticks(),
+        .cpu_ns = clock_ns(cpu_clock),
+    };
+    RECORD(FT_RECORD_THREAD, record, thread->name);
+}
+
+void thread_check_name(Thread *thread) {
+    char name[sizeof thread->name] = "";
+    if (thread != own_thread || thread->probe_value || SYSTEM_CALL(prctl, PR_GET_NAME, name) != 0 ||
+        strcmp(name, thread->name) == 0)
+        return;
+    memcpy(thread->name, name, sizeof name);
+    describe(thread, FT_THREAD_RUNNING);
+}
+
+uint64_t thread_pause(void) {
+    section_begin();
+    return clock_ticks();
+}
+
+void thread_note_pause(Thread *thread, uint64_t since) {
+    if (section_depth() > 1)
+        return;
+    thread->pause_start = since;
+    thread->pause_end = clock_ticks();
+    if (settings.mode == FT_MODE_SUMMARY)
+        sampler_collect(thread, true);
+    else
+        log_add_stretch(thread, FT_STATE_TRACER, since, 0);
+}
+
+void thread_resume(Thread *thread, uint64_t since) {
+    thread_note_pause(thread, since);
+    section_end();
+}
+
+static bool is_dead(const Thread *thread) {
+    return SYSTEM_CALL(tgkill, process_pid, thread->tid, 0) == -ESRCH;
+}
+
+/* A dead thread whose memory, and in summary mode whose tree, a new one can have; or NULL. */
+static Thread *reap(void) {
+    size_t kept = settings.mode == FT_MODE_TRACE ? 0 : ENDED_THREADS_KEPT;
+    for (int i = 0; i < REAPING_ATTEMPTS && threads.ended.count > kept; i++) {
+        Thread *thread = threads.ended.first;
+        list_remove(&threads.ended, thread);
+        if (is_dead(thread)) {
+            log_release(thread);
+            return thread;
+        }
+        list_append(&threads.ended, thread);
+    }
+    return NULL;
+}
+
+static Thread *create(uintptr_t sp) {
+    Thread *thread = reap();
+    if (!thread && !(thread = arena_allocate(sizeof *thread)))
+        return NULL;
+    *thread = (Thread){
+        .frames = thread->frames,
+        .frames_limit = thread->frames_limit,
+        .tree = thread->tree,
+        .index = thread->tree.first ? thread->index : ++threads.last_index,
+        .tid = (uint32_t)SYSTEM_CALL(gettid),
+        .generation = threads.generation,
+    };
+    thread->watch = &thread->seen;
+    if ((settings.mode == FT_MODE_SUMMARY && !tree_open(thread)) ||
+        !stack_reset(thread, sp, sites_bottom_value(thread)))
+        return NULL;
+    log_init(thread);
+    list_append(&threads.running, thread);
+    return thread;
+}
+
+/* A forked child is inside the frames that its parent's thread had open. */
+static void inherit(Thread *thread, const Thread *parent) {
+    for (uint32_t depth = 1; depth <= stack_depth(parent); depth++)
+        stack_resume(thread, *stack_frame(parent, depth));
+    thread->coroutine_root = parent->coroutine_root;
+    thread->handler_root = parent->handler_root;
+}
+
+static Thread *attach(uintptr_t sp) {
+    static THREAD_LOCAL bool refused;
+    const Thread *parent = own_thread;
+    lock_acquire();
+    Thread *thread = process_begin() && !refused ? create(sp) : NULL;
+    lock_release();
+    if (!thread) {
+        refused = true;
+        if (fork_wiped.variant != VARIANT_OFF)
+            file_report_loss(ENOMEM);
+        return NULL;
+    }
+    own_thread = thread;
+    if (has_end_key)
+        pthread_setspecific(end_key, thread);
+    if (thread->index == 1 && !parent)
+        calibrate();
+    SYSTEM_CALL(prctl, PR_GET_NAME, thread->name);
+    sampler_start(thread);
+    describe(thread, FT_THREAD_STARTED);
+    if (parent)
+        inherit(thread, parent);
+    return thread;
+}
+
+/* While a vfork child runs, every hook comes this way, so the parent's first one can clean up. */
+static bool vfork_child_is_running(Thread *thread) {
+    if (thread->vfork.pending && SYSTEM_CALL(getpid) == thread->vfork.pid) {
+        thread->vfork.pending = false;
+        log_settle(thread);
+        stack_unwind_to(thread, thread->vfork.depth, FT_LEAVE_ABANDONED);
+    }
+    return thread->vfork.pending;
+}
+
+void thread_expect_vfork(Thread *thread) {
+    thread->vfork.pending = true;
+    thread->vfork.depth = stack_depth(thread);
+    thread->vfork.pid = SYSTEM_CALL(getpid);
+    active_thread = NULL;
+}
+
+static bool is_current(const Thread *thread) {
+    return thread && fork_wiped.variant != VARIANT_UNSET &&
+           thread->generation == threads.generation;
+}
+
+static Thread *activate(uintptr_t sp) {
+    if (section_depth() > 0 || fork_wiped.variant == VARIANT_OFF)
+        return NULL;
+    section_begin();
+    Thread *thread = is_current(own_thread) ? own_thread : attach(sp);
+    if (thread && thread->closed) {
+        thread->closed = false;
+        log_reopen(thread);
+        tree_reopen(thread);
+    }
+    if (!thread && fork_wiped.variant != VARIANT_OFF)
+        file_count_lost(1);
+    section_activate(thread && !vfork_child_is_running(thread) ? thread : NULL);
+    section_end();
+    return thread;
+}
+
+Thread *thread_for_event(uintptr_t sp) {
+    Thread *thread = active_thread;
+    if (!(thread && fork_wiped.variant != VARIANT_UNSET) && !(thread = activate(sp)))
+        return NULL;
+    log_settle(thread);
+    sampler_collect(thread, false);
+    return thread;
+}
+
+Thread *thread_for_jump(uintptr_t sp) {
+    return own_thread ? thread_for_event(sp) : NULL;
+}
+
+static void end_thread(void *unused) {
+    (void)unused;
+    Thread *thread = thread_for_jump(0);
+    if (!thread || thread->ended)
+        return;
+    section_begin();
+    sampler_stop(thread);
+    stack_unwind_to(thread, 0, FT_LEAVE_ABANDONED);
+    SYSTEM_CALL(prctl, PR_GET_NAME, thread->name);
+    lock_acquire();
+    describe(thread, FT_THREAD_ENDED);
+    thread->ended = true;
+    list_remove(&threads.running, thread);
+    list_append(&threads.ended, thread);
+    lock_release();
+    section_end();
+}
+
+void threads_prepare(void) {
+    /* Setting one of the first keys allocates nothing. */
+    enum { KEYS_WITHOUT_MALLOC = 32 };
+    has_end_key = pthread_key_create(&end_key, end_thread) == 0 && end_key < KEYS_WITHOUT_MALLOC;
+}
+
+void threads_begin(void) {
+    threads = (typeof(threads)){.generation = threads.generation + 1};
+}
+
+static void read_name(Thread *thread) {
+    char path[64], name[sizeof thread->name + 1];
+    Text text = TEXT_IN(path);
+    TEXT_ADD(&text, "/proc/self/task/");
+    text_add_number(&text, thread->tid, 10);
+    TEXT_ADD(&text, "/comm");
+    if (thread == own_thread)
+        SYSTEM_CALL(prctl, PR_GET_NAME, thread->name);
+    else if (system_read_file(path, name, sizeof name) > 0)
+        text_add_bytes(&TEXT_IN(thread->name), name, strcspn(name, "\n"));
+}
+
+static void finish(Thread *thread) {
+    bool quiet = thread == own_thread || (thread->ended && is_dead(thread));
+    if (thread == own_thread) {
+        sampler_stop(thread);
+        section_activate(NULL);
+    }
+    if (!thread->ended) {
+        read_name(thread);
+        describe(thread, FT_THREAD_RUNNING);
+    }
+    thread->closed = quiet;
+    if (settings.mode == FT_MODE_SUMMARY)
+        tree_keep(thread, quiet);
+    else if (quiet)
+        log_close(thread);
+    else
+        log_abandon(thread);
+}
+
+void threads_finish(void) {
+    for (Thread *thread = threads.running.first; thread; thread = thread->next)
+        finish(thread);
+    for (Thread *thread = threads.ended.first; thread; thread = thread->next)
+        finish(thread);
+}

@@ -1,0 +1,129 @@
+/* What the shim keeps for each thread: a shadow of its stack, and its log or its tree. */
+#ifndef PRELOAD_THREAD_H
+#define PRELOAD_THREAD_H
+
+#include "file.h"
+#include "section.h"
+
+/* One open call. Inlined functions call the hooks too, with their host's `sp` and `call_site`. */
+typedef struct {
+    uintptr_t function;
+    uintptr_t call_site;
+    uint64_t site;  /* where it called the enter hook; the top bits are FRAME_ flags */
+    uint64_t sp;    /* the stack pointer then */
+    uint64_t value; /* how it is recorded: see sites.h */
+} Frame;
+
+#define FRAME_FAR (UINT64_C(1) << 63)       /* far below its parent: perhaps on another stack */
+#define FRAME_COROUTINE (UINT64_C(1) << 62) /* the outermost frame of a coroutine */
+#define FRAME_HANDLER (UINT64_C(1) << 61)   /* the same on a signal stack that lies above */
+#define FRAME_REGION (UINT64_C(1) << 60)    /* `function` is a label's name */
+#define FRAME_FLAGS (FRAME_FAR | FRAME_COROUTINE | FRAME_HANDLER | FRAME_REGION)
+
+static inline uintptr_t frame_site(const Frame *frame) {
+    return (uintptr_t)(frame->site & ~FRAME_FLAGS);
+}
+
+/* Frame 0 is no call. Its `sp` is this much above where the thread began, and so above all others.
+ */
+#define FRAME_BOTTOM_OFFSET (UINT64_C(1) << 62)
+
+typedef struct {
+    Block *block;
+    uint32_t sequence;
+    uint32_t context_count;
+    bool losing;   /* the block is a scratch one, whose events are only counted */
+    Block *oldest; /* ring mode: the blocks in use, linked up to `block` */
+    size_t ring_bytes;
+} Log;
+
+typedef struct {
+    Block *first, *last;
+    FtTreeHeader *header; /* of the first block */
+    FtNode *root;
+    FtNode *volatile next;
+    FtNode *volatile end;
+    bool full;
+    uint64_t unsampled; /* running time since the last sample, in ticks */
+} Tree;
+
+typedef struct {
+    struct perf_event_mmap_page *ring;
+    int timer;
+    uint64_t cpu_ns;
+    FtState state;
+    uint64_t state_since;
+} Sampler;
+
+typedef struct Thread {
+    /* What the hooks use. A signal handler may change any of it under them: see cursor.h. */
+    volatile uint64_t empty; /* the contents of an unused slot; differs for each use of a block */
+    _Alignas(8) volatile uint64_t state;
+    volatile uint32_t frames_limit; /* the highest byte offset that has room above it */
+    volatile uint32_t epoch;
+    uint64_t *volatile slots;
+    char *volatile frames;
+    const volatile uint32_t *watch; /* something else changes this when there is a sample to take */
+    volatile uint32_t seen;
+    volatile uint64_t *current; /* summary mode: where the innermost frame's node is published */
+
+    uint32_t index; /* of its stream */
+    uint32_t tid;
+    uint32_t generation; /* tells the threads of this process from those of its parent */
+    char name[16];
+    Log log;
+    Tree tree;
+    Sampler sampler;
+    uint64_t pause_start, pause_end; /* of the shim's last pause */
+
+    uint32_t
+        coroutine_root; /* depths that count only while the frame there has the matching flag */
+    uint32_t handler_root;
+    bool switching; /* a context switch was announced, and no hook has shown where it went */
+    struct {
+        uint32_t depth; /* what survives once the handler in the frame at `sp` begins */
+        uintptr_t sp;
+    } pending_catch;
+    struct {
+        bool pending;
+        uint32_t depth;
+        long pid;
+    } vfork;
+
+    uint64_t
+        probe_value; /* in the stand-in thread that times the hooks, the value of every frame */
+    bool closed;     /* the process is exiting; another event reopens the thread */
+    bool ended;
+    struct Thread *next, *previous;
+} Thread;
+
+/* The calling thread, once it has been set up. After a fork it is the parent's, until it is again.
+ */
+extern THREAD_LOCAL Thread *own_thread;
+
+/* The calling thread, set up if need be, and with its stack, log and samples up to date; NULL if
+ * this call is not to be recorded. */
+Thread *thread_for_event(uintptr_t sp);
+
+/* The same, but NULL if the thread has no frames that a jump could matter to. */
+Thread *thread_for_jump(uintptr_t sp);
+
+/* A vfork child is about to borrow the thread, and will leave frames behind. */
+void thread_expect_vfork(Thread *thread);
+
+/* A section whose time is recorded as the tracer's own. */
+uint64_t thread_pause(void);
+void thread_resume(Thread *thread, uint64_t since);
+
+/* Records the pause so far, and leaves the section open. */
+void thread_note_pause(Thread *thread, uint64_t since);
+
+/* Records the thread's name if it has changed. Only inside a section, on that thread. */
+void thread_check_name(Thread *thread);
+
+/* These only inside a section, with the lock held. */
+void threads_prepare(void);
+void threads_begin(void);
+void threads_finish(void);
+
+#endif

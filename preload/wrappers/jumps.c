@@ -1,0 +1,95 @@
+/* longjmp, context switches and vfork. Those that save a context must be tail calls, so that the
+ * context is their caller's and not one in a wrapper's frame that will be gone. */
+#undef _FORTIFY_SOURCE /* it renames longjmp */
+#include <setjmp.h>
+#include <ucontext.h>
+
+#include "../repair.h"
+#include "original.h"
+
+_Noreturn void __longjmp_chk(jmp_buf buffer, int value);
+
+WRAPS(longjmp);
+WRAPS(_longjmp);
+WRAPS(siglongjmp);
+WRAPS(__longjmp_chk);
+WRAPS(setcontext);
+WRAPS(swapcontext);
+WRAPS(vfork);
+
+/* glibc scrambles the saved stack pointer: an exclusive or with a secret, and on x86 a rotation. */
+static uintptr_t scrambled_sp(const struct __jmp_buf_tag *buffer) {
+#if defined(__x86_64__)
+    uintptr_t word = (uintptr_t)buffer->__jmpbuf[6];
+    return word >> 17 | word << 47;
+#elif defined(__i386__)
+    uintptr_t word = (uintptr_t)buffer->__jmpbuf[4];
+    return word >> 9 | word << 23;
+#else
+    return (uintptr_t)buffer->__jmpbuf[13];
+#endif
+}
+
+static __attribute__((noinline)) uintptr_t secret(void) {
+#if defined(__x86_64__)
+    uintptr_t guard;
+    __asm__("mov %%fs:0x30, %0" : "=r"(guard));
+    return guard;
+#elif defined(__i386__)
+    uintptr_t guard;
+    __asm__("mov %%gs:0x18, %0" : "=r"(guard));
+    return guard;
+#else
+    jmp_buf own;
+    uintptr_t sp;
+    _setjmp(own);
+    __asm__ volatile("mov %0, sp" : "=r"(sp));
+    return scrambled_sp(own) ^ sp;
+#endif
+}
+
+static void announce_jump(const struct __jmp_buf_tag *buffer, uintptr_t sp) {
+    Thread *thread = thread_for_jump(sp);
+    if (thread)
+        repair_longjmp(thread, sp, scrambled_sp(buffer) ^ secret());
+}
+
+#define LONGJMP_WRAPPER(name)                                                                      \
+    EXPORTED void name(jmp_buf buffer, int value) {                                                \
+        announce_jump(buffer, CALLER_STACK_POINTER());                                             \
+        ORIGINAL(name)(buffer, value);                                                             \
+        __builtin_unreachable();                                                                   \
+    }
+
+LONGJMP_WRAPPER(longjmp)
+LONGJMP_WRAPPER(_longjmp)
+LONGJMP_WRAPPER(siglongjmp)
+LONGJMP_WRAPPER(__longjmp_chk)
+
+static void announce_switch(uintptr_t sp) {
+    Thread *thread = thread_for_jump(sp);
+    if (thread)
+        repair_switch(thread);
+}
+
+EXPORTED int setcontext(const ucontext_t *target) {
+    announce_switch(CALLER_STACK_POINTER());
+    return ORIGINAL(setcontext)(target);
+}
+
+/* Through a plain pointer, because a compiler makes no tail call to what it knows to return twice.
+ */
+EXPORTED int swapcontext(ucontext_t *saved, const ucontext_t *target) {
+    announce_switch(CALLER_STACK_POINTER());
+    int (*original)(ucontext_t *, const ucontext_t *) =
+        (int (*)(ucontext_t *, const ucontext_t *))(void *)ORIGINAL(swapcontext);
+    __asm__("" : "+r"(original));
+    return original(saved, target);
+}
+
+EXPORTED pid_t vfork(void) {
+    Thread *thread = thread_for_jump(CALLER_STACK_POINTER());
+    if (thread)
+        thread_expect_vfork(thread);
+    return ORIGINAL(vfork)();
+}
