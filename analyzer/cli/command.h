@@ -7,6 +7,8 @@
 #include "cli/destination.h"
 #include "output/report.h"
 
+#define DEFAULT_TRACE "trace.bin"
+
 enum { EXIT_FINE = 0, EXIT_FINDING = 1, EXIT_ERROR = 2, EXIT_INCONCLUSIVE = 3 };
 
 /* The part of the command line that means the same to every command. Lists end with NULL. */

@@ -19,6 +19,8 @@ struct Destination {
     int write_errno;      /* of the first write that failed */
     char *final_path;     /* of a regular file, which is written as `temporary_path` */
     char *temporary_path; /* NULL once it is renamed */
+    bool begun;
+    bool wants_pager;
     GPid pager;
 };
 
@@ -39,9 +41,41 @@ static void remove_on_signals(const char *path) {
             signal(signals[i], SIG_IGN);
 }
 
+/* Without a usable pager, the results go straight to the terminal. */
+static void start_pager(Destination *destination) {
+    const char *command = g_getenv("PAGER");
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(command ? command : "less", NULL, &words, NULL))
+        return;
+    g_autofree char *program = g_find_program_in_path(words[0]);
+    if (!program)
+        return;
+    /* F: leave at once if it all fits; R: pass colours; X: leave the text on the screen. */
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", FALSE);
+    environment = g_environ_setenv(environment, "LESSCHARSET", "utf-8", FALSE);
+    char *shell[] = {"/bin/sh", "-c", command ? (char *)command : "less", NULL};
+    int input = -1;
+    if (!g_spawn_async_with_pipes(NULL, shell, environment, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
+                                  &destination->pager, &input, NULL, NULL, NULL))
+        return;
+    close(destination->descriptor);
+    destination->descriptor = input;
+    signal(SIGINT, SIG_IGN); /* Ctrl-C is the pager's, which must not lose its terminal */
+}
+
+/* Until now the terminal was the progress bar's. */
+static void begin_writing(Destination *destination) {
+    destination->begun = true;
+    console_allow_progress(destination->final_path != NULL);
+    if (destination->wants_pager)
+        start_pager(destination);
+}
+
 /* stdio forgets why a write failed, so the stream writes through this. */
 static ssize_t write_all(void *cookie, const char *bytes, size_t size) {
     Destination *destination = cookie;
+    if (!destination->begun)
+        begin_writing(destination);
     size_t done = 0;
     while (done < size && !destination->write_errno) {
         ssize_t written = write(destination->descriptor, bytes + done, size - done);
@@ -99,28 +133,6 @@ static int open_file(Destination *destination, const char *path) {
     return descriptor;
 }
 
-/* Without a usable pager, the results go straight to the terminal. */
-static void start_pager(Destination *destination) {
-    const char *command = g_getenv("PAGER");
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(command ? command : "less", NULL, &words, NULL))
-        return;
-    g_autofree char *program = g_find_program_in_path(words[0]);
-    if (!program)
-        return;
-    /* F: leave at once if it all fits; R: pass colours; X: leave the text on the screen. */
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", FALSE);
-    environment = g_environ_setenv(environment, "LESSCHARSET", "utf-8", FALSE);
-    char *shell[] = {"/bin/sh", "-c", command ? (char *)command : "less", NULL};
-    int input = -1;
-    if (!g_spawn_async_with_pipes(NULL, shell, environment, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-                                  &destination->pager, &input, NULL, NULL, NULL))
-        return;
-    close(destination->descriptor);
-    destination->descriptor = input;
-    signal(SIGINT, SIG_IGN); /* Ctrl-C is the pager's, which must not lose its terminal */
-}
-
 static bool is_capable_terminal(int descriptor) {
     return isatty(descriptor) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
@@ -161,9 +173,8 @@ Destination *destination_open(const OutputRequest *request, bool binary, Output 
         .full_names = request->full_names,
         .pruning = request->pruning,
     };
-    console_allow_progress(destination->final_path != NULL);
-    if (to_stdout && !request->no_pager && is_capable_terminal(descriptor) && isatty(STDIN_FILENO))
-        start_pager(destination);
+    destination->wants_pager =
+        to_stdout && !request->no_pager && is_capable_terminal(descriptor) && isatty(STDIN_FILENO);
     /* Failed writes are handled below, so that warnings and the exit status survive them. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct Destination Destination;
 
-/* Fills `output`. Open it when the results are ready, because a pager takes over the terminal.
+/* Fills `output`. A pager starts with the first write. Open it after launching any program.
  * `binary` output is refused on a terminal. Only one may be open at a time. */
 Destination *destination_open(const OutputRequest *request, bool binary, Output *output,
                               GError **error);

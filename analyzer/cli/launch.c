@@ -7,32 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/shim_options.h"
 #include "trace/error.h"
-#include "trace/units.h"
 
 #define SHIM_NAME "libftrace.so"
-
-/* The variables that the options below have set. */
-static char **settings;
-
-static void set(const char *variable, const char *value) {
-    settings = g_environ_setenv(settings, variable, value, TRUE);
-}
-
-static gboolean set_mode(const char *option, const char *value, void *data, GError **error) {
-    static const char *const modes[] = {"trace", "summary", "ring", NULL};
-    (void)data;
-    g_autofree char *mode = g_ascii_strdown(value, -1);
-    if (!g_strv_contains(modes, mode))
-        return fail(error, "%s takes trace, summary or ring, not '%s'", option, value);
-    set("FTRACE_MODE", mode);
-    return TRUE;
-}
-
-const GOptionEntry launch_options[] = {
-    {"mode", 0, 0, G_OPTION_ARG_CALLBACK, set_mode, "trace (the default), summary or ring", "MODE"},
-    G_OPTION_ENTRY_NULL,
-};
 
 /* How many folders the executable lies below the prefix, as "../..". */
 static char *path_to_prefix(void) {
@@ -81,10 +59,7 @@ char **launch_environment(const char *trace_path, GError **error) {
     if (!shim)
         return NULL;
     char **environment = preload(g_environ_unsetenv(g_get_environ(), "FTRACE_RUN"), shim);
-    for (char **setting = settings; setting && *setting; setting++) {
-        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
-        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
-    }
+    environment = shim_options_apply(environment);
     return g_environ_setenv(environment, "FTRACE_OUTPUT", trace_path, TRUE);
 }
 

@@ -5,13 +5,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* --mode, --sample and the other settings of the shim, which launch_environment() passes on. */
-extern const GOptionEntry launch_options[];
-
 /* The libftrace.so that belongs to this executable, in the build tree or under any prefix. */
 char *launch_find_shim(GError **error);
 
-/* Our environment, set up to record a new run into the file `trace_path`. */
+/* Our environment, set up to record a new run into the file `trace_path`, with the settings
+ * of --mode, --sample and the like. */
 char **launch_environment(const char *trace_path, GError **error);
 
 /* Starts `argv`, found through PATH, with our stdin, stdout and stderr. If `output_descriptor` is

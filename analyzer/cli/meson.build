@@ -1,12 +1,22 @@
 cli_sources = files(
+  'arguments.c',
   'commands.c',
+  'common_options.c',
   'console.c',
   'destination.c',
   'launch.c',
+  'main.c',
+  'parts.c',
+  'report.c',
+  'run.c',
+  'shim_options.c',
 )
 cli_arguments = [
   '-DVERSION="@0@"'.format(meson.project_version()),
   '-DINSTALL_BINDIR="@0@"'.format(get_option('bindir')),
   '-DINSTALL_LIBDIR="@0@"'.format(get_option('libdir')),
 ]
-static_library('cli', cli_sources, c_args: cli_arguments, dependencies: analyzer_dep)
+ftrace_analyze = executable('ftrace-analyze', cli_sources,
+  c_args: cli_arguments,
+  dependencies: analyzer_dep,
+  build_by_default: false)

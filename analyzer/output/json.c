@@ -11,6 +11,7 @@ struct Json {
     FILE *stream;
     bool in_html;
     bool after_object;
+    bool lent; /* to a view that writes one part of the document */
 };
 
 static void print(void *data, const char *text, size_t length) {
@@ -115,6 +116,10 @@ void json_null(Json *json, const char *key) {
 Json *json_begin_document(const Output *output) {
     if (output->format != FORMAT_JSON)
         return NULL;
+    if (output->part) {
+        output->part->json->lent = true;
+        return output->part->json;
+    }
     Json *json = json_new(output->stream, false);
     json_begin_object(json, NULL);
     json_integer(json, "schema", SCHEMA_VERSION);
@@ -124,6 +129,10 @@ Json *json_begin_document(const Output *output) {
 void json_end_document(Json *json, const GPtrArray *warnings) {
     if (!json)
         return;
+    if (json->lent) {
+        json->lent = false;
+        return;
+    }
     json_begin_array(json, "warnings");
     for (guint i = 0; warnings && i < warnings->len; i++)
         json_string(json, NULL, warnings->pdata[i]);

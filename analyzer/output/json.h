@@ -11,7 +11,8 @@
 
 typedef struct Json Json;
 
-/* Opens one of our documents, with its "schema". NULL unless the output's format is JSON. */
+/* Opens one of our documents, with its "schema". NULL unless the output's format is JSON.
+ * For a Part, this and the next function only borrow and return the enclosing document. */
 Json *json_begin_document(const Output *output);
 
 /* Adds "warnings" (strings, or NULL for none), closes the document and frees `json`. */

@@ -12,6 +12,7 @@ struct Table {
     Json *json; /* only in JSON */
     Grid *grid; /* only in text */
     bool for_people;
+    char *csv_lead; /* what starts each row: the field that names a Part, or nothing */
     Column *columns;
     size_t column_count;
     size_t column; /* of the next cell, like the three fields below */
@@ -55,8 +56,8 @@ static bool begin_cell(Table *table) {
         json_begin_object(table->json, NULL);
     else if (table->output->format == FORMAT_MARKDOWN)
         fputs(table->row_started ? " | " : "| ", table->output->stream);
-    else if (table->output->format == FORMAT_CSV && table->row_started)
-        fputc(',', table->output->stream);
+    else if (table->output->format == FORMAT_CSV)
+        fputs(table->row_started ? "," : table->csv_lead, table->output->stream);
     table->row_started = true;
     return true;
 }
@@ -121,6 +122,17 @@ static void write_headings(Table *table) {
                     table->columns[i].flags & (COLUMN_LEFT | COLUMN_ELASTIC) ? ":--" : "--:");
 }
 
+static void begin_csv(Table *table, const Part *part) {
+    table->csv_lead = part ? g_strconcat(part->kind, ",", NULL) : g_strdup("");
+    if (!part || part->first)
+        write_headings(table);
+    if (part) {
+        g_autofree char *label = csv_field(part->label);
+        g_free(table->csv_lead);
+        table->csv_lead = g_strconcat(label, ",", NULL);
+    }
+}
+
 Table *table_begin(const Output *output, Json *json, const char *key, const Column *columns,
                    size_t column_count) {
     Table *table = g_new(Table, 1);
@@ -133,7 +145,9 @@ Table *table_begin(const Output *output, Json *json, const char *key, const Colu
                      .after = ""};
     if (json)
         json_begin_array(json, key);
-    else if (output->format == FORMAT_CSV || output->format == FORMAT_MARKDOWN)
+    else if (output->format == FORMAT_CSV)
+        begin_csv(table, output->part);
+    else if (output->format == FORMAT_MARKDOWN)
         write_headings(table);
     else
         table->grid = grid_new(output, table->columns, column_count);
@@ -145,8 +159,13 @@ void table_end(Table *table) {
     json_end_array(table->json);
     if (table->grid)
         grid_finish(table->grid);
+    g_free(table->csv_lead);
     g_free(table->columns);
     g_free(table);
+}
+
+bool table_is_for_people(const Table *table) {
+    return table->for_people;
 }
 
 void table_text(Table *table, const char *text) {
@@ -212,6 +231,11 @@ void table_null(Table *table) {
         add_literal(table, "null");
     else
         add_literal(table, table->for_people ? "-" : "");
+}
+
+void table_skip_to(Table *table, const char *title) {
+    while (title ? g_strcmp0(table->columns[table->column].title, title) != 0 : table->column != 0)
+        add_literal(table, table->json ? "null" : "");
 }
 
 void table_style(Table *table, Style style) {

@@ -29,6 +29,9 @@ Table *table_begin(const Output *output, Json *json, const char *key, const Colu
 /* Writes what remains, and frees the table. */
 void table_end(Table *table);
 
+/* Text and Markdown are for people; JSON and CSV are for programs. */
+bool table_is_for_people(const Table *table);
+
 void table_text(Table *table, const char *text);
 void table_code(Table *table, const char *text); /* in Markdown, a code span */
 void table_integer(Table *table, int64_t value); /* an id or a line number */
@@ -38,6 +41,9 @@ void table_percent(Table *table, double part, double whole);
 void table_real(Table *table, double value);
 void table_flag(Table *table, bool value);
 void table_null(Table *table); /* "-" for people, null in JSON, empty in CSV */
+
+/* Leaves cells empty up to the column with this title, or with NULL to the end of a begun row. */
+void table_skip_to(Table *table, const char *title);
 
 /* Its `name` for programs, its display name for people. */
 void table_function(Table *table, const Function *function);

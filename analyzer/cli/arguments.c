@@ -1,0 +1,319 @@
+#include "cli/arguments.h"
+
+#include <string.h>
+
+#include "cli/common_options.h"
+#include "cli/run.h"
+#include "cli/shim_options.h"
+#include "output/option_values.h"
+#include "trace/error.h"
+
+static const char summary[] =
+    "Reports on the calls that libftrace.so recorded. Build the program with\n"
+    "-finstrument-functions. The defaults are trace.bin and --flat; several traces merge.";
+
+static const char examples[] =
+    "Examples:\n"
+    "  LD_PRELOAD=libftrace.so ./app && ftrace-analyze --tree\n"
+    "  ftrace-analyze --run --tree -- ./app input.txt\n"
+    "  ftrace-analyze --run --mode summary -- ./long-running-app\n"
+    "  ftrace-analyze --callers parse_value --hide 'std::*'\n"
+    "  ftrace-analyze --slowest handle_request --thread 'worker*'\n"
+    "  ftrace-analyze --export html -o profile.html\n"
+    "  ftrace-analyze --compare './old input.txt' './new input.txt'\n"
+    "\n"
+    "Exit status: 0 fine; 1 a regression, or nothing would be traced; 2 bad usage or\n"
+    "unreadable input; 3 an inconclusive diff. --run passes on a failing program's.\n";
+
+/* A list of options that mean something only beside some other option. */
+typedef struct {
+    const GOptionEntry *entries;
+    GString *owners; /* "--diff or --compare" */
+    bool active;
+} DependentOptions;
+
+static void add_owner(GArray *lists, const GOptionEntry *entries, const char *prefix,
+                      const char *name, bool active) {
+    if (!entries)
+        return;
+    for (guint i = 0; i < lists->len; i++) {
+        DependentOptions *list = &g_array_index(lists, DependentOptions, i);
+        if (list->entries == entries) {
+            g_string_append_printf(list->owners, " or %s%s", prefix, name);
+            list->active |= active;
+            return;
+        }
+    }
+    DependentOptions list = {entries, g_string_append(g_string_new(prefix), name), active};
+    g_array_append_val(lists, list);
+}
+
+static void clear_dependent_options(void *list) {
+    g_string_free(((DependentOptions *)list)->owners, TRUE);
+}
+
+static GArray *list_dependent_options(const Arguments *arguments) {
+    GArray *lists = g_array_new(FALSE, FALSE, sizeof(DependentOptions));
+    g_array_set_clear_func(lists, clear_dependent_options);
+    add_owner(lists, run_options, "--", "run", arguments->run);
+    add_owner(lists, shim_options, "--", "run", arguments->run);
+    for (const Writer *const *view = all_views; *view; view++)
+        add_owner(lists, (*view)->options, "--", (*view)->name, *view == arguments->view);
+    for (const Writer *const *export = all_exports; *export; export ++)
+        add_owner(lists, (*export)->options, "--export ", (*export)->name,
+                  *export == arguments->invocation.export);
+    for (const Command *const *command = all_commands; *command; command++) {
+        bool active = *command == arguments->command;
+        for (size_t i = 0; i < COMMAND_OPTION_LISTS; i++)
+            add_owner(lists, (*command)->options[i], "--", (*command)->name, active);
+        if ((*command)->flags & COMMAND_RECORDS)
+            add_owner(lists, shim_options, "--", (*command)->name, active);
+    }
+    return lists;
+}
+
+static bool was_given(char **words, const char *name) {
+    g_autofree char *option = g_strconcat("--", name, NULL);
+    size_t length = strlen(option);
+    for (; *words; words++)
+        if (g_str_has_prefix(*words, option) && (!(*words)[length] || (*words)[length] == '='))
+            return true;
+    return false;
+}
+
+static bool refuse_idle_options(const Arguments *arguments, char **words, GError **error) {
+    g_autoptr(GArray) lists = list_dependent_options(arguments);
+    for (guint i = 0; i < lists->len; i++) {
+        const DependentOptions *list = &g_array_index(lists, DependentOptions, i);
+        for (const GOptionEntry *entry = list->entries; !list->active && entry->long_name; entry++)
+            if (was_given(words, entry->long_name))
+                return fail(error, "--%s goes with %s", entry->long_name, list->owners->str);
+    }
+    return true;
+}
+
+static bool refuse_second_job(const Arguments *arguments, const char *option, GError **error) {
+    if (!arguments->view && !arguments->command)
+        return true;
+    return fail(error, "--%s and %s do not go together: choose one",
+                arguments->view ? arguments->view->name : arguments->command->name, option);
+}
+
+static OPTION_CALLBACK(choose_job) {
+    Arguments *arguments = data;
+    if (!refuse_second_job(arguments, option, error))
+        return FALSE;
+    const char *name = option + strlen("--");
+    for (const Writer *const *view = all_views; *view; view++)
+        if (strcmp((*view)->name, name) == 0)
+            arguments->view = *view;
+    for (const Command *const *command = all_commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            arguments->command = *command;
+    arguments->function = g_strdup(value);
+    return TRUE;
+}
+
+static char **export_names(void) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const Writer *const *export = all_exports; *export; export ++)
+        g_strv_builder_add(names, (*export)->name);
+    return g_strv_builder_end(names);
+}
+
+static OPTION_CALLBACK(choose_export) {
+    g_auto(GStrv) names = export_names();
+    int choice = 0;
+    if (!option_choice(option, value, (const char *const *)names, &choice, error))
+        return FALSE;
+    ((Arguments *)data)->invocation.export = all_exports[choice];
+    return TRUE;
+}
+
+static OPTION_CALLBACK(set_per) {
+    static const char *const names[] = {"thread", "process", NULL};
+    int choice = 0;
+    if (!option_choice(option, value, names, &choice, error))
+        return FALSE;
+    ((Arguments *)data)->per = choice == 0 ? PER_THREAD : PER_PROCESS;
+    return TRUE;
+}
+
+static OPTION_CALLBACK(set_run) {
+    ((Arguments *)data)->run = true;
+    return TRUE;
+}
+
+static OPTION_CALLBACK(set_version) {
+    ((Arguments *)data)->version = true;
+    return TRUE;
+}
+
+static void add_entry(GOptionGroup *group, GOptionEntry entry) {
+    g_option_group_add_entries(group, (GOptionEntry[]){entry, G_OPTION_ENTRY_NULL});
+}
+
+static GOptionEntry view_entry(const Writer *view) {
+    GOptionEntry entry = VALUE_OPTION(view->name, "FUNCTION", choose_job, view->summary);
+    if (view->flags & WRITER_NEEDS_ARGUMENT)
+        return entry;
+    if (!(view->flags & WRITER_TAKES_ARGUMENT))
+        return (GOptionEntry)FLAG_OPTION(view->name, choose_job, view->summary);
+    entry.flags |= G_OPTION_FLAG_OPTIONAL_ARG;
+    entry.arg_description = "[FUNCTION]";
+    return entry;
+}
+
+static GOptionGroup *job_options(Arguments *arguments) {
+    static const GOptionEntry others[] = {
+        VALUE_OPTION("export", "FORMAT", choose_export, "Write a file for another viewer"),
+        FLAG_OPTION("run", set_run, "Record the command after --, then report"),
+        VALUE_OPTION("per", "UNIT", set_per, "Repeat the view for each thread or process"),
+        FLAG_OPTION("version", set_version, "Print the version"),
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, arguments, NULL);
+    for (const Writer *const *view = all_views; *view; view++)
+        add_entry(group, view_entry(*view));
+    for (const Command *const *command = all_commands; *command; command++)
+        add_entry(group,
+                  (GOptionEntry)FLAG_OPTION((*command)->name, choose_job, (*command)->summary));
+    g_option_group_add_entries(group, others);
+    return group;
+}
+
+static GOptionGroup *add_group(GOptionContext *context, const char *name, const char *title,
+                               const char *help, void *data) {
+    GOptionGroup *group = g_option_group_new(name, title, help, data, NULL);
+    g_option_context_add_group(context, group);
+    return group;
+}
+
+static void add_dependent_options(GOptionContext *context, const Arguments *arguments) {
+    GOptionGroup *recording =
+        add_group(context, "recording", "Recording:", "Show the options of --run", NULL);
+    GOptionGroup *others =
+        add_group(context, "more", "Options of single views, exports and commands:",
+                  "Show those of single views and commands", NULL);
+    g_autoptr(GArray) lists = list_dependent_options(arguments);
+    for (guint i = 0; i < lists->len; i++) {
+        const GOptionEntry *entries = g_array_index(lists, DependentOptions, i).entries;
+        bool records = entries == run_options || entries == shim_options;
+        g_option_group_add_entries(records ? recording : others, entries);
+    }
+}
+
+static void describe(GOptionContext *context) {
+    g_autoptr(GString) top =
+        g_string_new("  ftrace-analyze --run [OPTION...] -- PROGRAM [ARGUMENT...]\n");
+    for (const Command *const *command = all_commands; *command; command++)
+        g_string_append_printf(top, "  ftrace-analyze --%s %s\n", (*command)->name,
+                               (*command)->operands);
+    g_string_append_printf(top, "\n%s", summary);
+    g_option_context_set_summary(context, top->str);
+
+    g_autoptr(GString) bottom = g_string_new("Export formats:\n");
+    for (const Writer *const *export = all_exports; *export; export ++)
+        g_string_append_printf(bottom, "  %-12s%s\n", (*export)->name, (*export)->summary);
+    g_string_append_printf(bottom, "\n%s", examples);
+    g_option_context_set_description(context, bottom->str);
+}
+
+static GOptionContext *build_context(Arguments *arguments) {
+    Invocation *invocation = &arguments->invocation;
+    GOptionContext *context = g_option_context_new("[TRACE...]");
+    describe(context);
+    g_option_context_set_main_group(context, job_options(arguments));
+    common_options_add_selection(
+        add_group(context, "selection", "Selection:", "Show --focus, --hide, --thread and the like",
+                  invocation),
+        invocation);
+    common_options_add_output(add_group(context, "output", "Output:",
+                                        "Show --format, -o, --all and the like", invocation),
+                              invocation);
+    add_dependent_options(context, arguments);
+    return context;
+}
+
+/* In "--callers trace.bin", the word after the view is no function. */
+static bool names_a_trace(const Arguments *arguments) {
+    const char *word = arguments->function;
+    return word && !arguments->run && arguments->view->flags & WRITER_TAKES_ARGUMENT &&
+           strpbrk(word, "./") && g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+/* `loose` are the words before "--" that are no options, and `rest` those after it, or NULL. */
+static bool place_words(Arguments *arguments, char **loose, char **rest, GError **error) {
+    Invocation *invocation = &arguments->invocation;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (names_a_trace(arguments)) {
+        g_strv_builder_add(words, arguments->function);
+        g_clear_pointer(&arguments->function, g_free);
+    }
+    g_strv_builder_addv(words, (const char **)loose);
+    if (rest)
+        g_strv_builder_addv(words, (const char **)rest);
+    invocation->operands = g_strv_builder_end(words);
+    if (!arguments->run)
+        return true;
+
+    invocation->program = invocation->operands;
+    invocation->operands = g_new0(char *, 1);
+    if (rest && *loose)
+        return fail(error,
+                    "unexpected '%s': with --run, the whole command goes after --, and "
+                    "--trace FILE names the trace",
+                    *loose);
+    return *invocation->program || fail(error, "--run needs a command: --run -- ./app ARGUMENTS");
+}
+
+static bool check_combination(const Arguments *arguments, GError **error) {
+    const Invocation *invocation = &arguments->invocation;
+    const Command *command = arguments->command;
+    CommandFlags flags = command ? command->flags : COMMAND_TAKES_RUN;
+    Format format = invocation->output.format;
+    if (arguments->run && !(flags & COMMAND_TAKES_RUN))
+        return refuse_second_job(arguments, "--run", error);
+    if (invocation->export && !(flags & COMMAND_TAKES_EXPORT) &&
+        !refuse_second_job(arguments, "--export", error))
+        return false;
+    if (invocation->export && format != FORMAT_TEXT)
+        return fail(error, "--export and --format do not go together: choose one");
+    if ((format == FORMAT_MARKDOWN || format == FORMAT_JUNIT) &&
+        !(flags & COMMAND_TAKES_VERDICT_FORMATS))
+        return fail(error, "markdown and junit are formats of --diff and --compare");
+    if (arguments->per && !arguments->view)
+        return fail(error, "--per goes with a view, such as --flat or --tree");
+    const Selection *selection = &invocation->selection;
+    if (selection->to_ns && selection->to_ns <= selection->from_ns)
+        return fail(error, "--to must be later than --from");
+    for (char **folder = invocation->symbol_directories; folder && *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return fail(error, "--symbols takes a directory, and %s is none", *folder);
+    return true;
+}
+
+bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
+    /* GLib would sometimes take the "--" away, and with it the start of the program's own words. */
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    char **word = argv;
+    for (; *word && strcmp(*word, "--") != 0; word++)
+        g_strv_builder_add(builder, *word);
+    g_auto(GStrv) ours = g_strv_builder_end(builder);
+    g_auto(GStrv) loose = g_strdupv(ours);
+
+    g_autoptr(GOptionContext) context = build_context(arguments);
+    g_autoptr(GError) problem = NULL;
+    if (!g_option_context_parse_strv(context, &loose, &problem))
+        return fail(error, "%s%s", problem->message,
+                    problem->domain == G_OPTION_ERROR ? ". See ftrace-analyze --help-all." : "");
+    if (!arguments->view && !arguments->command && !arguments->invocation.export)
+        arguments->view = all_views[0];
+    return place_words(arguments, loose + 1, *word ? word + 1 : NULL, error) &&
+           check_combination(arguments, error) && refuse_idle_options(arguments, ours, error);
+}
+
+void arguments_clear(Arguments *arguments) {
+    invocation_clear(&arguments->invocation);
+    g_free(arguments->function);
+}

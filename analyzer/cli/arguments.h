@@ -1,0 +1,25 @@
+/* The command line, parsed and checked. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "cli/command.h"
+
+typedef enum { PER_NOTHING, PER_THREAD, PER_PROCESS } Per;
+
+typedef struct {
+    Invocation invocation;
+    bool version;
+    bool run;
+    const Command *command; /* NULL for a report on traces, which the rest describes */
+    const Writer *view;     /* NULL with an export or a command */
+    char *function;         /* the view's argument, or NULL */
+    Per per;
+} Arguments;
+
+/* Fills zeroed `arguments`, which need clearing even after a failure. Exits after --help. */
+bool arguments_parse(Arguments *arguments, char **argv, GError **error);
+
+void arguments_clear(Arguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+#endif

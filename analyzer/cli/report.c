@@ -1,0 +1,62 @@
+#include "cli/report.h"
+
+#include <sys/stat.h>
+
+#include "cli/console.h"
+#include "cli/parts.h"
+#include "trace/error.h"
+
+static bool refuse_to_overwrite(const char *output, const char *const *paths, GError **error) {
+    struct stat target, source;
+    if (!output || stat(output, &target) != 0 || !S_ISREG(target.st_mode))
+        return true;
+    for (; *paths; paths++)
+        if (stat(*paths, &source) == 0 && source.st_dev == target.st_dev &&
+            source.st_ino == target.st_ino)
+            return fail(error, "-o %s would replace the input. Choose another name.", output);
+    return true;
+}
+
+static bool write_report(const Arguments *arguments, const Writer *writer, Report *report,
+                         GError **error) {
+    const OutputRequest *request = &arguments->invocation.output;
+    if (writer->flags & WRITER_NEEDS_LOCATIONS)
+        symbols_locate_functions(report->symbols);
+    if (request->format == FORMAT_TEXT)
+        symbols_shorten_names(report->symbols);
+    g_autoptr(Destination) destination =
+        destination_open(request, writer->flags & WRITER_BINARY, &report->output, error);
+    if (!destination)
+        return false;
+    bool written = arguments->per ? parts_write(report, writer, arguments->per, error)
+                                  : writer->write(report, error);
+    return written && destination_commit(destination, error);
+}
+
+bool report_on(const Arguments *arguments, const char *const *paths, GError **error) {
+    const Invocation *invocation = &arguments->invocation;
+    const Writer *writer = arguments->view ? arguments->view : invocation->export;
+    if (!refuse_to_overwrite(invocation->output.path, paths, error))
+        return false;
+    g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
+    g_autoptr(Recording) sources = recording_open(paths, symbols, console_progress, error);
+    if (!sources)
+        return false;
+    if (writer->flags & WRITER_NEEDS_RECORDING && !sources)
+        return fail(
+            error,
+            "%s%s needs each call's time, and a saved profile holds only sums. Give it the trace.",
+            arguments->view ? "--" : "--export ", writer->name);
+    g_autoptr(Profile) profile = recording_profile(sources, &invocation->selection, error);
+    if (!profile)
+        return false;
+
+    Report report = {.profile = profile,
+                     .recording = sources,
+                     .symbols = symbols,
+                     .selection = &invocation->selection,
+                     .argument = arguments->function};
+    bool written = write_report(arguments, writer, &report, error);
+    console_warnings(profile->warnings);
+    return written;
+}

@@ -1,0 +1,124 @@
+#include "cli/shim_options.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "output/option_values.h"
+#include "trace/error.h"
+#include "trace/units.h"
+
+/* The shim warns of a bad value and runs the program regardless. Checking here saves that run. */
+
+static char **settings;
+
+static gboolean set(const char *variable, const char *value) {
+    settings = g_environ_setenv(settings, variable, value, TRUE);
+    return TRUE;
+}
+
+static gboolean set_choice(const char *variable, const char *const *choices, const char *option,
+                           const char *value, GError **error) {
+    int choice = 0;
+    return option_choice(option, value, choices, &choice, error) && set(variable, choices[choice]);
+}
+
+static gboolean set_number(const char *variable, const char *option, const char *value,
+                           GError **error) {
+    unsigned number = 0;
+    return option_number(option, value, &number, error) && set(variable, value);
+}
+
+static gboolean set_size(const char *variable, const char *option, const char *value,
+                         GError **error) {
+    if (!g_regex_match_simple("^\\s*\\d+(\\.\\d+)?\\s*([KMGT]i?)?B?\\s*$", value,
+                              G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return fail(error, "%s takes a size such as 500M or 2G, not '%s'", option, value);
+    return set(variable, value);
+}
+
+static gboolean add_patterns(const char *variable, const char *option, const char *value,
+                             GError **error) {
+    const char *earlier = g_environ_getenv(settings, variable);
+    if (earlier && (*earlier == '@' || *value == '@'))
+        return fail(error, "%s takes either patterns or one @FILE", option);
+    if (*value == '@' && access(value + 1, R_OK) != 0)
+        return fail(error, "%s: cannot read %s: %s", option, value + 1, g_strerror(errno));
+    g_autofree char *list = earlier ? g_strconcat(earlier, ",", value, NULL) : g_strdup(value);
+    return set(variable, list);
+}
+
+static OPTION_CALLBACK(set_mode) {
+    static const char *const modes[] = {"trace", "summary", "ring", NULL};
+    return set_choice("FTRACE_MODE", modes, option, value, error);
+}
+
+static OPTION_CALLBACK(set_sample_source) {
+    static const char *const sources[] = {"perf", "timer", NULL};
+    return set_choice("FTRACE_SAMPLE_SOURCE", sources, option, value, error);
+}
+
+static OPTION_CALLBACK(set_sample_rate) {
+    return set_number("FTRACE_SAMPLE", option, value ? value : "1000", error);
+}
+
+static OPTION_CALLBACK(add_excluded) {
+    return add_patterns("FTRACE_EXCLUDE", option, value, error);
+}
+
+static OPTION_CALLBACK(add_focused) {
+    return add_patterns("FTRACE_FOCUS", option, value, error);
+}
+
+static OPTION_CALLBACK(set_max_depth) {
+    return set_number("FTRACE_MAX_DEPTH", option, value, error);
+}
+
+static OPTION_CALLBACK(set_min_time) {
+    int64_t ns = 0;
+    if (!option_duration(option, value, &ns, error))
+        return FALSE;
+    g_autofree char *text = g_strdup_printf("%" PRId64 "ns", ns);
+    return set("FTRACE_MIN_TIME", text);
+}
+
+static OPTION_CALLBACK(set_max_size) {
+    return set_size("FTRACE_MAX_SIZE", option, value, error);
+}
+
+static OPTION_CALLBACK(set_ring_size) {
+    return set_size("FTRACE_RING_SIZE", option, value, error);
+}
+
+static OPTION_CALLBACK(set_paused) {
+    return set("FTRACE_PAUSED", "1");
+}
+
+static OPTION_CALLBACK(set_monotonic) {
+    return set("FTRACE_CLOCK", "monotonic");
+}
+
+const GOptionEntry shim_options[] = {
+    VALUE_OPTION("mode", "MODE", set_mode, "trace (the default), summary or ring"),
+    {"sample", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_sample_rate,
+     "Also sample the program counter (default 1000)", "HZ"},
+    VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),
+    VALUE_OPTION("exclude", "GLOBS", add_excluded, "Do not record these symbols; or @FILE"),
+    VALUE_OPTION("record-focus", "GLOBS", add_focused, "Record only below these symbols; or @FILE"),
+    VALUE_OPTION("max-depth", "N", set_max_depth, "Do not record deeper calls"),
+    VALUE_OPTION("record-min-time", "TIME", set_min_time, "Do not record shorter calls"),
+    VALUE_OPTION("max-size", "SIZE", set_max_size, "Cap the trace (default 8G)"),
+    VALUE_OPTION("ring-size", "SIZE", set_ring_size, "Each thread's ring (default 1M)"),
+    FLAG_OPTION("paused", set_paused, "Record nothing until ftrace_resume()"),
+    FLAG_OPTION("monotonic", set_monotonic, "Use CLOCK_MONOTONIC, not the cycle counter"),
+    G_OPTION_ENTRY_NULL,
+};
+
+char **shim_options_apply(char **environment) {
+    for (char **setting = settings; setting && *setting; setting++) {
+        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+    return environment;
+}

@@ -1,0 +1,149 @@
+/* The lines above every text view, and the words for what was recorded. */
+#include "output/views/view.h"
+#include "trace/units.h"
+
+enum { STACK_HEAD = 2, STACK_TAIL = 6, LONGEST_COMMAND = 200 };
+
+const char *view_mode_name(FtMode mode) {
+    if (mode == FT_MODE_SUMMARY)
+        return "summary";
+    return mode == FT_MODE_RING ? "ring" : "trace";
+}
+
+const char *view_source_name(FtSource source) {
+    static const char *const names[] = {
+        [FT_SOURCE_PERF] = "perf",
+        [FT_SOURCE_PERF_USER] = "perf, user code only",
+        [FT_SOURCE_CPU_TIMER] = "CPU timer",
+        [FT_SOURCE_TICK] = "kernel tick",
+        [FT_SOURCE_EVERY_CALL] = "every call",
+    };
+    return source < G_N_ELEMENTS(names) && names[source] ? names[source] : "unknown";
+}
+
+Amount view_amount(uint64_t count, const char *singular, const char *plural) {
+    Amount amount;
+    snprintf(amount.text, sizeof amount.text, "%s %s%s", format_count(count).text,
+             count != 1 && plural ? plural : singular, count != 1 && !plural ? "s" : "");
+    return amount;
+}
+
+char *view_thread_label(const Output *output, const ThreadInfo *thread) {
+    GString *label = g_string_new(NULL);
+    g_string_printf(label, "thread %u (%s", thread->tid, thread->name);
+    if (thread->entry)
+        g_string_append_printf(label, ", %s", text_function_name(output, thread->entry));
+    g_string_append_c(label, ')');
+    if (thread->merged > 1)
+        g_string_append_printf(label, " and %u more", thread->merged - 1);
+    return g_string_free(label, FALSE);
+}
+
+char *view_process_label(const ProcessInfo *process) {
+    return g_strdup_printf("process %u (%s)", process->pid, process->command);
+}
+
+char *view_stack_text(const Output *output, const Function *const *frames, size_t count) {
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (i == STACK_HEAD && count > STACK_HEAD + STACK_TAIL + 1 && !output->pruning.all) {
+            i = count - STACK_TAIL;
+            g_string_append_printf(text, " > (%zu more)", i - STACK_HEAD);
+        }
+        g_string_append_printf(text, "%s%s", i ? " > " : "", text_function_name(output, frames[i]));
+    }
+    return g_string_free(text, FALSE);
+}
+
+static char *describe_totals(const Report *report) {
+    const Profile *profile = report->profile;
+    GString *text = g_string_new(format_duration(view_whole_ns(profile)).text);
+    g_string_append_printf(text, "%s in %s", report->selection->cpu_clock ? " of CPU time" : "",
+                           view_amount(view_call_count(profile), "call", NULL).text);
+    uint64_t threads = view_thread_count(profile);
+    if (threads > 1)
+        g_string_append_printf(text, ", summed over %s", view_amount(threads, "thread", NULL).text);
+    if (profile->processes->len > 1)
+        g_string_append_printf(text, " of %s",
+                               view_amount(profile->processes->len, "process", "processes").text);
+    if (profile->run.overhead_ns > 0)
+        g_string_append_printf(
+            text, "; tracer overhead %s (%s of measured) %s",
+            format_duration(profile->run.overhead_ns).text,
+            format_percent((double)profile->run.overhead_ns, (double)profile->run.measured_ns).text,
+            report->selection->raw ? "left in" : "taken out");
+    return g_string_free(text, FALSE);
+}
+
+static void append_patterns(GString *text, const char *option, char **patterns) {
+    if (patterns) {
+        g_autofree char *list = g_strjoinv(",", patterns);
+        g_string_append_printf(text, " %s %s", option, list);
+    }
+}
+
+static char *describe_selection(const Selection *selection) {
+    GString *text = g_string_new(NULL);
+    append_patterns(text, "--focus", selection->focus);
+    append_patterns(text, "--hide", selection->hide);
+    append_patterns(text, "--module", selection->modules);
+    append_patterns(text, "--thread", selection->threads);
+    append_patterns(text, "--process", selection->processes);
+    if (selection->from_ns)
+        g_string_append_printf(text, " --from %s", format_duration(selection->from_ns).text);
+    if (selection->to_ns)
+        g_string_append_printf(text, " --to %s", format_duration(selection->to_ns).text);
+    if (selection->fold_recursion)
+        g_string_append(text, " --fold-recursion");
+    return g_string_free(text, FALSE);
+}
+
+static void write_run(const Report *report) {
+    const Output *output = &report->output;
+    const RunInfo *run = &report->profile->run;
+    g_autofree char *safe_command = text_safe(run->command);
+    g_autofree char *command = text_fit(safe_command, LONGEST_COMMAND);
+    g_autofree char *merged =
+        run->trace_count > 1 ? g_strdup_printf(", %u files", run->trace_count) : g_strdup("");
+    text_line(output, STYLE_BOLD, "%s  (%s mode%s, ran %s)", command, view_mode_name(run->mode),
+              merged, format_duration(run->duration_ns).text);
+
+    if (run->time_source && run->time_source != FT_SOURCE_EVERY_CALL)
+        text_paragraph(output, STYLE_PLAIN, "Counts are exact; times are sampled every %s (%s)",
+                       format_duration((int64_t)run->time_period_ns).text,
+                       view_source_name(run->time_source));
+    if (run->sample_source)
+        text_paragraph(output, STYLE_PLAIN, "%s at %.0f Hz (%s)",
+                       view_amount(run->samples, "sample", NULL).text, run->sample_hz,
+                       view_source_name(run->sample_source));
+    if (*run->filters)
+        text_line(output, STYLE_PLAIN, "Recorded with %s", run->filters);
+    g_autofree char *selection = describe_selection(report->selection);
+    if (*selection)
+        text_line(output, STYLE_PLAIN, "Selected with%s", selection);
+    if (run->lost_events || run->damaged)
+        text_line(output, STYLE_RED, "Incomplete: %s",
+                  run->damaged
+                      ? "the trace is damaged"
+                      : view_amount(run->lost_events, "event was lost", "events were lost").text);
+}
+
+Json *view_begin(const Report *report) {
+    const Output *output = &report->output;
+    if (output->format != FORMAT_TEXT)
+        return json_begin_document(output);
+    if (!output->part || output->part->first)
+        write_run(report);
+    if (output->part) {
+        view_blank_line(output);
+        text_line(output, STYLE_BOLD, "== %s", output->part->label);
+    }
+    g_autofree char *totals = describe_totals(report);
+    text_paragraph(output, STYLE_PLAIN, "%s", totals);
+    view_blank_line(output);
+    return NULL;
+}
+
+void view_end(const Report *report, Json *json) {
+    json_end_document(json, report->profile->warnings);
+}
