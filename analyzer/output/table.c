@@ -181,6 +181,21 @@ void table_function(Table *table, const Function *function) {
                table->for_people ? text_function_name(table->output, function) : function->name);
 }
 
+void table_stack(Table *table, const Function *const *frames, size_t count) {
+    if (!table->json) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (size_t i = 0; i < count && heading(table); i++)
+            g_string_append_printf(text, "%s%s", i ? " > " : "", frames[i]->name);
+        table_code(table, text->str);
+    } else if (begin_cell(table)) {
+        json_begin_array(table->json, heading(table));
+        for (size_t i = 0; i < count; i++)
+            json_string(table->json, NULL, frames[i]->name);
+        json_end_array(table->json);
+        end_cell(table);
+    }
+}
+
 void table_integer(Table *table, int64_t value) {
     Figure figure = {""};
     if (heading(table))

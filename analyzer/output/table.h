@@ -48,6 +48,9 @@ void table_skip_to(Table *table, const char *title);
 /* Its `name` for programs, its display name for people. */
 void table_function(Table *table, const Function *function);
 
+/* A list of names: an array in JSON, and otherwise joined by " > ". */
+void table_stack(Table *table, const Function *const *frames, size_t count);
+
 /* These two apply to the next cell, for people only. `before` and `after` may be NULL, and are
  * never cut; both must be safe for a terminal and last until the cell is given. */
 void table_style(Table *table, Style style);

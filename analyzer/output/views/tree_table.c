@@ -95,7 +95,8 @@ static void write_foot(const TreeTable *writer, const Outline *outline) {
     const char *relation = writer->of_callees ? "callee" : "caller";
     int64_t largest_ns = 0;
     size_t hidden = outline_hidden(outline, &largest_ns);
-    if (hidden || outline_is_compact(outline) || writer->legend.uncertain || writer->legend.sampled)
+    if (!writer->of_callees || hidden || outline_is_compact(outline) || writer->legend.uncertain ||
+        writer->legend.sampled)
         view_blank_line(output);
     if (hidden)
         view_note(
@@ -132,6 +133,6 @@ void tree_table_write(const Report *report, Json *json, const Profile *tree, Tre
             write_node(&writer, &row);
     }
     table_end(writer.table);
-    if (output->format == FORMAT_TEXT)
+    if (output->format == FORMAT_TEXT && kind != TREE_OF_FIRST_CALLERS)
         write_foot(&writer, outline);
 }

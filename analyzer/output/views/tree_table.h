@@ -5,8 +5,9 @@
 #include "output/views/view.h"
 
 typedef enum {
-    TREE_OF_CALLEES, /* the report's own profile */
-    TREE_OF_CALLERS, /* an inverted one, whose nodes have no self time to speak of */
+    TREE_OF_CALLEES,       /* the report's own profile */
+    TREE_OF_CALLERS,       /* an inverted one, whose nodes have no self time to speak of */
+    TREE_OF_FIRST_CALLERS, /* the top of one, as a preface with no notes of its own */
 } TreeKind;
 
 /* Writes the table, which JSON calls "nodes", and in text says what it hid. */

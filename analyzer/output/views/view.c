@@ -18,6 +18,17 @@ uint64_t view_thread_count(const Profile *profile) {
     return threads;
 }
 
+GHashTable *view_chosen_functions(const Report *report, GError **error) {
+    g_autoptr(GPtrArray) functions =
+        profile_find_functions(report->profile, report->argument, error);
+    if (!functions)
+        return NULL;
+    GHashTable *chosen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < functions->len; i++)
+        g_hash_table_add(chosen, functions->pdata[i]);
+    return chosen;
+}
+
 int64_t view_min_time_ns(const Report *report) {
     const Pruning *pruning = &report->output.pruning;
     double share_ns = ceil((double)view_whole_ns(report->profile) * pruning->min_percent / 100);

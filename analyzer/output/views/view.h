@@ -17,6 +17,9 @@ static inline int64_t view_whole_ns(const Profile *profile) {
 uint64_t view_call_count(const Profile *profile);
 uint64_t view_thread_count(const Profile *profile);
 
+/* The set of Functions that the view's argument names. Fails if it names none. */
+GHashTable *view_chosen_functions(const Report *report, GError **error);
+
 /* The least time that --min-time and --min-percent let a row have. */
 int64_t view_min_time_ns(const Report *report);
 

@@ -1,0 +1,244 @@
+#include "output/views/replay_rows.h"
+
+#include "output/views/histogram.h"
+
+enum { MOST_HELD_EVENTS = 1 << 15 };
+
+typedef struct {
+    uint64_t ordinal; /* among the calls and marks, by their start */
+    Call call;
+} LargeCall;
+
+struct Replay {
+    const Report *report;
+    Histogram *durations;
+    GArray *large_calls;
+    uint64_t next_ordinal; /* during the first reading, like the next */
+    GArray *open_ordinals;
+};
+
+static void survey_enter(void *data, const Call *call) {
+    Replay *replay = data;
+    if (call->depth >= replay->open_ordinals->len)
+        g_array_set_size(replay->open_ordinals, call->depth + 1);
+    g_array_index(replay->open_ordinals, uint64_t, call->depth) = replay->next_ordinal++;
+}
+
+static void survey_mark(void *data, G_GNUC_UNUSED const Function *label,
+                        G_GNUC_UNUSED int64_t time_ns) {
+    ((Replay *)data)->next_ordinal++;
+}
+
+static void survey_leave(void *data, const Call *call) {
+    Replay *replay = data;
+    histogram_add(replay->durations, call->total_ns);
+    uint64_t ordinal = g_array_index(replay->open_ordinals, uint64_t, call->depth);
+    if (replay->next_ordinal - ordinal > MOST_HELD_EVENTS)
+        g_array_append_vals(replay->large_calls, &(LargeCall){ordinal, *call}, 1);
+}
+
+static int compare_ordinals(const void *left, const void *right) {
+    const LargeCall *a = left, *b = right;
+    return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+}
+
+Replay *replay_new(const Report *report, GError **error) {
+    static const TimelineObserver observer = {
+        .enter = survey_enter, .leave = survey_leave, .mark = survey_mark};
+    g_autoptr(Replay) replay = g_new(Replay, 1);
+    *replay = (Replay){.report = report,
+                       .durations = histogram_new(),
+                       .large_calls = g_array_new(FALSE, FALSE, sizeof(LargeCall)),
+                       .open_ordinals = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    if (!recording_walk(report->recording, report->selection, &observer, replay, error))
+        return NULL;
+    g_array_sort(replay->large_calls, compare_ordinals);
+    return g_steal_pointer(&replay);
+}
+
+void replay_free(Replay *replay) {
+    histogram_free(replay->durations);
+    g_array_unref(replay->large_calls);
+    g_array_unref(replay->open_ordinals);
+    g_free(replay);
+}
+
+int64_t replay_duration_of_longest(const Replay *replay, size_t count) {
+    if (replay->durations->count <= count)
+        return 0;
+    return histogram_quantile(replay->durations,
+                              1 - (double)count / (double)replay->durations->count);
+}
+
+enum { NO_ROW = G_MAXINT };
+
+typedef struct {
+    guint row;      /* among those held; NO_ROW for a call that is passed on already, or hidden */
+    guint previous; /* the held row of the sibling before it, or NO_ROW */
+    bool hidden;
+} Frame;
+
+typedef struct {
+    const Replay *replay;
+    const ReplayLimits *limits;
+    ReplayFunc function;
+    void *data;
+    bool ended;
+    const ThreadInfo *thread;
+    uint64_t next_ordinal;
+    guint next_large;
+    GArray *frames;
+    GArray *held; /* ReplayRows: the last finished call, and the running one with what it holds */
+    guint last_child; /* the held row of the innermost frame's latest finished child, or NO_ROW */
+} Reading;
+
+static void pass_on(Reading *reading, const ReplayRow *row) {
+    reading->ended = reading->ended || !reading->function(row, reading->data);
+}
+
+static void release(Reading *reading, guint count) {
+    for (guint i = 0; i < count; i++)
+        pass_on(reading, &g_array_index(reading->held, ReplayRow, i));
+    g_array_remove_range(reading->held, 0, count);
+    reading->last_child = NO_ROW;
+}
+
+static bool rows_match(const ReplayRow *a, const ReplayRow *b) {
+    return a->call.function == b->call.function && a->call.depth == b->call.depth &&
+           a->call.resumed == b->call.resumed && a->call.unfinished == b->call.unfinished &&
+           a->is_mark == b->is_mark;
+}
+
+/* Merges the rows from `second` to the end into those from `first`, if they have the same shape. */
+static bool fold(GArray *held, guint first, guint second) {
+    ReplayRow *earlier = &g_array_index(held, ReplayRow, first),
+              *later = earlier + (second - first);
+    guint length = second - first;
+    if (held->len - second != length)
+        return false;
+    for (guint i = 0; i < length; i++)
+        if (!rows_match(&earlier[i], &later[i]) ||
+            (i > 0 && earlier[i].repeats != later[i].repeats))
+            return false;
+    for (guint i = 0; i < length; i++) {
+        earlier[i].call.total_ns += later[i].call.total_ns;
+        earlier[i].call.self_ns += later[i].call.self_ns;
+        earlier[i].call.end_ns = later[i].call.end_ns;
+    }
+    earlier->repeats++;
+    g_array_set_size(held, second);
+    return true;
+}
+
+static const Frame *innermost(const Reading *reading) {
+    static const Frame outside = {.row = NO_ROW};
+    guint depth = reading->frames->len;
+    return depth ? &g_array_index(reading->frames, Frame, depth - 1) : &outside;
+}
+
+/* Takes in the finished rows from `row` on, whose caller is the innermost frame. */
+static void settle(Reading *reading, guint row, guint previous) {
+    if (reading->limits->fold && previous != NO_ROW && fold(reading->held, previous, row)) {
+        reading->last_child = previous;
+    } else if (innermost(reading)->row == NO_ROW) {
+        release(reading, row);
+        reading->last_child = 0;
+    } else {
+        reading->last_child = row;
+    }
+}
+
+static bool is_out_of_sight(const Reading *reading) {
+    unsigned depth = reading->limits->depth;
+    return innermost(reading)->hidden || (depth && reading->frames->len >= depth);
+}
+
+static const Call *take_large_call(Reading *reading) {
+    const GArray *large_calls = reading->replay->large_calls;
+    uint64_t ordinal = reading->next_ordinal++;
+    if (reading->next_large == large_calls->len ||
+        g_array_index(large_calls, LargeCall, reading->next_large).ordinal != ordinal)
+        return NULL;
+    return &g_array_index(large_calls, LargeCall, reading->next_large++).call;
+}
+
+static void on_enter(void *data, const Call *call) {
+    Reading *reading = data;
+    const Call *large = take_large_call(reading);
+    Frame frame = {NO_ROW, reading->last_child, is_out_of_sight(reading)};
+    frame.hidden |= large && large->total_ns < reading->limits->min_time_ns;
+    if (!frame.hidden) {
+        ReplayRow row = {large ? *large : *call, reading->thread, 1, false};
+        if (large) {
+            release(reading, reading->held->len);
+            pass_on(reading, &row);
+        } else {
+            frame.row = reading->held->len;
+            g_array_append_val(reading->held, row);
+            reading->last_child = NO_ROW;
+        }
+    }
+    g_array_append_val(reading->frames, frame);
+}
+
+static void on_leave(void *data, const Call *call) {
+    Reading *reading = data;
+    Frame frame = *innermost(reading);
+    g_array_set_size(reading->frames, reading->frames->len - 1);
+    if (frame.hidden)
+        return;
+    if (frame.row == NO_ROW) {
+        release(reading, reading->held->len);
+    } else if (call->total_ns < reading->limits->min_time_ns) {
+        g_array_set_size(reading->held, frame.row);
+        reading->last_child = frame.previous;
+    } else {
+        g_array_index(reading->held, ReplayRow, frame.row).call = *call;
+        settle(reading, frame.row, frame.previous);
+    }
+}
+
+static void on_mark(void *data, const Function *label, int64_t time_ns) {
+    Reading *reading = data;
+    reading->next_ordinal++;
+    if (is_out_of_sight(reading))
+        return;
+    Call instant = {
+        .function = label, .depth = reading->frames->len, .start_ns = time_ns, .end_ns = time_ns};
+    g_array_append_vals(reading->held, &(ReplayRow){instant, reading->thread, 1, true}, 1);
+    settle(reading, reading->held->len - 1, reading->last_child);
+}
+
+static void on_thread_begin(void *data, const ThreadInfo *thread) {
+    ((Reading *)data)->thread = thread;
+}
+
+static void on_thread_end(void *data, G_GNUC_UNUSED const ThreadInfo *thread) {
+    Reading *reading = data;
+    release(reading, reading->held->len);
+}
+
+static bool has_ended(void *data) {
+    return ((Reading *)data)->ended;
+}
+
+bool replay_read(const Replay *replay, const ReplayLimits *limits, ReplayFunc function, void *data,
+                 GError **error) {
+    static const TimelineObserver observer = {.thread_begin = on_thread_begin,
+                                              .enter = on_enter,
+                                              .leave = on_leave,
+                                              .mark = on_mark,
+                                              .thread_end = on_thread_end,
+                                              .done = has_ended};
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
+    g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(ReplayRow));
+    Reading reading = {.replay = replay,
+                       .limits = limits,
+                       .function = function,
+                       .data = data,
+                       .frames = frames,
+                       .held = held,
+                       .last_child = NO_ROW};
+    return recording_walk(replay->report->recording, replay->report->selection, &observer, &reading,
+                          error);
+}
