@@ -11,69 +11,14 @@ bool text_matches(const char *text, const char *pattern) {
     return strcmp(text, pattern) == 0 || fnmatch(pattern, text, 0) == 0;
 }
 
-/* The parts of a demangled name such as "int ns::Box<int>::get<long>(long) const". */
-typedef struct {
-    const char *start;      /* after the return type */
-    const char *parameters; /* the opening bracket of the last list, or the end */
-    GString *plain;         /* "ns::Box::get" */
-} NameParts;
-
-/* The length of an operator's name at `at`, whose brackets and spaces are not syntax; or 0. */
-static size_t operator_length(const char *name, const char *at) {
-    bool starts_word = at == name || at[-1] == ':' || at[-1] == ' ';
-    if (!starts_word || !g_str_has_prefix(at, "operator"))
-        return 0;
-    size_t length = strlen("operator");
-    if (g_str_has_prefix(at + length, "()"))
-        return length + 2;
-    if (at[length] == ' ')
-        return length + strcspn(at + length, "(");
-    length += strspn(at + length, "<>=!+-*/%&|^~,[]");
-    return length + g_str_has_prefix(at + length, " <");
-}
-
-static NameParts split_name(const char *name) {
-    NameParts parts = {name, NULL, g_string_new(NULL)};
-    size_t plain_length = 0;
-    unsigned depth = 0;
-    for (const char *at = name; *at; at++) {
-        size_t length = operator_length(name, at);
-        if (length) {
-            if (depth == 0)
-                g_string_append_len(parts.plain, at, (gssize)(length - (at[length - 1] == ' ')));
-            at += length - 1;
-        } else if (strchr("<({", *at)) {
-            if (depth++ == 0 && *at == '(' && !g_str_has_prefix(at, "(anonymous")) {
-                parts.parameters = at;
-                plain_length = parts.plain->len;
-            }
-        } else if (strchr(">)}", *at)) {
-            depth -= depth > 0;
-        } else if (depth == 0 && *at == ' ' && !parts.parameters) {
-            parts.start = at + 1;
-            g_string_truncate(parts.plain, 0);
-        } else if (depth == 0 && (parts.plain->len || *at != ':')) {
-            g_string_append_c(parts.plain, *at);
-        }
-    }
-    if (parts.parameters) {
-        g_string_truncate(parts.plain, plain_length);
-    } else {
-        parts = (NameParts){name, name + strlen(name), g_string_assign(parts.plain, name)};
-    }
-    return parts;
-}
-
 bool function_matches(const Function *function, const char *pattern) {
-    if (strcmp(function->name, pattern) == 0 || text_matches(function->symbol, pattern))
+    if (text_matches(function->qualified_name, pattern) || text_matches(function->symbol, pattern))
         return true;
-    NameParts parts = split_name(function->name);
-    g_autoptr(GString) plain = parts.plain;
-    g_autofree char *qualified = g_strndup(parts.start, parts.parameters - parts.start);
-    bool shortened = strcmp(function->short_name, function->name) != 0;
-    return text_matches(parts.start, pattern) || text_matches(qualified, pattern) ||
-           text_matches(plain->str, pattern) ||
-           (shortened && text_matches(function->short_name, pattern));
+    if (strcmp(function->short_name, pattern) == 0)
+        return true;
+    /* A full name may start with a return type, which std::* must not match. */
+    return strpbrk(pattern, "<([ ") &&
+           (text_matches(function->name, pattern) || text_matches(function->short_name, pattern));
 }
 
 /* The fewest edits that make `word` appear somewhere in `name`, whatever the letter case. */
@@ -142,10 +87,10 @@ GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, G
     if (found->len)
         return g_steal_pointer(&found);
 
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < functions->len; i++) {
         const Function *function = functions->pdata[i];
-        g_ptr_array_add(names, g_string_free(split_name(function->name).plain, false));
+        g_ptr_array_add(names, (void *)function->qualified_name);
     }
     fail_unmatched(error, "function", pattern, names);
     return NULL;

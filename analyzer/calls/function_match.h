@@ -9,9 +9,8 @@
 /* Whether `text` is `pattern` itself (think of operator[]) or matches it as a glob. */
 bool text_matches(const char *text, const char *pattern);
 
-/* Tries the name, the short name, the symbol, and the qualified name without parameters, with and
- * without template arguments. Return types are left out: std::* is not everything that returns a
- * string. */
+/* Tries the qualified name and the symbol; and the full and short names, if the pattern has
+ * brackets or spaces as they do. */
 bool function_matches(const Function *function, const char *pattern);
 
 /* The Functions among `functions` that match. If none does, fails and suggests near names. */

@@ -1,1 +1,11 @@
-analyzer_sources += files('frame_filter.c', 'function_match.c')
+analyzer_sources += files(
+  'code_map.c',
+  'compensation.c',
+  'frame_filter.c',
+  'function_match.c',
+  'process.c',
+  'run.c',
+  'stretch.c',
+  'thread_filter.c',
+  'walk.c',
+)

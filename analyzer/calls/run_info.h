@@ -16,6 +16,7 @@ typedef struct {
     const char *executable;
     const char *command; /* quoted as for a shell */
     bool exited;         /* false if it was killed, replaced by exec, or is still running */
+    bool running;        /* on this machine, when the trace was last read */
 } ProcessInfo;
 
 typedef struct {

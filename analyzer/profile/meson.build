@@ -1,1 +1,11 @@
-analyzer_sources += files('profile.c', 'select.c')
+analyzer_sources += files(
+  'builder.c',
+  'line_costs.c',
+  'profile.c',
+  'recording.c',
+  'sampled_leaves.c',
+  'select.c',
+  'tally.c',
+  'tally_events.c',
+  'warnings.c',
+)

@@ -1,2 +1,12 @@
-analyzer_sources += files('error.c')
-analyzer_sources += files('units.c')
+analyzer_sources += files(
+  'clock.c',
+  'error.c',
+  'events.c',
+  'not_a_trace.c',
+  'records.c',
+  'scan.c',
+  'trace.c',
+  'trace_file.c',
+  'tree.c',
+  'units.c',
+)

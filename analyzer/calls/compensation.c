@@ -1,0 +1,16 @@
+#include "calls/compensation.h"
+
+static int compare_sums(const void *left, const void *right) {
+    const FtCostRecord *a = left, *b = right;
+    uint64_t a_sum = (uint64_t)a->callee + a->caller, b_sum = (uint64_t)b->callee + b->caller;
+    return (a_sum > b_sum) - (a_sum < b_sum);
+}
+
+HookCost hook_cost_estimate(GArray *measurements) {
+    if (measurements->len == 0)
+        return (HookCost){0, 0};
+    /* Of two middle values the lower: disturbances only ever add time. */
+    g_array_sort(measurements, compare_sums);
+    FtCostRecord median = g_array_index(measurements, FtCostRecord, (measurements->len - 1) / 2);
+    return (HookCost){(double)median.callee / FT_COST_SCALE, (double)median.caller / FT_COST_SCALE};
+}

@@ -1,0 +1,318 @@
+#include "calls/process.h"
+
+#include <sys/stat.h>
+
+#include "trace/records.h"
+
+#define UNKNOWN "[unknown]"
+
+static void *lookup(GHashTable *table, uint32_t id) {
+    return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
+}
+
+static void free_thread(void *thread) {
+    g_ptr_array_unref(((Thread *)thread)->info.open_frames);
+    g_free(thread);
+}
+
+Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key) {
+    Process *process = g_new(Process, 1);
+    *process = (Process){
+        .info = {.key = key, .host = "", .executable = "", .command = ""},
+        .trace = trace,
+        .catalogue = catalogue,
+        .generated_code = code_map_new(),
+        .command = g_string_new(NULL),
+        .cost_records = g_array_new(false, false, sizeof(FtCostRecord)),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .modules = g_hash_table_new(NULL, NULL),
+        .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .addresses = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .bytes_read = g_hash_table_new(NULL, NULL),
+        .unnamed_functions = g_ptr_array_new(),
+        .unnamed_addresses = g_ptr_array_new(),
+    };
+    return process;
+}
+
+void process_free(Process *process) {
+    code_map_free(process->generated_code);
+    g_string_free(process->command, true);
+    g_array_unref(process->cost_records);
+    g_hash_table_unref(process->threads);
+    g_hash_table_unref(process->modules);
+    g_hash_table_unref(process->functions);
+    g_hash_table_unref(process->addresses);
+    g_hash_table_unref(process->bytes_read);
+    g_ptr_array_unref(process->unnamed_functions);
+    g_ptr_array_unref(process->unnamed_addresses);
+    g_free(process);
+}
+
+Thread *process_thread(Process *process, uint32_t number) {
+    Thread *thread = lookup(process->threads, number);
+    if (thread)
+        return thread;
+    thread = g_new(Thread, 1);
+    *thread = (Thread){.process = process, .number = number};
+    thread->info = (ThreadInfo){
+        .process = &process->info, .name = "", .cpu_ns = -1, .open_frames = g_ptr_array_new()};
+    g_hash_table_insert(process->threads, GUINT_TO_POINTER(number), thread);
+    return thread;
+}
+
+/* ---- Records ---- */
+
+/* Equal texts get equal pointers. */
+static const char *keep(const Process *process, const char *text) {
+    return g_string_chunk_insert_const(process->catalogue->strings, text);
+}
+
+static void add_once(GPtrArray *list, const void *item) {
+    if (!g_ptr_array_find(list, item, NULL))
+        g_ptr_array_add(list, (void *)item);
+}
+
+static const Function *catalogued(const Process *process, const Function *function) {
+    g_hash_table_add(process->catalogue->functions, (void *)function);
+    return function;
+}
+
+static const Function *named(const Process *process, FunctionKind kind, const char *module,
+                             const char *name) {
+    return catalogued(process, symbols_named(process->catalogue->symbols, kind, module, name));
+}
+
+static void read_process(Process *process, const Record *record) {
+    const FtProcessRecord *fields = &record->as.process;
+    process->info.pid = fields->pid;
+    process->info.parent_pid = fields->parent_pid;
+    process->info.host = keep(process, record->strings[0]);
+    process->info.executable = keep(process, record->strings[1]);
+    process->mode = fields->mode <= FT_MODE_RING ? fields->mode : 0;
+    process->start_ticks = fields->start.ticks;
+    trace_clock_add(&process->trace->clock, fields->start, record->has_checksum);
+}
+
+static void read_argument(Process *process, const char *word) {
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+    bool is_plain = *word && word[strspn(word, plain)] == '\0';
+    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(process->command, "%s%s", process->command->len ? " " : "", quoted);
+}
+
+static void read_filter(Process *process, const Record *record) {
+    g_autofree char *setting = g_strconcat(record->strings[0], "=", record->strings[1], NULL);
+    add_once(process->catalogue->filters, keep(process, setting));
+}
+
+static void read_module(Process *process, const Record *record) {
+    const FtModuleRecord *fields = &record->as.module;
+    g_autoptr(GString) build_id = g_string_new(NULL);
+    for (uint32_t i = 0; i < MIN(fields->build_id_size, FT_MAX_BUILD_ID); i++)
+        g_string_append_printf(build_id, "%02x", fields->build_id[i]);
+    Module identity = {.path = record->strings[0],
+                       .build_id = build_id->str,
+                       .file_size = fields->file_size,
+                       .file_mtime_ns = fields->file_mtime_ns};
+    const Module *module = symbols_module(process->catalogue->symbols, &identity);
+    g_hash_table_insert(process->modules, GUINT_TO_POINTER(fields->id), (void *)module);
+    add_once(process->catalogue->modules, module);
+}
+
+static void read_symbol(Process *process, const Record *record) {
+    const FtSymbolRecord *fields = &record->as.symbol;
+    const Module *module = lookup(process->modules, fields->module);
+    if (module)
+        symbols_add(process->catalogue->symbols, module, fields->offset, fields->size,
+                    record->strings[0], record->strings[1]);
+}
+
+static void read_location(Process *process, const Record *record) {
+    const FtAddressRecord *fields = &record->as.address;
+    bool is_address = record->kind == FT_RECORD_ADDRESS;
+    GHashTable *table = is_address ? process->addresses : process->functions;
+    if (lookup(table, fields->id))
+        return;
+    Location *location = g_new(Location, 1);
+    *location = (Location){lookup(process->modules, fields->module), fields->offset, NULL};
+    g_hash_table_insert(table, GUINT_TO_POINTER(fields->id), location);
+    if (record->kind == FT_RECORD_LABEL)
+        location->function = named(process, FUNCTION_LABEL, "[region]", record->strings[0]);
+    else
+        g_ptr_array_add(is_address ? process->unnamed_addresses : process->unnamed_functions,
+                        location);
+}
+
+/* CPU time is summed from reading to reading: it starts anew with each thread that shares a tree.
+ */
+static void read_thread(Process *process, const Record *record) {
+    const FtThreadRecord *fields = &record->as.thread;
+    Thread *thread = process_thread(process, fields->thread);
+    ThreadInfo *info = &thread->info;
+    bool is_first = info->merged == 0;
+    if (is_first)
+        thread->start_ticks = fields->ticks;
+    if (is_first || (fields->phase == FT_THREAD_STARTED && fields->tid != info->tid)) {
+        info->merged++;
+        thread->last_cpu_ns = fields->phase == FT_THREAD_STARTED ? fields->cpu_ns : 0;
+    }
+    if (fields->cpu_ns > thread->last_cpu_ns) {
+        int64_t used_ns = (int64_t)MIN(fields->cpu_ns - thread->last_cpu_ns, (uint64_t)MAX_NS);
+        info->cpu_ns = MIN(MAX(info->cpu_ns, 0) + used_ns, MAX_NS);
+        thread->last_cpu_ns = fields->cpu_ns;
+    }
+    info->tid = fields->tid;
+    if (*record->strings[0])
+        info->name = keep(process, record->strings[0]);
+    thread->ended = fields->phase == FT_THREAD_ENDED;
+    thread->end_ticks = MAX(thread->end_ticks, fields->ticks);
+}
+
+static void read_sampling(Process *process, const FtSamplingRecord *fields) {
+    if (fields->source > FT_SOURCE_EVERY_CALL)
+        return;
+    if (fields->purpose == FT_PURPOSE_SUMMARY_TIMES)
+        process->time_sampling = *fields;
+    else if (fields->purpose == FT_PURPOSE_ADDRESSES)
+        process->address_sampling = *fields;
+}
+
+static void read_code(Process *process, const Record *record) {
+    const FtCodeRecord *fields = &record->as.code;
+    code_map_add(process->generated_code, fields,
+                 fields->size ? named(process, FUNCTION_SAMPLED, "[jit]", record->strings[0])
+                              : NULL);
+}
+
+static void read_exit(Process *process, const Record *record) {
+    process->info.exited = true;
+    process->alive_ticks = record->as.exit.ticks;
+    trace_clock_add(&process->trace->clock, record->as.exit, record->has_checksum);
+}
+
+static void read_record(void *data, const Record *record) {
+    Process *process = data;
+    switch (record->kind) {
+    case FT_RECORD_PROCESS:
+        read_process(process, record);
+        break;
+    case FT_RECORD_ARGUMENT:
+        read_argument(process, record->strings[0]);
+        break;
+    case FT_RECORD_FILTER:
+        read_filter(process, record);
+        break;
+    case FT_RECORD_MODULE:
+        read_module(process, record);
+        break;
+    case FT_RECORD_SYMBOL:
+        read_symbol(process, record);
+        break;
+    case FT_RECORD_FUNCTION:
+    case FT_RECORD_LABEL:
+    case FT_RECORD_ADDRESS:
+        read_location(process, record);
+        break;
+    case FT_RECORD_THREAD:
+        read_thread(process, record);
+        break;
+    case FT_RECORD_COST:
+        g_array_append_val(process->cost_records, record->as.cost);
+        break;
+    case FT_RECORD_SAMPLING:
+        read_sampling(process, &record->as.sampling);
+        break;
+    case FT_RECORD_CODE:
+        read_code(process, record);
+        break;
+    case FT_RECORD_NOTE:
+        add_once(process->catalogue->notes, keep(process, record->strings[0]));
+        break;
+    case FT_RECORD_EXIT:
+        read_exit(process, record);
+        break;
+    }
+}
+
+void process_read_records(Process *process) {
+    for (guint i = 0; process->records && i < process->records->chunks->len; i++) {
+        const Chunk *chunk = stream_chunk(process->records, i);
+        uint32_t done = GPOINTER_TO_UINT(lookup(process->bytes_read, chunk->header.sequence));
+        if (done == UINT32_MAX)
+            continue;
+        done = records_read(process->trace, chunk, done, read_record, process);
+        g_hash_table_insert(process->bytes_read, GUINT_TO_POINTER(chunk->header.sequence),
+                            GUINT_TO_POINTER(chunk->in_buffer ? done : UINT32_MAX));
+    }
+    process->info.command = keep(process, process->command->str);
+    process->cost = hook_cost_estimate(process->cost_records);
+}
+
+/* ---- Names ---- */
+
+static const Function *function_outside_modules(const Process *process, uint64_t address) {
+    uint32_t code = code_map_find(process->generated_code, address, 0);
+    if (code)
+        return named(process, FUNCTION_TRACED, "[jit]",
+                     code_map_function(process->generated_code, code)->name);
+    g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
+    return named(process, FUNCTION_TRACED, UNKNOWN, name);
+}
+
+void process_name_functions(Process *process) {
+    Symbols *symbols = process->catalogue->symbols;
+    for (guint i = 0; i < process->unnamed_functions->len; i++) {
+        Location *at = process->unnamed_functions->pdata[i];
+        at->function = at->module
+                           ? catalogued(process, symbols_function(symbols, at->module, at->offset))
+                           : function_outside_modules(process, at->offset);
+    }
+    g_ptr_array_set_size(process->unnamed_functions, 0);
+}
+
+void process_name_addresses(Process *process) {
+    Symbols *symbols = process->catalogue->symbols;
+    for (guint i = 0; i < process->unnamed_addresses->len; i++) {
+        Location *at = process->unnamed_addresses->pdata[i];
+        if (at->module)
+            at->function =
+                catalogued(process, symbols_function_around(symbols, at->module, at->offset));
+    }
+    g_ptr_array_set_size(process->unnamed_addresses, 0);
+}
+
+const Function *process_function(const Process *process, uint32_t id) {
+    const Location *location = lookup(process->functions, id);
+    return location ? location->function : named(process, FUNCTION_UNKNOWN, UNKNOWN, UNKNOWN);
+}
+
+const Location *process_address(const Process *process, uint32_t id) {
+    return lookup(process->addresses, id);
+}
+
+const Function *process_unknown_code(const Process *process) {
+    return named(process, FUNCTION_SAMPLED, UNKNOWN, UNKNOWN);
+}
+
+/* A pid may have been reused, but only a writer has the trace mapped. */
+bool process_is_running(const Process *process) {
+    struct stat status;
+    if (process->info.exited || process->replaced ||
+        strcmp(process->info.host, g_get_host_name()) != 0 ||
+        fstat(process->trace->file->fd, &status) != 0)
+        return false;
+    g_autofree char *path = g_strdup_printf("/proc/%u/maps", process->info.pid);
+    g_autofree char *inode = g_strdup_printf(" %ju ", (uintmax_t)status.st_ino);
+    g_autofree char *maps = NULL;
+    return g_file_get_contents(path, &maps, NULL, NULL) && strstr(maps, inode);
+}
+
+static bool source_has_switches(FtSource source) {
+    return source == FT_SOURCE_PERF || source == FT_SOURCE_PERF_USER;
+}
+
+bool process_has_switches(const Process *process) {
+    return source_has_switches(process->time_sampling.source) ||
+           source_has_switches(process->address_sampling.source);
+}

@@ -1,0 +1,96 @@
+/* A traced process and its threads, as its records describe them. */
+#ifndef CALLS_PROCESS_H
+#define CALLS_PROCESS_H
+
+#include "calls/code_map.h"
+#include "calls/compensation.h"
+#include "calls/run_info.h"
+#include "symbols/symbols.h"
+#include "trace/trace.h"
+
+/* What the processes of a run have in common. */
+typedef struct {
+    Symbols *symbols;
+    GStringChunk *strings;
+    GHashTable *functions; /* the set of Functions that records name */
+    GPtrArray *modules;    /* these three lists have no repeats */
+    GPtrArray *filters;    /* "VARIABLE=value" */
+    GPtrArray *notes;
+} Catalogue;
+
+/* What a function id or an address id stands for. */
+typedef struct {
+    const Module *module; /* NULL outside every module */
+    uint64_t offset;
+    const Function *function; /* NULL for an address outside every module */
+} Location;
+
+typedef struct Process Process;
+
+typedef struct {
+    ThreadInfo info;
+    Process *process;
+    uint32_t number;
+    const Stream *stream; /* of its events or its tree; NULL if there is none */
+    uint64_t start_ticks;
+    uint64_t end_ticks;     /* its last known time */
+    uint64_t closing_ticks; /* when its open frames end: earlier, if its last events may be lost */
+    bool ended;
+    bool entry_known;
+    uint64_t last_cpu_ns; /* the last reading of its CPU clock */
+} Thread;
+
+struct Process {
+    ProcessInfo info;
+    Trace *trace;
+    Catalogue *catalogue;
+    const Stream *records; /* or NULL */
+    FtMode mode;           /* 0 if the record that says it is lost */
+    uint64_t start_ticks;
+    uint64_t alive_ticks; /* the time of its exit, or the latest at which it was seen running */
+    bool replaced;        /* a later process of the run has its pid */
+    HookCost cost;
+    FtSamplingRecord time_sampling;    /* all zeros if there was none */
+    FtSamplingRecord address_sampling; /* likewise */
+    CodeMap *generated_code;
+
+    /* Private; the keys are ids. */
+    GString *command;
+    GArray *cost_records;
+    GHashTable *threads;
+    GHashTable *modules;
+    GHashTable *functions;
+    GHashTable *addresses;
+    GHashTable *bytes_read; /* of each chunk of records */
+    GPtrArray *unnamed_functions;
+    GPtrArray *unnamed_addresses;
+};
+
+Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key);
+void process_free(Process *process);
+
+/* Adds the thread if it is new. */
+Thread *process_thread(Process *process, uint32_t number);
+
+/* The three steps of taking in new records. Every process finishes one before any starts the next:
+ * symbols name functions, and functions tell traced code from sampled code. */
+void process_read_records(Process *process);
+void process_name_functions(Process *process);
+void process_name_addresses(Process *process);
+
+/* Never NULL: a FUNCTION_UNKNOWN one stands for ids that no record defines. */
+const Function *process_function(const Process *process, uint32_t id);
+
+/* NULL if no record defines it. Any thread may call it. */
+const Location *process_address(const Process *process, uint32_t id);
+
+/* Stands for sampled code that has no name. */
+const Function *process_unknown_code(const Process *process);
+
+/* Whether it is running now, on this machine. */
+bool process_is_running(const Process *process);
+
+/* Whether its threads say when they were blocked or pre-empted. */
+bool process_has_switches(const Process *process);
+
+#endif

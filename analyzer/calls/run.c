@@ -1,0 +1,299 @@
+#include "calls/run.h"
+
+#include "trace/error.h"
+#include "trace/tree.h"
+
+/* ---- Streams to processes and threads ---- */
+
+static Process *process_of(Run *run, Trace *trace, uint64_t id) {
+    g_autofree char *key = g_strdup_printf("%p %" G_GINT64_MODIFIER "x", (void *)trace, id);
+    Process *process = g_hash_table_lookup(run->processes_by_id, key);
+    if (!process) {
+        process = process_new(trace, &run->catalogue, run->processes->len + 1);
+        g_ptr_array_add(run->processes, process);
+        g_hash_table_insert(run->processes_by_id, g_steal_pointer(&key), process);
+    }
+    return process;
+}
+
+static void take_stream(Run *run, Trace *trace, const Stream *stream) {
+    Process *process = process_of(run, trace, stream->process);
+    if (stream->kind == STREAM_RECORDS) {
+        process->records = process->records ? process->records : stream;
+        return;
+    }
+    Thread *thread = process_thread(process, stream->thread);
+    if (thread->stream) {
+        trace_reject_chunk(trace);
+        return;
+    }
+    thread->stream = stream;
+    g_ptr_array_add(run->threads, thread);
+    thread->info.key = run->threads->len;
+}
+
+static void read_records(Run *run) {
+    for (guint i = 0; i < run->traces->len; i++) {
+        Trace *trace = run->traces->pdata[i];
+        for (guint j = 0; j < trace->streams->len; j++)
+            if (g_hash_table_add(run->known_streams, trace->streams->pdata[j]))
+                take_stream(run, trace, trace->streams->pdata[j]);
+    }
+    void (*const steps[])(Process *) = {process_read_records, process_name_functions,
+                                        process_name_addresses};
+    for (size_t step = 0; step < G_N_ELEMENTS(steps); step++)
+        for (guint i = 0; i < run->processes->len; i++)
+            steps[step](run->processes->pdata[i]);
+    symbols_shorten_names(run->catalogue.symbols);
+}
+
+/* ---- Where each thread ends ---- */
+
+static void add_open_frame(Thread *thread, uint32_t id) {
+    g_ptr_array_add(thread->info.open_frames, (void *)process_function(thread->process, id));
+}
+
+static uint64_t survey_events(Thread *thread, StretchReader *reader) {
+    Window after_the_end = {UINT64_MAX, UINT64_MAX};
+    Stretch nothing;
+    stretch_reader_start(reader, thread, chunks_for_window(thread->stream, after_the_end),
+                         after_the_end);
+    stretch_reader_next(reader, &nothing);
+    for (guint i = 0; i < reader->frames->len; i++)
+        add_open_frame(thread, g_array_index(reader->frames, uint32_t, i));
+    return reader->end_ticks;
+}
+
+static uint64_t survey_tree(Thread *thread) {
+    Tree tree = tree_read(thread->process->trace, thread->stream);
+    g_autoptr(GArray) owned_nodes = tree.nodes;
+    const TreeNode *nodes = (const TreeNode *)owned_nodes->data;
+    GPtrArray *frames = thread->info.open_frames;
+    guint depth = 0;
+    for (uint32_t at = tree.current; at; at = nodes[at].parent)
+        depth++;
+    g_ptr_array_set_size(frames, (gint)depth);
+    for (uint32_t at = tree.current; at; at = nodes[at].parent)
+        frames->pdata[--depth] = (void *)process_function(thread->process, nodes[at].code);
+    return tree.end_ticks;
+}
+
+static void survey_thread(Thread *thread, bool trace_is_whole, StretchReader *reader) {
+    const Process *process = thread->process;
+    const Stream *stream = thread->stream;
+    if (!thread->ended)
+        thread->end_ticks = MAX(thread->end_ticks, process->alive_ticks);
+    thread->closing_ticks = trace_is_whole ? thread->end_ticks : 0;
+
+    g_ptr_array_set_size(thread->info.open_frames, 0);
+    uint64_t last_ticks =
+        stream->kind == STREAM_EVENTS ? survey_events(thread, reader) : survey_tree(thread);
+    thread->closing_ticks = MAX(thread->closing_ticks, last_ticks);
+    thread->end_ticks = MAX(thread->end_ticks, last_ticks);
+    if (!thread->start_ticks && stream->chunks->len)
+        thread->start_ticks = stream_chunk(stream, 0)->start_ticks;
+
+    const TraceClock *clock = &process->trace->clock;
+    thread->info.end_ns = trace_clock_time(clock, thread->end_ticks);
+    thread->info.start_ns = trace_clock_time(clock, MIN(thread->start_ticks, thread->end_ticks));
+    thread->info.merged = MAX(thread->info.merged, 1);
+}
+
+static void survey_threads(Run *run) {
+    g_autoptr(GHashTable) whole_traces = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < run->traces->len; i++) {
+        Trace *trace = run->traces->pdata[i];
+        if (!trace_lost_events(trace) && !trace_damaged_bytes(trace))
+            g_hash_table_add(whole_traces, trace);
+    }
+    g_auto(StretchReader) reader = stretch_reader_new();
+    for (guint i = 0; i < run->threads->len; i++) {
+        Thread *thread = run->threads->pdata[i];
+        survey_thread(thread, g_hash_table_contains(whole_traces, thread->process->trace), &reader);
+    }
+}
+
+/* ---- Time and order ---- */
+
+/* Traces from different machines share nothing but the wall clock. */
+static void align_clocks(Run *run) {
+    uint64_t earliest_ns = UINT64_MAX;
+    for (guint i = 0; i < run->traces->len; i++) {
+        const TraceFile *file = ((const Trace *)run->traces->pdata[i])->file;
+        if (file->header.start_realtime_ns)
+            earliest_ns = MIN(earliest_ns, file->header.start_realtime_ns);
+    }
+    for (guint i = 0; i < run->traces->len; i++) {
+        Trace *trace = run->traces->pdata[i];
+        uint64_t start_ns = MAX(trace->file->header.start_realtime_ns, earliest_ns);
+        trace->clock.first_ns = (int64_t)MIN(start_ns - earliest_ns, (uint64_t)MAX_NS);
+    }
+    run->info.start_realtime_ns = earliest_ns <= INT64_MAX ? (int64_t)earliest_ns : 0;
+}
+
+static int order_processes(const Process *a, const Process *b) {
+    int64_t a_ns = trace_clock_time(&a->trace->clock, a->start_ticks);
+    int64_t b_ns = trace_clock_time(&b->trace->clock, b->start_ticks);
+    if (a_ns != b_ns)
+        return a_ns < b_ns ? -1 : 1;
+    return (a->info.key > b->info.key) - (a->info.key < b->info.key);
+}
+
+static int compare_processes(const void *left, const void *right) {
+    return order_processes(*(Process *const *)left, *(Process *const *)right);
+}
+
+static int compare_threads(const void *left, const void *right) {
+    const Thread *a = *(Thread *const *)left, *b = *(Thread *const *)right;
+    int order = order_processes(a->process, b->process);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+/* ---- Facts ---- */
+
+static void describe_processes(Run *run) {
+    RunInfo *info = &run->info;
+    for (guint i = run->processes->len; i-- > 0;) {
+        const Process *process = run->processes->pdata[i];
+        if (*process->info.command)
+            info->command = process->info.command;
+        if (process->mode)
+            info->mode = process->mode;
+        if (process->time_sampling.source) {
+            info->time_source = process->time_sampling.source;
+            info->time_period_ns = MIN(process->time_sampling.period_ns, (uint64_t)MAX_NS);
+        }
+        if (process->address_sampling.source)
+            info->sample_source = process->address_sampling.source;
+        double call_ticks = hook_cost_of_frame(process->cost, 1, 1);
+        if (call_ticks > 0)
+            info->call_cost_ns = call_ticks * process->trace->clock.ns_per_tick;
+    }
+}
+
+static void describe_run(Run *run) {
+    const Trace *first = run->traces->pdata[0];
+    RunInfo *info = &run->info;
+    *info = (RunInfo){.command = "",
+                      .mode = FT_MODE_TRACE,
+                      .clock = first->clock.ticks_are_ns ? FT_CLOCK_MONOTONIC : FT_CLOCK_CYCLES,
+                      .format_version = first->file->header.version,
+                      .trace_count = run->traces->len,
+                      .start_realtime_ns = info->start_realtime_ns,
+                      .ns_per_tick = first->clock.ns_per_tick};
+    for (guint i = 0; i < run->traces->len; i++) {
+        const Trace *trace = run->traces->pdata[i];
+        info->file_bytes += trace->file->size;
+        info->lost_events += trace_lost_events(trace);
+    }
+    for (guint i = 0; i < run->threads->len; i++) {
+        const Thread *thread = run->threads->pdata[i];
+        info->duration_ns = MAX(info->duration_ns, thread->info.end_ns);
+        if (thread->stream->kind == STREAM_TREE)
+            info->mode = FT_MODE_SUMMARY;
+    }
+    describe_processes(run);
+
+    g_autoptr(GString) filters = g_string_new(NULL);
+    for (guint i = 0; i < run->catalogue.filters->len; i++)
+        g_string_append_printf(filters, "%s%s", i ? " " : "",
+                               (const char *)run->catalogue.filters->pdata[i]);
+    info->filters = g_string_chunk_insert_const(run->catalogue.strings, filters->str);
+}
+
+/* `now_ns` is CLOCK_MONOTONIC from before the traces were read, or 0 to leave the present out. */
+static void take_in_traces(Run *run, uint64_t now_ns) {
+    read_records(run);
+    align_clocks(run);
+    g_ptr_array_sort(run->processes, compare_processes);
+    g_ptr_array_sort(run->threads, compare_threads);
+
+    /* From the last, so that of the programs that one pid ran, only the latest can be running. */
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = run->processes->len; i-- > 0;) {
+        Process *process = run->processes->pdata[i];
+        process->replaced = !g_hash_table_add(
+            seen, g_strdup_printf("%u %s", process->info.pid, process->info.host));
+        process->info.running = process_is_running(process);
+        const TraceClock *clock = &process->trace->clock;
+        if (process->info.running && now_ns > clock->last.ns)
+            process->alive_ticks =
+                clock->last.ticks + trace_clock_ticks_in(clock, (double)(now_ns - clock->last.ns));
+    }
+    survey_threads(run);
+    describe_run(run);
+}
+
+/* ---- Opening ---- */
+
+static bool check_readable(const Trace *trace, GError **error) {
+    if (trace->streams->len || trace_lost_events(trace))
+        return true;
+    if (trace_damaged_bytes(trace) || trace->failed_reads)
+        return fail(error,
+                    "%s is damaged or cut short, and no part of it is intact. Copy or record "
+                    "it again.",
+                    trace->file->path);
+    return true;
+}
+
+Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress, GError **error) {
+    Run *run = g_new(Run, 1);
+    *run = (Run){
+        .catalogue = {symbols, g_string_chunk_new(4096), g_hash_table_new(NULL, NULL),
+                      g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()},
+        .traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_close),
+        .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
+        .threads = g_ptr_array_new(),
+        .processes_by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .known_streams = g_hash_table_new(NULL, NULL),
+    };
+    for (; *paths; paths++) {
+        Trace *trace = trace_open(*paths, progress, error);
+        if (trace)
+            g_ptr_array_add(run->traces, trace);
+        if (progress)
+            progress(1);
+        if (!trace || !check_readable(trace, error)) {
+            run_free(run);
+            return NULL;
+        }
+    }
+    take_in_traces(run, 0);
+    return run;
+}
+
+void run_update(Run *run) {
+    uint64_t now_ns = (uint64_t)g_get_monotonic_time() * 1000;
+    for (guint i = 0; i < run->traces->len; i++)
+        trace_update(run->traces->pdata[i]);
+    take_in_traces(run, now_ns);
+}
+
+void run_free(Run *run) {
+    g_hash_table_unref(run->known_streams);
+    g_hash_table_unref(run->processes_by_id);
+    g_ptr_array_unref(run->threads);
+    g_ptr_array_unref(run->processes);
+    g_ptr_array_unref(run->traces);
+    g_ptr_array_unref(run->catalogue.notes);
+    g_ptr_array_unref(run->catalogue.filters);
+    g_ptr_array_unref(run->catalogue.modules);
+    g_hash_table_unref(run->catalogue.functions);
+    g_string_chunk_free(run->catalogue.strings);
+    g_free(run);
+}
+
+GPtrArray *run_functions(const Run *run) {
+    GPtrArray *all = symbols_functions(run->catalogue.symbols), *named = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++)
+        if (g_hash_table_contains(run->catalogue.functions, all->pdata[i]))
+            g_ptr_array_add(named, all->pdata[i]);
+    return named;
+}
+
+Window thread_window(const Thread *thread, const Selection *selection) {
+    const TraceClock *clock = &thread->process->trace->clock;
+    return (Window){trace_clock_ticks_at(clock, selection->from_ns),
+                    selection->to_ns ? trace_clock_ticks_at(clock, selection->to_ns) : UINT64_MAX};
+}

@@ -1,0 +1,73 @@
+/* Reads a thread's events a chunk at a time, clipped to a window, and says which frames are open
+ * where each piece starts. Every consumer of events goes through here. */
+#ifndef CALLS_STRETCH_H
+#define CALLS_STRETCH_H
+
+#include "calls/process.h"
+#include "trace/events.h"
+
+/* The function id of an FT_ENTER, an FT_RESUME or a context slot. Never 0. */
+static inline uint32_t frame_id(uint32_t code) {
+    return code & FT_OPERAND_MASK ? code & FT_OPERAND_MASK : LOST_FRAMES;
+}
+
+/* States of later versions read as running. */
+static inline FtState state_from_operand(uint32_t operand) {
+    return operand <= FT_STATE_PREEMPTED ? (FtState)operand : FT_STATE_RUNNING;
+}
+
+/* From `from` up to, but not including, `to`. */
+typedef struct {
+    uint64_t from;
+    uint64_t to;
+} Window;
+
+typedef struct {
+    size_t first;
+    size_t end;
+} ChunkRange;
+
+typedef struct {
+    bool continues;         /* the frames are those that the previous stretch left open */
+    const uint32_t *frames; /* otherwise these function ids, outermost first */
+    size_t frame_count;
+    FtState state;
+    uint32_t weight_us; /* of the latest FT_WEIGHT, or 0 */
+    uint64_t start_ticks;
+    uint64_t end_ticks;
+    const uint32_t *codes;
+    const uint64_t *ticks; /* never falling, from `start_ticks` to `end_ticks` */
+    size_t count;
+} Stretch;
+
+typedef struct {
+    const Thread *thread;
+    Window window;
+    ChunkRange left;
+    bool in_window;     /* a stretch has been handed out */
+    bool can_continue;  /* the previous chunk was read, and its frames go down to the root */
+    GArray *frames;     /* up to date until the window starts */
+    uint64_t end_ticks; /* of the last chunk read */
+    GByteArray *payload;
+    Events *events;
+} StretchReader;
+
+StretchReader stretch_reader_new(void);
+void stretch_reader_clear(StretchReader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StretchReader, stretch_reader_clear)
+
+/* The chunks that must be read to cover `window`. */
+ChunkRange chunks_for_window(const Stream *stream, Window window);
+
+bool chunk_follows_without_gap(const Stream *stream, size_t index);
+
+/* Whether a range may start at this chunk without losing frames. */
+bool chunk_stands_alone(const Stream *stream, size_t index);
+
+void stretch_reader_start(StretchReader *reader, const Thread *thread, ChunkRange chunks,
+                          Window window);
+
+/* False after the last. The stretch is valid until the next call. */
+bool stretch_reader_next(StretchReader *reader, Stretch *stretch);
+
+#endif

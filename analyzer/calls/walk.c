@@ -1,0 +1,252 @@
+#include "calls/walk.h"
+
+/* How much of the hooks' cost, in calls, a function may owe from calls that were too short. */
+enum { MAX_DEBT_IN_CALLS = 8 };
+
+/* Every open frame, whether or not it is shown. */
+typedef struct {
+    uint32_t id;
+    FrameFate fate; /* FRAME_HIDDEN if it is folded */
+    const Function *function;
+} Frame;
+
+/* What a shown frame has used so far, its hidden callees included. */
+typedef struct {
+    double running_ticks; /* less the hooks' cost, so it may be negative */
+    double paused_ticks;
+    int64_t callees_ns;
+} Usage;
+
+typedef struct {
+    uint32_t shown_frames;
+    double debt_ticks;
+} FunctionState;
+
+struct Walk {
+    const Selection *selection;
+    const FrameFilter *filter;
+    const TimelineObserver *observer;
+    void *data;
+    ProgressFunc progress;
+    size_t chunks_read;
+    size_t chunk_count;
+    StretchReader reader;
+
+    /* These arrays only grow; the depths say how much of them is in use. */
+    GArray *frames;
+    size_t frame_depth;
+    GArray *calls; /* with `usages`, one for each shown frame */
+    GArray *usages;
+    size_t call_depth;
+    GArray *function_states; /* by Function.index */
+
+    const Process *process;
+    const TraceClock *clock;
+    HookCost cost;
+    uint64_t now;
+    FtState state;
+    uint64_t state_start;
+};
+
+Walk *walk_new(const Selection *selection, const FrameFilter *filter,
+               const TimelineObserver *observer, void *data, ProgressFunc progress,
+               size_t chunk_count) {
+    Walk *walk = g_new(Walk, 1);
+    *walk = (Walk){.selection = selection,
+                   .filter = filter,
+                   .observer = observer,
+                   .data = data,
+                   .progress = progress,
+                   .chunk_count = chunk_count,
+                   .reader = stretch_reader_new(),
+                   .frames = g_array_new(false, false, sizeof(Frame)),
+                   .calls = g_array_new(false, false, sizeof(Call)),
+                   .usages = g_array_new(false, false, sizeof(Usage)),
+                   .function_states = g_array_new(false, true, sizeof(FunctionState))};
+    return walk;
+}
+
+void walk_free(Walk *walk) {
+    stretch_reader_clear(&walk->reader);
+    g_array_unref(walk->frames);
+    g_array_unref(walk->calls);
+    g_array_unref(walk->usages);
+    g_array_unref(walk->function_states);
+    g_free(walk);
+}
+
+static GArray *grown_to_hold(GArray *array, size_t index) {
+    return index < array->len ? array : g_array_set_size(array, (guint)index + 1);
+}
+
+#define ELEMENT(array, Type, index) (&g_array_index(grown_to_hold(array, index), Type, index))
+
+static FunctionState *state_of(Walk *walk, const Function *function) {
+    return ELEMENT(walk->function_states, FunctionState, function->index);
+}
+
+static Frame *top_frame(Walk *walk) {
+    return &g_array_index(walk->frames, Frame, walk->frame_depth - 1);
+}
+
+static Usage *top_usage(Walk *walk) {
+    return &g_array_index(walk->usages, Usage, walk->call_depth - 1);
+}
+
+static FrameFate current_fate(Walk *walk) {
+    return walk->frame_depth ? top_frame(walk)->fate : frame_filter_start(walk->filter);
+}
+
+static int64_t now_ns(const Walk *walk) {
+    return trace_clock_time(walk->clock, walk->now);
+}
+
+static void advance(Walk *walk, uint64_t ticks) {
+    if (ticks <= walk->now)
+        return;
+    double elapsed = (double)(ticks - walk->now);
+    walk->now = ticks;
+    if (!walk->call_depth)
+        return;
+    if (walk->state == FT_STATE_RUNNING)
+        top_usage(walk)->running_ticks += elapsed;
+    else if (walk->state == FT_STATE_TRACER ? walk->selection->raw : !walk->selection->cpu_clock)
+        top_usage(walk)->paused_ticks += elapsed;
+}
+
+static void charge_hooks(Walk *walk, double calls, double calls_made) {
+    if (walk->call_depth)
+        top_usage(walk)->running_ticks -= hook_cost_of_frame(walk->cost, calls, calls_made);
+}
+
+static void open_frame(Walk *walk, uint32_t id, bool resumed) {
+    const Function *function = process_function(walk->process, id);
+    FrameFate fate = frame_filter_decide(walk->filter, current_fate(walk), function);
+    FunctionState *state = state_of(walk, function);
+    if (fate == FRAME_SHOWN && walk->selection->fold_recursion && state->shown_frames)
+        fate = FRAME_HIDDEN;
+    *ELEMENT(walk->frames, Frame, walk->frame_depth) = (Frame){id, fate, function};
+    walk->frame_depth++;
+
+    charge_hooks(walk, 0, !resumed);
+    if (fate == FRAME_SHOWN) {
+        state->shown_frames++;
+        *ELEMENT(walk->usages, Usage, walk->call_depth) = (Usage){0};
+        Call *call = ELEMENT(walk->calls, Call, walk->call_depth);
+        *call = (Call){.function = function,
+                       .depth = (uint32_t)walk->call_depth++,
+                       .resumed = resumed,
+                       .start_ns = now_ns(walk)};
+        if (walk->observer->enter)
+            walk->observer->enter(walk->data, call);
+    }
+    charge_hooks(walk, !resumed, 0);
+}
+
+/* A call that seems shorter than its hooks leaves the difference to the function's next calls.
+ * Rounding each one up to zero would make the sums larger than those of the tree. */
+static double settle_debt(const Walk *walk, FunctionState *state, double running_ticks) {
+    double balance = running_ticks - state->debt_ticks;
+    double limit = hook_cost_of_frame(walk->cost, MAX_DEBT_IN_CALLS, MAX_DEBT_IN_CALLS);
+    state->debt_ticks = CLAMP(-balance, 0, limit);
+    return MAX(balance, 0);
+}
+
+static void close_frame(Walk *walk, bool unfinished) {
+    const Frame *frame = top_frame(walk);
+    walk->frame_depth--;
+    if (frame->fate != FRAME_SHOWN)
+        return;
+    FunctionState *state = state_of(walk, frame->function);
+    state->shown_frames--;
+    const Usage *usage = top_usage(walk);
+    double self_ticks = settle_debt(walk, state, usage->running_ticks) + usage->paused_ticks;
+
+    Call *call = &g_array_index(walk->calls, Call, --walk->call_depth);
+    call->unfinished = unfinished;
+    call->end_ns = now_ns(walk);
+    call->self_ns = trace_clock_duration(walk->clock, self_ticks);
+    call->total_ns = MIN(call->self_ns + usage->callees_ns, MAX_NS);
+    if (walk->call_depth)
+        top_usage(walk)->callees_ns = MIN(top_usage(walk)->callees_ns + call->total_ns, MAX_NS);
+    if (walk->observer->leave)
+        walk->observer->leave(walk->data, call);
+}
+
+static void close_frames_above(Walk *walk, size_t depth) {
+    while (walk->frame_depth > depth)
+        close_frame(walk, true);
+}
+
+static void change_state(Walk *walk, FtState state) {
+    if (state == walk->state)
+        return;
+    if (walk->state != FT_STATE_RUNNING && walk->now > walk->state_start && walk->observer->state)
+        walk->observer->state(walk->data, walk->state,
+                              trace_clock_time(walk->clock, walk->state_start), now_ns(walk));
+    walk->state = state;
+    walk->state_start = walk->now;
+}
+
+static void take_event(Walk *walk, uint32_t code) {
+    FtEventKind kind = ft_code_kind(code);
+    uint32_t operand = code & FT_OPERAND_MASK;
+    if (code == FT_EXIT || kind == FT_LEAVE) {
+        if (walk->frame_depth && top_frame(walk)->id != LOST_FRAMES)
+            close_frame(walk, kind == FT_LEAVE);
+    } else if (kind == FT_ENTER || kind == FT_RESUME) {
+        open_frame(walk, frame_id(code), kind == FT_RESUME);
+    } else if (kind == FT_STATE) {
+        change_state(walk, state_from_operand(operand));
+    } else if (kind == FT_MARK && walk->observer->mark && current_fate(walk) != FRAME_OUTSIDE) {
+        walk->observer->mark(walk->data, process_function(walk->process, operand), now_ns(walk));
+    }
+}
+
+/* Frames last from one stretch into the next, unless events are missing between the two. */
+static void join_stretch(Walk *walk, const Stretch *stretch) {
+    if (stretch->start_ticks > walk->now) {
+        change_state(walk, FT_STATE_RUNNING);
+        close_frames_above(walk, 0);
+        walk->now = stretch->start_ticks;
+    }
+    change_state(walk, stretch->state);
+    if (stretch->continues)
+        return;
+    size_t kept = 0;
+    while (kept < walk->frame_depth && kept < stretch->frame_count &&
+           g_array_index(walk->frames, Frame, kept).id == stretch->frames[kept])
+        kept++;
+    close_frames_above(walk, kept);
+    for (; kept < stretch->frame_count; kept++)
+        open_frame(walk, stretch->frames[kept], true);
+}
+
+bool walk_thread(Walk *walk, const Thread *thread, Window window) {
+    const TimelineObserver *observer = walk->observer;
+    walk->process = thread->process;
+    walk->clock = &thread->process->trace->clock;
+    walk->cost = walk->selection->raw ? (HookCost){0, 0} : thread->process->cost;
+    walk->now = 0;
+    if (observer->thread_begin)
+        observer->thread_begin(walk->data, &thread->info);
+
+    stretch_reader_start(&walk->reader, thread, chunks_for_window(thread->stream, window), window);
+    bool done = false;
+    for (Stretch stretch; !done && stretch_reader_next(&walk->reader, &stretch);) {
+        join_stretch(walk, &stretch);
+        for (size_t i = 0; i < stretch.count; i++) {
+            advance(walk, stretch.ticks[i]);
+            take_event(walk, stretch.codes[i]);
+        }
+        advance(walk, stretch.end_ticks);
+        done = observer->done && observer->done(walk->data);
+        if (walk->progress && ++walk->chunks_read < walk->chunk_count)
+            walk->progress((double)walk->chunks_read / (double)walk->chunk_count);
+    }
+    change_state(walk, FT_STATE_RUNNING);
+    close_frames_above(walk, 0);
+    if (observer->thread_end)
+        observer->thread_end(walk->data, &thread->info);
+    return !done;
+}

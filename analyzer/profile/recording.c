@@ -1,0 +1,252 @@
+#include "profile/recording.h"
+
+#include "calls/thread_filter.h"
+#include "calls/walk.h"
+#include "profile/builder.h"
+#include "profile/tally_events.h"
+#include "profile/warnings.h"
+#include "trace/error.h"
+#include "trace/units.h"
+
+struct Recording {
+    Run *run;
+    ProgressFunc progress;
+    GHashTable *bookmarks; /* a Thread to its Bookmark */
+};
+
+/* How much of a thread recording_profile_news() has reported. */
+typedef struct {
+    uint64_t ticks; /* of events */
+    Tally tree;     /* in summary mode */
+} Bookmark;
+
+static void free_bookmark(void *bookmark) {
+    tally_clear(&((Bookmark *)bookmark)->tree);
+    g_free(bookmark);
+}
+
+Recording *recording_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
+                          GError **error) {
+    Run *run = run_open(paths, symbols, progress, error);
+    if (!run)
+        return NULL;
+    Recording *recording = g_new(Recording, 1);
+    *recording = (Recording){run, progress, g_hash_table_new_full(NULL, NULL, NULL, free_bookmark)};
+    return recording;
+}
+
+void recording_free(Recording *recording) {
+    if (!recording)
+        return;
+    g_hash_table_unref(recording->bookmarks);
+    run_free(recording->run);
+    g_free(recording);
+}
+
+void recording_refresh(Recording *recording) {
+    run_update(recording->run);
+}
+
+/* ---- What a recording cannot do ---- */
+
+static bool has_timeline(const GPtrArray *threads) {
+    for (guint i = 0; i < threads->len; i++)
+        if (((const Thread *)threads->pdata[i])->stream->kind != STREAM_EVENTS)
+            return false;
+    return true;
+}
+
+static bool fail_without_timeline(GError **error, const char *consequence) {
+    return fail(error,
+                "this trace was recorded in summary mode, which keeps sums and no timeline, so %s. "
+                "Record again with FTRACE_MODE=trace or FTRACE_MODE=ring.",
+                consequence);
+}
+
+static bool check_selection(const Run *run, const GPtrArray *threads, const Selection *selection,
+                            GError **error) {
+    if ((selection->from_ns || selection->to_ns) && !has_timeline(threads))
+        return fail_without_timeline(error, "--from and --to cannot apply");
+    if (selection->from_ns > run->info.duration_ns)
+        return fail(error, "--from %s is after the end of the run, which lasted %s.",
+                    format_duration(selection->from_ns).text,
+                    format_duration(run->info.duration_ns).text);
+    for (guint i = 0; selection->cpu_clock && i < threads->len; i++) {
+        const Process *process = ((const Thread *)threads->pdata[i])->process;
+        if (!process_has_switches(process) && !process->address_sampling.source)
+            return fail(error, "this trace cannot tell running from waiting, as --clock cpu needs. "
+                               "Record again with FTRACE_SAMPLE=1000.");
+    }
+    return true;
+}
+
+/* The threads that may be selected, and the filter for their frames. */
+typedef struct {
+    GPtrArray *threads;
+    size_t chunk_count;
+    FrameFilter *filter;
+} Scope;
+
+static void scope_clear(Scope *scope) {
+    g_ptr_array_unref(scope->threads);
+    g_clear_pointer(&scope->filter, frame_filter_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
+
+/* Its filter is NULL on failure. */
+static Scope scope_new(const Run *run, const Selection *selection, GError **error) {
+    Scope scope = {g_ptr_array_new(), 0, NULL};
+    for (guint i = 0; i < run->threads->len; i++) {
+        Thread *thread = run->threads->pdata[i];
+        if (thread_may_be_selected(&thread->info, selection)) {
+            g_ptr_array_add(scope.threads, thread);
+            scope.chunk_count += thread->stream->chunks->len;
+        }
+    }
+    g_autoptr(GPtrArray) functions = run_functions(run);
+    if (check_selection(run, scope.threads, selection, error))
+        scope.filter = frame_filter_new(selection, functions, error);
+    return scope;
+}
+
+/* ---- Profiles ---- */
+
+static Bookmark *bookmark_of(Recording *recording, Thread *thread) {
+    Bookmark *bookmark = g_hash_table_lookup(recording->bookmarks, thread);
+    if (!bookmark) {
+        bookmark = g_new0(Bookmark, 1);
+        g_hash_table_insert(recording->bookmarks, thread, bookmark);
+    }
+    return bookmark;
+}
+
+/* More events may yet come with a running thread's latest timestamp, so those wait. */
+static Window advance_bookmark(Bookmark *bookmark, const Thread *thread) {
+    bool may_go_on = thread->process->info.running && !thread->ended;
+    Window news = {bookmark->ticks, MAX(bookmark->ticks, thread->closing_ticks + !may_go_on)};
+    bookmark->ticks = news.to;
+    return news;
+}
+
+/* `bookmark` is NULL for everything in the selection's window. */
+static Tally tally_thread(Workers *workers, const Thread *thread, const Selection *selection,
+                          Bookmark *bookmark, uint64_t *events) {
+    if (thread->stream->kind == STREAM_EVENTS) {
+        Window window =
+            bookmark ? advance_bookmark(bookmark, thread) : thread_window(thread, selection);
+        return tally_of_events(workers, thread, window, events);
+    }
+    Tally tally = tally_of_tree(thread);
+    if (bookmark) {
+        if (!bookmark->tree.nodes)
+            bookmark->tree = tally_new();
+        tally_subtract(&tally, &bookmark->tree);
+        tally_add(&bookmark->tree, tally.nodes, tally.count);
+    }
+    for (uint32_t i = 1; i < tally.count; i++)
+        *events += ft_code_kind(tally.nodes[i].code) == FT_ENTER ? 2 * tally.nodes[i].count : 0;
+    return tally;
+}
+
+static void list_processes(Profile *profile, const Run *run, const GPtrArray *threads,
+                           const Selection *selection) {
+    g_autoptr(GHashTable) with_threads = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < threads->len; i++)
+        g_hash_table_add(with_threads, ((const Thread *)threads->pdata[i])->process);
+    bool by_thread = selection->thread_key || (selection->threads && *selection->threads);
+    for (guint i = 0; i < run->processes->len; i++) {
+        Process *process = run->processes->pdata[i];
+        if (by_thread ? g_hash_table_contains(with_threads, process)
+                      : process_is_selected(&process->info, selection))
+            g_ptr_array_add(profile->processes, &process->info);
+    }
+}
+
+/* Returns the Threads that were selected. */
+static GPtrArray *sum_threads(Recording *recording, const Scope *scope, Builder *builder,
+                              bool only_news) {
+    const Selection *selection = builder->selector.selection;
+    GPtrArray *selected = g_ptr_array_new();
+    g_autoptr(Workers) workers = workers_new(recording->progress, scope->chunk_count);
+    for (guint i = 0; i < scope->threads->len; i++) {
+        Thread *thread = scope->threads->pdata[i];
+        uint64_t events = 0;
+        g_auto(Tally) tally = tally_thread(
+            workers, thread, selection, only_news ? bookmark_of(recording, thread) : NULL, &events);
+        if (!thread->info.entry)
+            thread->info.entry = tally_entry(thread->process, &tally);
+        thread->entry_known = true;
+        if (thread_is_selected(&thread->info, selection)) {
+            builder->selector.profile->run.events += events;
+            builder_add_thread(builder, thread, &tally);
+            g_ptr_array_add(selected, thread);
+        }
+    }
+    if (recording->progress)
+        recording->progress(1);
+    return selected;
+}
+
+static Profile *make_profile(Recording *recording, const Selection *selection, bool only_news,
+                             GError **error) {
+    const Run *run = recording->run;
+    g_auto(Scope) scope = scope_new(run, selection, error);
+    if (!scope.filter)
+        return NULL;
+    g_autoptr(Profile) profile = profile_new();
+    profile->run = run->info;
+    Builder builder = builder_start(profile, scope.filter, selection);
+    g_autoptr(GPtrArray) threads = sum_threads(recording, &scope, &builder, only_news);
+    builder_finish(&builder);
+    /* A key narrows a selection that has been checked already. */
+    if (!selection->thread_key && !selection->process_key &&
+        !check_thread_patterns(run, selection, error))
+        return NULL;
+
+    list_processes(profile, run, threads, selection);
+    g_ptr_array_extend(profile->modules, run->catalogue.modules, NULL, NULL);
+    add_run_warnings(profile, run, threads, selection);
+    return g_steal_pointer(&profile);
+}
+
+Profile *recording_profile(Recording *recording, const Selection *selection, GError **error) {
+    return make_profile(recording, selection, false, error);
+}
+
+Profile *recording_profile_news(Recording *recording, const Selection *selection, GError **error) {
+    return make_profile(recording, selection, true, error);
+}
+
+/* ---- Timelines ---- */
+
+static bool entries_are_known(const GPtrArray *threads) {
+    for (guint i = 0; i < threads->len; i++)
+        if (!((const Thread *)threads->pdata[i])->entry_known)
+            return false;
+    return true;
+}
+
+bool recording_walk(Recording *recording, const Selection *selection,
+                    const TimelineObserver *observer, void *data, GError **error) {
+    g_auto(Scope) scope = scope_new(recording->run, selection, error);
+    if (!scope.filter)
+        return false;
+    if (!has_timeline(scope.threads))
+        return fail_without_timeline(error, "single calls are not known");
+    if (!entries_are_known(scope.threads)) {
+        g_autoptr(Profile) profile = recording_profile(recording, selection, error);
+        if (!profile)
+            return false;
+    }
+    g_autoptr(Walk) walk =
+        walk_new(selection, scope.filter, observer, data, recording->progress, scope.chunk_count);
+    bool wants_more = true;
+    for (guint i = 0; wants_more && i < scope.threads->len; i++) {
+        const Thread *thread = scope.threads->pdata[i];
+        if (thread_is_selected(&thread->info, selection))
+            wants_more = walk_thread(walk, thread, thread_window(thread, selection));
+    }
+    if (recording->progress)
+        recording->progress(1);
+    return true;
+}

@@ -1,0 +1,228 @@
+#include "profile/tally_events.h"
+
+/* Each worker builds a tree of its own, so more of them would cost more memory than they save time.
+ */
+enum { MAX_WORKERS = 8, MIN_CHUNKS_PER_WORKER = 2, MAX_CALL_SITES = 128 };
+
+/* One core's part of one thread. */
+typedef struct {
+    StretchReader reader;
+    Tally tally;
+    uint64_t events;
+
+    uint32_t node;
+    FtState state;
+    uint64_t now;
+    uint64_t weight_ticks;
+    bool sample_in_shim;
+    uint32_t call_sites[MAX_CALL_SITES]; /* of the last sample, so that a recursion counts once */
+    size_t call_site_count;
+} Worker;
+
+struct Workers {
+    Worker each[MAX_WORKERS];
+    size_t count;
+    GThreadPool *pool;
+    GAsyncQueue *finished;
+    ProgressFunc progress;
+    size_t chunk_count;
+    gint chunks_read;
+};
+
+/* ---- Events ---- */
+
+static const Process *process_of(const Worker *worker) {
+    return worker->reader.thread->process;
+}
+
+static void add_to_child(Worker *worker, uint32_t code, uint64_t count, uint64_t ticks) {
+    uint32_t child = tally_child(&worker->tally, worker->node, code);
+    worker->tally.nodes[child].count += count;
+    worker->tally.nodes[child].ticks += ticks;
+}
+
+static void advance(Worker *worker, uint64_t ticks) {
+    uint64_t elapsed = ticks - worker->now;
+    worker->now = ticks;
+    if (worker->state == FT_STATE_RUNNING)
+        worker->tally.nodes[worker->node].ticks += elapsed;
+    else
+        add_to_child(worker, ft_code(FT_STATE, worker->state), 0, elapsed);
+}
+
+static void set_weight(Worker *worker, uint32_t weight_us) {
+    const Process *process = process_of(worker);
+    double ns = weight_us ? weight_us * 1e3 : (double)process->address_sampling.period_ns;
+    worker->weight_ticks = trace_clock_ticks_in(&process->trace->clock, ns);
+}
+
+static void take_sample(Worker *worker, uint32_t id) {
+    add_to_child(worker, tally_sample_code(process_of(worker), id, worker->now), 1,
+                 worker->weight_ticks);
+    worker->sample_in_shim = id == 0;
+    worker->call_site_count = 0;
+}
+
+static void take_call_site(Worker *worker, uint32_t code) {
+    if (worker->sample_in_shim || worker->call_site_count == MAX_CALL_SITES)
+        return;
+    for (size_t i = 0; i < worker->call_site_count; i++)
+        if (worker->call_sites[i] == code)
+            return;
+    worker->call_sites[worker->call_site_count++] = code;
+    add_to_child(worker, code, 1, worker->weight_ticks);
+}
+
+static void take_event(Worker *worker, uint32_t code) {
+    const TreeNode *node = &worker->tally.nodes[worker->node];
+    uint32_t operand = code & FT_OPERAND_MASK;
+    FtEventKind kind = ft_code_kind(code);
+    worker->events += kind == FT_ENTER;
+    if (code == FT_EXIT || kind == FT_LEAVE) {
+        worker->node = node->code == LOST_FRAMES ? worker->node : node->parent;
+    } else if (kind == FT_ENTER || kind == FT_RESUME) {
+        worker->node = tally_child(&worker->tally, worker->node, frame_id(code));
+        worker->tally.nodes[worker->node].count += kind == FT_ENTER;
+    } else if (kind == FT_STATE) {
+        worker->state = state_from_operand(operand);
+    } else if (kind == FT_MARK) {
+        add_to_child(worker, code, 1, 0);
+    } else if (kind == FT_SAMPLE) {
+        take_sample(worker, operand);
+    } else if (kind == FT_CALL_SITE) {
+        take_call_site(worker, code);
+    } else if (kind == FT_WEIGHT) {
+        set_weight(worker, operand);
+    }
+}
+
+/* Nearly every event is an exit, or a call along a known path. Takes those of a running thread,
+ * from `first` on, and returns where it met anything else. */
+static size_t take_plain_events(Worker *worker, const Stretch *stretch, size_t first) {
+    const Tally tally = worker->tally;
+    const uint32_t *codes = stretch->codes;
+    const uint64_t *ticks = stretch->ticks;
+    uint32_t node = worker->node;
+    uint64_t now = worker->now;
+    size_t i = first;
+    for (size_t count = stretch->count; i < count; i++) {
+        uint32_t next;
+        if (codes[i] == FT_EXIT) {
+            if (G_UNLIKELY(tally.nodes[node].code == LOST_FRAMES))
+                break;
+            next = tally.nodes[node].parent;
+        } else {
+            if (G_UNLIKELY(ft_code_kind(codes[i]) != FT_ENTER))
+                break;
+            next = *tally_slot(&tally, node, codes[i]);
+            if (G_UNLIKELY(!next))
+                break;
+            tally.nodes[next].count++;
+        }
+        tally.nodes[node].ticks += ticks[i] - now;
+        now = ticks[i];
+        node = next;
+    }
+    worker->node = node;
+    worker->now = now;
+    worker->events += i - first;
+    return i;
+}
+
+static void take_stretch(Worker *worker, const Stretch *stretch) {
+    if (!stretch->continues) {
+        worker->node = 0;
+        for (size_t i = 0; i < stretch->frame_count; i++)
+            worker->node = tally_child(&worker->tally, worker->node, stretch->frames[i]);
+    }
+    worker->now = stretch->start_ticks;
+    worker->state = stretch->state;
+    worker->sample_in_shim = false;
+    worker->call_site_count = 0;
+    set_weight(worker, stretch->weight_us);
+    for (size_t i = 0; i < stretch->count; i++) {
+        if (worker->state == FT_STATE_RUNNING)
+            i = take_plain_events(worker, stretch, i);
+        if (i == stretch->count)
+            break;
+        advance(worker, stretch->ticks[i]);
+        take_event(worker, stretch->codes[i]);
+    }
+    advance(worker, stretch->end_ticks);
+}
+
+/* ---- Sharing out the work ---- */
+
+static void work(Workers *workers, Worker *worker) {
+    for (Stretch stretch; stretch_reader_next(&worker->reader, &stretch);) {
+        take_stretch(worker, &stretch);
+        size_t done = (size_t)g_atomic_int_add(&workers->chunks_read, 1);
+        if (workers->progress && worker == &workers->each[0] && done < workers->chunk_count)
+            workers->progress((double)done / (double)workers->chunk_count);
+    }
+}
+
+static void work_in_pool(void *worker, void *data) {
+    Workers *workers = data;
+    work(workers, worker);
+    g_async_queue_push(workers->finished, worker);
+}
+
+Workers *workers_new(ProgressFunc progress, size_t chunk_count) {
+    Workers *workers = g_new0(Workers, 1);
+    workers->count = MIN(g_get_num_processors(), MAX_WORKERS);
+    workers->finished = g_async_queue_new();
+    workers->progress = progress;
+    workers->chunk_count = chunk_count;
+    for (size_t i = 0; i < workers->count; i++)
+        workers->each[i].reader = stretch_reader_new();
+    return workers;
+}
+
+void workers_free(Workers *workers) {
+    if (workers->pool)
+        g_thread_pool_free(workers->pool, false, true);
+    for (size_t i = 0; i < workers->count; i++)
+        stretch_reader_clear(&workers->each[i].reader);
+    g_async_queue_unref(workers->finished);
+    g_free(workers);
+}
+
+/* Gives each worker one run of chunks, and returns how many have work. */
+static size_t share_out(Workers *workers, const Thread *thread, Window window) {
+    ChunkRange left = chunks_for_window(thread->stream, window);
+    size_t shares = CLAMP((left.end - left.first) / MIN_CHUNKS_PER_WORKER, 1, workers->count);
+    size_t used = 0;
+    do {
+        size_t end = left.first + (left.end - left.first + shares - used - 1) / (shares - used);
+        while (end < left.end && !chunk_stands_alone(thread->stream, end))
+            end++;
+        Worker *worker = &workers->each[used++];
+        worker->tally = tally_new();
+        worker->events = 0;
+        stretch_reader_start(&worker->reader, thread, (ChunkRange){left.first, end}, window);
+        left.first = end;
+    } while (left.first < left.end);
+    return used;
+}
+
+Tally tally_of_events(Workers *workers, const Thread *thread, Window window, uint64_t *events) {
+    size_t used = share_out(workers, thread, window);
+    if (used > 1 && !workers->pool)
+        workers->pool = g_thread_pool_new(work_in_pool, workers, MAX_WORKERS, false, NULL);
+    for (size_t i = 1; i < used; i++)
+        g_thread_pool_push(workers->pool, &workers->each[i], NULL);
+    Worker *first = &workers->each[0];
+    work(workers, first);
+    for (size_t i = 1; i < used; i++)
+        g_async_queue_pop(workers->finished);
+
+    *events += first->events;
+    for (size_t i = 1; i < used; i++) {
+        Worker *worker = &workers->each[i];
+        *events += worker->events;
+        tally_add(&first->tally, worker->tally.nodes, worker->tally.count);
+        tally_clear(&worker->tally);
+    }
+    return first->tally;
+}

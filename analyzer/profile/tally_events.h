@@ -1,0 +1,20 @@
+/* Sums a thread's events, on several cores if it has many. This is the analyzer's hot spot. */
+#ifndef PROFILE_TALLY_EVENTS_H
+#define PROFILE_TALLY_EVENTS_H
+
+#include "calls/stretch.h"
+#include "profile/tally.h"
+
+/* Threads and buffers, kept from one traced thread to the next. */
+typedef struct Workers Workers;
+
+/* `progress`, which may be NULL, is told the share of `chunk_count` chunks that have been read. */
+Workers *workers_new(ProgressFunc progress, size_t chunk_count);
+void workers_free(Workers *workers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workers, workers_free)
+
+/* Adds the number of enters and exits to `events`. The result, with the order of its nodes, does
+ * not depend on the number of cores. */
+Tally tally_of_events(Workers *workers, const Thread *thread, Window window, uint64_t *events);
+
+#endif

@@ -1,0 +1,34 @@
+/* The records of a stream, one at a time and bounds-checked. */
+#ifndef TRACE_RECORDS_H
+#define TRACE_RECORDS_H
+
+#include "trace/trace.h"
+
+enum { MAX_RECORD_STRINGS = 2 };
+
+/* A record of a known kind. Its strings last until the callback returns. */
+typedef struct {
+    FtRecordKind kind;
+    union {
+        FtProcessRecord process;
+        FtModuleRecord module;
+        FtSymbolRecord symbol;
+        FtAddressRecord address;
+        FtThreadRecord thread;
+        FtCostRecord cost;
+        FtSamplingRecord sampling;
+        FtCodeRecord code;
+        FtClockSync exit;
+    } as;
+    const char *strings[MAX_RECORD_STRINGS]; /* "" where there is none */
+    bool has_checksum;
+} Record;
+
+typedef void (*RecordFunc)(void *data, const Record *record);
+
+/* Reports the records of `chunk` after its first `skip` bytes of them. Returns what to skip next
+ * time, when a live chunk has grown. */
+uint32_t records_read(Trace *trace, const Chunk *chunk, uint32_t skip, RecordFunc found,
+                      void *data);
+
+#endif
