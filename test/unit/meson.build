@@ -5,6 +5,7 @@ endif
 
 # Each name stands for test_NAME.c, which is linked with the analyzer's core.
 unit_tests = [
+  'names',
 ]
 
 foreach name : unit_tests
@@ -12,3 +13,6 @@ foreach name : unit_tests
     executable('test_' + name, 'test_' + name + '.c', dependencies: [analyzer_dep, cmocka]),
     suite: 'unit')
 endforeach
+
+# For test_line_tables.py.
+executable('print_lines', 'print_lines.c', dependencies: analyzer_dep)
