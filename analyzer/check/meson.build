@@ -1,0 +1,10 @@
+analyzer_sources += files(
+  'build_flags.c',
+  'check.c',
+  'diagnosis.c',
+  'file_facts.c',
+  'hooks.c',
+  'libraries.c',
+  'process.c',
+)
+analyzer_deps += dependency('libelf')

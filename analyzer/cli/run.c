@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <string.h>
 
+#include "cli/check.h"
 #include "cli/console.h"
 #include "cli/launch.h"
 #include "cli/report.h"
@@ -79,11 +80,6 @@ static bool record(char **program, const char *path, int *wait_status, GError **
     return true;
 }
 
-static int explain_empty_run(const char *program, GError **error) {
-    fail(error, "%s recorded nothing. Run ftrace-analyze --check %s", program, program);
-    return EXIT_FINDING;
-}
-
 int run_and_report(const Arguments *arguments, GError **error) {
     char **program = arguments->invocation.program;
     const char *path = run_trace_path();
@@ -101,9 +97,11 @@ int run_and_report(const Arguments *arguments, GError **error) {
 
     g_auto(GStrv) traces = find_new_traces(path, known);
     int status = EXIT_FINE;
-    if (!*traces)
-        status = explain_empty_run(program[0], error);
-    else if (!report_on(arguments, (const char *const *)traces, error))
+    if (!*traces) {
+        check_explain_empty_run(&arguments->invocation);
+        status = EXIT_FINDING;
+    } else if (!report_on(arguments, (const char *const *)traces, error)) {
         status = EXIT_ERROR;
+    }
     return program_status != 0 ? program_status : status;
 }

@@ -1,3 +1,11 @@
-analyzer_sources += files('grid.c', 'json.c', 'option_values.c', 'source_file.c', 'table.c', 'text.c')
+analyzer_sources += files(
+  'diagnosis_report.c',
+  'grid.c',
+  'json.c',
+  'option_values.c',
+  'source_file.c',
+  'table.c',
+  'text.c',
+)
 subdir('views')
 subdir('exports')

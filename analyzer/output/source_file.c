@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/option_values.h"
 #include "symbols/binary.h"
 #include "trace/error.h"
 
@@ -15,8 +16,7 @@ typedef struct {
 
 static GSList *mappings; /* the last one given comes first */
 
-static gboolean add_mapping(G_GNUC_UNUSED const char *option, const char *value,
-                            G_GNUC_UNUSED void *data, GError **error) {
+static OPTION_CALLBACK(add_mapping) {
     const char *equals = strchr(value, '=');
     if (!equals || equals == value)
         return fail(error, "--source-map takes OLD=NEW, such as /build/app=., not \"%s\"", value);
@@ -26,8 +26,7 @@ static gboolean add_mapping(G_GNUC_UNUSED const char *option, const char *value,
 }
 
 const GOptionEntry source_file_options[] = {
-    {"source-map", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_mapping,
-     "Look in NEW for the sources that were compiled in OLD (repeatable)", "OLD=NEW"},
+    VALUE_OPTION("source-map", "OLD=NEW", add_mapping, "Look in NEW for sources compiled in OLD"),
     G_OPTION_ENTRY_NULL,
 };
 

@@ -61,6 +61,12 @@ static void add_call(GArray *costs, size_t first_of_address, LineCost cost) {
     for (size_t i = first_of_address; i < costs->len; i++)
         if (by_function_and_line(&g_array_index(costs, LineCost, i), &cost) == 0)
             return;
+    LineCost *self =
+        first_of_address < costs->len ? &g_array_index(costs, LineCost, first_of_address) : NULL;
+    if (self && self->function == cost.function) {
+        self->inlined_samples = self->samples;
+        self->inlined_ns = self->self_ns;
+    }
     g_array_append_val(costs, cost);
 }
 
@@ -99,6 +105,8 @@ static void sum_equal_lines(GArray *costs) {
         LineCost *sum = &all[count - 1];
         sum->samples += all[i].samples;
         sum->self_ns += all[i].self_ns;
+        sum->inlined_samples += all[i].inlined_samples;
+        sum->inlined_ns += all[i].inlined_ns;
         sum->call_samples += all[i].call_samples;
         sum->call_ns += all[i].call_ns;
     }

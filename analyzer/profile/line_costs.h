@@ -12,6 +12,8 @@ typedef struct {
     uint32_t line;
     uint64_t samples; /* in the line's own code, which may be inlined from another file */
     int64_t self_ns;
+    uint64_t inlined_samples; /* the part of these that also counts as a call on another line */
+    int64_t inlined_ns;
     uint64_t call_samples; /* in what the line calls, inlined or not */
     int64_t call_ns;
 } LineCost;

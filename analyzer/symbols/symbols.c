@@ -311,10 +311,10 @@ const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t off
 char *symbols_explain_missing_lines(Symbols *symbols, const Module *module) {
     const ModuleFiles *files = files_of(symbols, state_of(module));
     if (!has_file(module))
-        return g_strdup_printf("%s has no file, and so no source lines.", module->name);
+        return g_strdup_printf("it is in %s, which has no file.", module->name);
     if (!files->code && !files->debug && files->problem)
         return g_strdup_printf("%s. " FIND_THE_BINARY, files->problem);
-    return g_strdup_printf("%s has no debug information for it. Compile with -g, or pass "
+    return g_strdup_printf("%s has no debug information on it. Compile with -g, or pass "
                            "--symbols DIR with the debug file.",
                            module->path);
 }

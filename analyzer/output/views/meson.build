@@ -5,6 +5,7 @@ analyzer_sources += files(
   'heading.c',
   'histogram.c',
   'info.c',
+  'lines.c',
   'modules.c',
   'outline.c',
   'replay.c',

@@ -8,11 +8,12 @@ extern const Writer threads_view;
 extern const Writer modules_view;
 extern const Writer replay_view;
 extern const Writer slowest_view;
+extern const Writer lines_view;
 extern const Writer suggest_view;
 extern const Writer info_view;
 
 /* The first is the default. */
 const Writer *const all_views[] = {
-    &flat_view,   &tree_view,    &callers_view, &graph_view, &threads_view, &modules_view,
-    &replay_view, &slowest_view, &suggest_view, &info_view,  NULL,
+    &flat_view,   &tree_view,    &callers_view, &graph_view,   &threads_view, &modules_view,
+    &replay_view, &slowest_view, &lines_view,   &suggest_view, &info_view,    NULL,
 };

@@ -1,0 +1,42 @@
+/* What can be read from a program, a library or an object file without running it. */
+#ifndef CHECK_FILE_FACTS_H
+#define CHECK_FILE_FACTS_H
+
+#include <glib.h>
+#include <sys/stat.h>
+
+#include "check/hooks.h"
+
+typedef enum {
+    FILE_PROGRAM,
+    FILE_STATIC_PROGRAM,
+    FILE_LIBRARY,
+    FILE_OBJECT,
+    FILE_BITCODE, /* clang's link-time object */
+    FILE_ARCHIVE,
+    FILE_SCRIPT,
+} FileKind;
+
+typedef struct {
+    char *path; /* "ARCHIVE(MEMBER)" for a member */
+    FileKind kind;
+    struct stat status;
+    unsigned bits;
+    unsigned machine; /* EM_X86_64 and so on */
+    Hooks hooks;
+    char *interpreter;  /* a program's loader, a script's "#!" line, or NULL */
+    bool has_auditors;  /* libraries whose code the loader runs even when it only lists */
+    GPtrArray *members; /* the FileFacts of an archive's objects */
+} FileFacts;
+
+FileFacts *file_facts_read(const char *path, GError **error);
+void file_facts_free(FileFacts *facts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileFacts, file_facts_free)
+
+/* Whether one process could hold both. */
+bool file_facts_same_machine(const FileFacts *a, const FileFacts *b);
+
+/* "32-bit x86", "64-bit ARM". The caller frees the text. */
+char *file_facts_describe_machine(const FileFacts *facts);
+
+#endif

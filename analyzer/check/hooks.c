@@ -1,0 +1,135 @@
+#include "check/hooks.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum { EMPTY_FUNCTION_SIZE = 8 }; /* a return, and perhaps a branch-protection marker */
+
+static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
+    section = elf_nextscn(elf, section);
+    return section && gelf_getshdr(section, header) ? section : NULL;
+}
+
+bool section_contains(Elf *elf, const char *section_name, const char *text) {
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header));) {
+        if (g_strcmp0(elf_strptr(elf, names, header.sh_name), section_name) != 0)
+            continue;
+        const Elf_Data *data = elf_getdata(section, NULL);
+        if (data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text)))
+            return true;
+    }
+    return false;
+}
+
+/* A symbol can be listed without being used, as after -Wl,-u; a relocation proves the use. */
+static bool is_relocated(Elf *elf, size_t table, size_t symbol) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header));) {
+        if ((header.sh_type != SHT_RELA && header.sh_type != SHT_REL) || header.sh_link != table)
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Rela with_addend;
+        for (int i = 0; header.sh_type == SHT_RELA && gelf_getrela(data, i, &with_addend); i++)
+            if (GELF_R_SYM(with_addend.r_info) == symbol)
+                return true;
+        GElf_Rel plain;
+        for (int i = 0; header.sh_type == SHT_REL && gelf_getrel(data, i, &plain); i++)
+            if (GELF_R_SYM(plain.r_info) == symbol)
+                return true;
+    }
+    return false;
+}
+
+/* Whether the bytes at `address` are a direct call of `target`. */
+static bool is_call(unsigned machine, const uint8_t *code, uint64_t address, uint64_t target) {
+    enum { X86_CALL = 0xE8, X86_CALL_SIZE = 5, ARM64_OFFSET_BITS = 26, ARM64_BL = 0x25 };
+    int32_t word;
+    if (machine == EM_AARCH64) {
+        memcpy(&word, code, sizeof word);
+        uint32_t offset = (target - address) / 4 & ((1u << ARM64_OFFSET_BITS) - 1);
+        return address % 4 == 0 &&
+               (uint32_t)word == ((uint32_t)ARM64_BL << ARM64_OFFSET_BITS | offset);
+    }
+    memcpy(&word, code + 1, sizeof word);
+    return code[0] == X86_CALL && address + X86_CALL_SIZE + word == target;
+}
+
+/* Linking leaves no relocation for a call within one file, so the code itself is searched. On other
+ * processors, a definition is taken to be in use. */
+static bool is_called(Elf *elf, unsigned machine, uint64_t target) {
+    enum { LONGEST_CALL = 5 };
+    if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
+        return true;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header));) {
+        const Elf_Data *data = header.sh_flags & SHF_EXECINSTR ? elf_getdata(section, NULL) : NULL;
+        for (size_t at = 0; data && data->d_buf && at + LONGEST_CALL <= data->d_size; at++)
+            if (is_call(machine, (const uint8_t *)data->d_buf + at, header.sh_addr + at, target))
+                return true;
+    }
+    return false;
+}
+
+static void note_other_symbol(Hooks *hooks, const char *name, bool is_defined, bool is_dynamic) {
+    hooks->uses_asan |= g_str_equal(name, "__asan_init") && !is_defined;
+    hooks->sets_asan_options |=
+        g_str_equal(name, "__asan_default_options") && is_defined && is_dynamic;
+    if (is_defined)
+        return;
+    hooks->uses_api |= g_str_equal(name, "ftrace_request");
+    hooks->uses_gprof |= g_str_equal(name, "mcount") || g_str_equal(name, "_mcount") ||
+                         g_str_equal(name, "__fentry__");
+    hooks->uses_dlopen |= g_str_equal(name, "dlopen") || g_str_equal(name, "dlmopen");
+}
+
+static void examine_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, Hooks *hooks) {
+    GElf_Ehdr file;
+    if (!gelf_getehdr(elf, &file))
+        return;
+    bool is_dynamic = header->sh_type == SHT_DYNSYM;
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+        bool is_defined = symbol.st_shndx != SHN_UNDEF;
+        if (g_strcmp0(name, ENTER_HOOK) != 0) {
+            note_other_symbol(hooks, name ? name : "", is_defined, is_dynamic);
+            continue;
+        }
+        if (is_dynamic || file.e_type == ET_REL)
+            hooks->imports |= is_relocated(elf, elf_ndxscn(section), i);
+        if (is_defined) {
+            hooks->definition = symbol.st_size <= EMPTY_FUNCTION_SIZE ? HOOKS_EMPTY : HOOKS_OWN;
+            hooks->exports |= is_dynamic;
+            hooks->calls_directly =
+                file.e_type != ET_REL && is_called(elf, file.e_machine, symbol.st_value);
+        }
+    }
+}
+
+Hooks hooks_examine(Elf *elf) {
+    Hooks hooks = {0};
+    GElf_Shdr header;
+    bool has_dynamic_symbols = false;
+    for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header));) {
+        hooks.has_symbol_table |= header.sh_type == SHT_SYMTAB;
+        has_dynamic_symbols |= header.sh_type == SHT_DYNSYM && header.sh_size > header.sh_entsize;
+        if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+            examine_table(elf, section, &header, &hooks);
+    }
+
+    /* The name of a setting marks the shim's code, and outlasts stripping. */
+    bool is_opaque = !hooks.has_symbol_table && !has_dynamic_symbols;
+    if ((hooks.definition != HOOKS_ABSENT || is_opaque) &&
+        section_contains(elf, ".rodata", "FTRACE_OUTPUT")) {
+        hooks.definition = HOOKS_FTRACE;
+        hooks.calls_directly |= is_opaque;
+    }
+    /* gcc's link-time objects hold no code yet, only the options that it will be made with. */
+    hooks.imports |= section_contains(elf, ".gnu.lto_.opts", "'" INSTRUMENT_FLAG "'");
+    return hooks;
+}
