@@ -91,6 +91,10 @@ static OPTION_CALLBACK(set_ring_size) {
     return set_size("FTRACE_RING_SIZE", option, value, error);
 }
 
+static OPTION_CALLBACK(set_switches) {
+    return set("FTRACE_SWITCHES", "1");
+}
+
 static OPTION_CALLBACK(set_paused) {
     return set("FTRACE_PAUSED", "1");
 }
@@ -104,6 +108,7 @@ const GOptionEntry shim_options[] = {
     {"sample", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_sample_rate,
      "Also sample the program counter (default 1000)", "HZ"},
     VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),
+    FLAG_OPTION("switches", set_switches, "Also record when threads block or are pre-empted"),
     VALUE_OPTION("exclude", "GLOBS", add_excluded, "Do not record these symbols; or @FILE"),
     VALUE_OPTION("record-focus", "GLOBS", add_focused, "Record only below these symbols; or @FILE"),
     VALUE_OPTION("max-depth", "N", set_max_depth, "Do not record deeper calls"),

@@ -141,7 +141,7 @@ static bool write_threads(Report *report, GError **error) {
         view_knows_waits(profile)
             ? ""
             : " The trace has no context switches, so it cannot tell "
-              "blocked from pre-empted time; FTRACE_SAMPLE records them where perf is allowed.");
+              "blocked from pre-empted time; FTRACE_SWITCHES=1 records them where perf is allowed.");
     view_open_frames(report);
     view_end(report, json);
     return true;
