@@ -20,4 +20,4 @@ cli_arguments = [
 ftrace_analyze = executable('ftrace-analyze', cli_sources,
   c_args: cli_arguments,
   dependencies: analyzer_dep,
-  build_by_default: false)
+  install: true)
