@@ -172,6 +172,8 @@ static void read_thread(Process *process, const Record *record) {
 static void read_sampling(Process *process, const FtSamplingRecord *fields) {
     if (fields->source > FT_SOURCE_EVERY_CALL)
         return;
+    process->has_switches |=
+        fields->source == FT_SOURCE_PERF || fields->source == FT_SOURCE_PERF_USER;
     if (fields->purpose == FT_PURPOSE_SUMMARY_TIMES)
         process->time_sampling = *fields;
     else if (fields->purpose == FT_PURPOSE_ADDRESSES)
@@ -306,13 +308,4 @@ bool process_is_running(const Process *process) {
     g_autofree char *inode = g_strdup_printf(" %ju ", (uintmax_t)status.st_ino);
     g_autofree char *maps = NULL;
     return g_file_get_contents(path, &maps, NULL, NULL) && strstr(maps, inode);
-}
-
-static bool source_has_switches(FtSource source) {
-    return source == FT_SOURCE_PERF || source == FT_SOURCE_PERF_USER;
-}
-
-bool process_has_switches(const Process *process) {
-    return source_has_switches(process->time_sampling.source) ||
-           source_has_switches(process->address_sampling.source);
 }

@@ -52,6 +52,7 @@ struct Process {
     HookCost cost;
     FtSamplingRecord time_sampling;    /* all zeros if there was none */
     FtSamplingRecord address_sampling; /* likewise */
+    bool has_switches;                 /* its threads say when they were blocked or pre-empted */
     CodeMap *generated_code;
 
     /* Private; the keys are ids. */
@@ -89,8 +90,5 @@ const Function *process_unknown_code(const Process *process);
 
 /* Whether it is running now, on this machine. */
 bool process_is_running(const Process *process);
-
-/* Whether its threads say when they were blocked or pre-empted. */
-bool process_has_switches(const Process *process);
 
 #endif

@@ -268,7 +268,7 @@ void builder_add_thread(Builder *builder, Thread *thread, const Tally *tally) {
     info->calls = 0;
     info->total_ns = info->blocked_ns = info->preempted_ns = 0;
 
-    bool has_switches = process_has_switches(thread->process);
+    bool has_switches = thread->process->has_switches;
     if (addition.selection->cpu_clock && !has_switches)
         estimate_from_samples(&addition);
     else

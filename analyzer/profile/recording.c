@@ -73,7 +73,7 @@ static bool check_selection(const Run *run, const GPtrArray *threads, const Sele
                     format_duration(run->info.duration_ns).text);
     for (guint i = 0; selection->cpu_clock && i < threads->len; i++) {
         const Process *process = ((const Thread *)threads->pdata[i])->process;
-        if (!process_has_switches(process) && !process->address_sampling.source)
+        if (!process->has_switches && !process->address_sampling.source)
             return fail(error, "this trace cannot tell running from waiting, as --clock cpu needs. "
                                "Record again with FTRACE_SAMPLE=1000.");
     }

@@ -178,7 +178,7 @@ static void warn_of_settings(Profile *profile, const Run *run, const Selection *
     for (guint i = 0; i < run->processes->len; i++) {
         const Process *process = run->processes->pdata[i];
         modes_differ |= process->mode && process->mode != run->info.mode;
-        estimated |= process->address_sampling.source && !process_has_switches(process);
+        estimated |= process->address_sampling.source && !process->has_switches;
     }
     if (modes_differ)
         warn(profile, "The processes were recorded in different modes, so their times are not "

@@ -66,9 +66,12 @@ static int compare_sequences(const void *left, const void *right) {
     return (a->header.sequence > b->header.sequence) - (a->header.sequence < b->header.sequence);
 }
 
+/* Of twins, the packed one goes first; failing that the last, since a pipe may repeat a buffer. */
 static int compare_chunks(const void *left, const void *right) {
-    int order = compare_sequences(left, right);
-    return order ? order : ((const Chunk *)left)->in_buffer - ((const Chunk *)right)->in_buffer;
+    const Chunk *a = left, *b = right;
+    int order = compare_sequences(a, b);
+    order = order ? order : a->in_buffer - b->in_buffer;
+    return order ? order : (a->offset < b->offset) - (a->offset > b->offset);
 }
 
 /* Drops the later of two twins, and with `drop_buffers` all that lies in a buffer. */
@@ -128,9 +131,9 @@ static void chunk_found(void *data, uint64_t offset, const FtChunk *header, cons
     Chunk chunk = {.header = *header, .offset = offset};
     if (!payload && is_packed(header))
         trace_reject_chunk(trace);
-    else if (!payload)
+    else if (!is_packed(header))
         g_array_append_val(trace->buffers, offset);
-    else if (stream_kind_of(header) && describe_chunk(trace, &chunk, payload))
+    else if (describe_chunk(trace, &chunk, payload))
         g_array_append_val(trace->arrived, chunk);
 }
 
@@ -272,7 +275,7 @@ static uint64_t count_live_chunks(const Trace *trace) {
     for (guint i = 0; i < trace->streams->len; i++) {
         const Stream *stream = trace->streams->pdata[i];
         for (guint j = 0; j < stream->chunks->len; j++)
-            count += stream_chunk(stream, j)->in_buffer;
+            count += stream_chunk(stream, j)->header.checksum == 0;
     }
     return count;
 }
@@ -287,7 +290,7 @@ uint64_t trace_damaged_bytes(const Trace *trace) {
     for (guint i = 0; i < trace->scan.flaws->len; i++) {
         const Flaw *flaw = &g_array_index(trace->scan.flaws, Flaw, i);
         bool is_last = flaw->end >= file->size;
-        if (flaw->kind == FLAW_UNWRITTEN) {
+        if (flaw->kind == FLAW_UNWRITTEN || flaw->header.kind == FT_CHUNK_FREE) {
             claimed += flaw->end - flaw->start;
             interrupted += !is_last || !interrupted;
         } else if (flaw->kind == FLAW_GARBAGE ||

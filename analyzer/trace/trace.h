@@ -37,7 +37,7 @@ typedef struct {
     /* Private. */
     Scan scan;
     GHashTable *stream_set;
-    GArray *buffers; /* the offsets of live and free chunks */
+    GArray *buffers; /* the offsets of the chunks that are not packed */
     GArray *arrived; /* Chunks that are in no stream yet */
     size_t copy_allowance;
 } Trace;
