@@ -60,4 +60,10 @@ typedef struct {
     double sample_hz; /* achieved, per second of CPU time */
 } RunInfo;
 
+static inline const char *run_mode_name(FtMode mode) {
+    if (mode == FT_MODE_SUMMARY)
+        return "summary";
+    return mode == FT_MODE_RING ? "ring" : "trace";
+}
+
 #endif

@@ -39,20 +39,21 @@ bool report_on(const Arguments *arguments, const char *const *paths, GError **er
     if (!refuse_to_overwrite(invocation->output.path, paths, error))
         return false;
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
-    g_autoptr(Recording) sources = recording_open(paths, symbols, console_progress, error);
+    g_autoptr(Sources) sources = sources_open(paths, symbols, console_progress, error);
     if (!sources)
         return false;
-    if (writer->flags & WRITER_NEEDS_RECORDING && !sources)
+    if (writer->flags & WRITER_NEEDS_RECORDING && !sources_recording(sources))
         return fail(
             error,
             "%s%s needs each call's time, and a saved profile holds only sums. Give it the trace.",
             arguments->view ? "--" : "--export ", writer->name);
-    g_autoptr(Profile) profile = recording_profile(sources, &invocation->selection, error);
+    g_autoptr(Profile) profile = sources_profile(sources, &invocation->selection, error);
     if (!profile)
         return false;
 
     Report report = {.profile = profile,
-                     .recording = sources,
+                     .sources = sources,
+                     .recording = sources_recording(sources),
                      .symbols = symbols,
                      .selection = &invocation->selection,
                      .argument = arguments->function};

@@ -42,9 +42,12 @@ typedef struct {
 typedef struct {
     Verdict verdict;
     unsigned runs[SIDES];
-    bool paired;          /* the runs alternated, so each was compared with its neighbour */
-    unsigned runs_needed; /* as in Change */
-    double threshold;     /* as a fraction */
+    bool paired;     /* the runs alternated, so each was compared with its neighbour */
+    bool comparable; /* false if the recordings are incomplete or unlike; a warning says how */
+    bool without_preemption;  /* time spent waiting for a CPU has been taken out */
+    unsigned runs_needed;     /* as in Change */
+    double threshold;         /* as a fraction */
+    double machine_allowance; /* the share of time by which the machine itself may have changed */
     Change total;
     GArray *changes; /* a Change for each function, by falling concern, then by size */
     /* A typical run of each side. A function that both have is the same Function in both, and its
@@ -54,10 +57,13 @@ typedef struct {
     GStringChunk *text;  /* holds the reasons */
 } Comparison;
 
+Comparison *comparison_new(void);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
 /* "pass", "improvement", "inconclusive" or "regression". */
 const char *verdict_name(Verdict verdict);
+
+const char *side_name(Side side);
 
 #endif

@@ -8,4 +8,5 @@ analyzer_sources += files(
   'text.c',
 )
 subdir('views')
+subdir('diff')
 subdir('exports')

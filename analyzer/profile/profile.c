@@ -80,16 +80,19 @@ uint32_t profile_add_node(Profile *profile, uint32_t parent, const Function *fun
     return added;
 }
 
+void node_add_costs(Node *sum, const Node *part) {
+    sum->calls += part->calls;
+    sum->self_ns += part->self_ns;
+    sum->blocked_ns += part->blocked_ns;
+    sum->preempted_ns += part->preempted_ns;
+}
+
 void profile_add(Profile *profile, const Profile *other) {
     g_autofree uint32_t *indices = g_new0(uint32_t, other->nodes->len);
     for (uint32_t i = 1; i < other->nodes->len; i++) {
         const Node *from = profile_node(other, i);
         indices[i] = profile_add_node(profile, indices[from->parent], from->function);
-        Node *to = profile_node(profile, indices[i]);
-        to->calls += from->calls;
-        to->self_ns += from->self_ns;
-        to->blocked_ns += from->blocked_ns;
-        to->preempted_ns += from->preempted_ns;
+        node_add_costs(profile_node(profile, indices[i]), from);
     }
 }
 

@@ -261,6 +261,11 @@ const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *m
     return function;
 }
 
+bool function_is_named(const Function *function) {
+    return !g_str_has_prefix(function->symbol, function->module->name) ||
+           !g_str_has_prefix(function->symbol + strlen(function->module->name), "+0x");
+}
+
 GPtrArray *symbols_functions(Symbols *symbols) {
     return symbols->functions;
 }
@@ -280,6 +285,13 @@ static DebugInfo *debug_info_of(const Symbols *symbols, ModuleState *state) {
     }
     state->wants_lines = true;
     return state->debug_info;
+}
+
+void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
+                            uint32_t line) {
+    Function *own = symbols->functions->pdata[function->index];
+    own->file = g_string_chunk_insert_const(symbols->strings, file);
+    own->line = line;
 }
 
 void symbols_locate_functions(Symbols *symbols) {

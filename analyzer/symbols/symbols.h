@@ -35,11 +35,18 @@ const Function *symbols_function_around(Symbols *symbols, const Module *module, 
 const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *module_name,
                               const char *name);
 
+/* False for a function that is known only as "module+0xoffset". */
+bool function_is_named(const Function *function);
+
 /* Every Function so far, by its index. */
 GPtrArray *symbols_functions(Symbols *symbols);
 
 /* Brings `short_name` up to date; until then it may equal `name`. */
 void symbols_shorten_names(Symbols *symbols);
+
+/* Gives a function the place that a saved profile remembers for it. */
+void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
+                            uint32_t line);
 
 /* Fills `file` and `line` of every function. Reads debug information, so it is slow. */
 void symbols_locate_functions(Symbols *symbols);

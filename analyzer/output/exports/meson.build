@@ -1,1 +1,1 @@
-analyzer_sources += files('exports.c', 'gzip.c')
+analyzer_sources += files('exports.c', 'gzip.c', 'profile.c')

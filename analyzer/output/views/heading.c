@@ -4,12 +4,6 @@
 
 enum { STACK_HEAD = 2, STACK_TAIL = 6, LONGEST_COMMAND = 200 };
 
-const char *view_mode_name(FtMode mode) {
-    if (mode == FT_MODE_SUMMARY)
-        return "summary";
-    return mode == FT_MODE_RING ? "ring" : "trace";
-}
-
 const char *view_source_name(FtSource source) {
     static const char *const names[] = {
         [FT_SOURCE_PERF] = "perf",
@@ -105,7 +99,7 @@ static void write_run(const Report *report) {
     g_autofree char *command = text_fit(safe_command, LONGEST_COMMAND);
     g_autofree char *merged =
         run->trace_count > 1 ? g_strdup_printf(", %u files", run->trace_count) : g_strdup("");
-    text_line(output, STYLE_BOLD, "%s  (%s mode%s, ran %s)", command, view_mode_name(run->mode),
+    text_line(output, STYLE_BOLD, "%s  (%s mode%s, ran %s)", command, run_mode_name(run->mode),
               merged, format_duration(run->duration_ns).text);
 
     if (run->time_source && run->time_source != FT_SOURCE_EVERY_CALL)

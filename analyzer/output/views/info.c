@@ -65,7 +65,7 @@ static void add_recording(Facts *facts, const RunInfo *run) {
     add_text(facts, "command", "Command", run->command);
     add_start(facts, run->start_realtime_ns);
     add_time(facts, "duration_ns", "Duration", run->duration_ns);
-    add_text(facts, "mode", "Mode", view_mode_name(run->mode));
+    add_text(facts, "mode", "Mode", run_mode_name(run->mode));
     add_text(facts, "filters", "Filters", run->filters);
     add_text(facts, "clock", "Clock", run->clock == FT_CLOCK_CYCLES ? "cycles" : "monotonic");
     if (run->time_source) {

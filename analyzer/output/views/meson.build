@@ -11,6 +11,7 @@ analyzer_sources += files(
   'replay.c',
   'replay_rows.c',
   'slowest.c',
+  'spread.c',
   'suggest.c',
   'threads.c',
   'tree.c',

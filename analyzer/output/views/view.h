@@ -30,7 +30,6 @@ bool view_knows_waits(const Profile *profile);
  */
 const char *view_wait_title(const Report *report, const char *title);
 
-const char *view_mode_name(FtMode mode);
 const char *view_source_name(FtSource source);
 
 /* "thread 4012 (worker, serve)" and "process 4010 (./app -v)". */

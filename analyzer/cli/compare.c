@@ -1,0 +1,218 @@
+/* --compare: runs two commands in turn until it is clear whether the second is slower. */
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+#include "cli/console.h"
+#include "cli/gate.h"
+#include "cli/launch.h"
+#include "compare/experiment.h"
+#include "output/option_values.h"
+#include "trace/error.h"
+
+enum { DEFAULT_SECONDS = 60, QUOTED_OUTPUT_BYTES = 1500 };
+
+/* About what it costs to time one call and to read it back. */
+#define TRACED_CALL_NS 50.0
+/* Summary mode needs this many samples in a run to be about as steady as timing each call. */
+#define ENOUGH_SAMPLES 200
+
+static unsigned most_runs = G_MAXUINT;
+static int64_t most_ns = DEFAULT_SECONDS * INT64_C(1000000000);
+
+static OPTION_CALLBACK(set_runs) {
+    return option_number(option, value, &most_runs, error);
+}
+
+static OPTION_CALLBACK(set_time) {
+    bool is_bare = *value && g_ascii_isdigit(value[strlen(value) - 1]);
+    g_autofree char *with_unit = g_strconcat(value, is_bare ? "s" : "", NULL);
+    return option_duration(option, with_unit, &most_ns, error);
+}
+
+static const GOptionEntry compare_options[] = {
+    VALUE_OPTION("runs", "N", set_runs, "run each command at most this often"),
+    VALUE_OPTION("max-time", "TIME", set_time, "start no run that would end later (default 60s)"),
+    G_OPTION_ENTRY_NULL,
+};
+
+typedef struct {
+    const Invocation *invocation;
+    Symbols *symbols;
+    char *folder;
+    char *trace_path;
+    char *log_path;
+    char **environment;
+    GTimer *timer;
+    double pair_began; /* seconds on the timer, like the next */
+    double last_told;
+} Bench;
+
+static void bench_clear(Bench *bench) {
+    console_progress(1);
+    if (bench->folder) {
+        g_remove(bench->trace_path);
+        g_remove(bench->log_path);
+        g_rmdir(bench->folder);
+    }
+    g_free(bench->folder);
+    g_free(bench->trace_path);
+    g_free(bench->log_path);
+    g_strfreev(bench->environment);
+    g_timer_destroy(bench->timer);
+    symbols_free(bench->symbols);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_clear)
+
+static bool bench_prepare(Bench *bench, GError **error) {
+    bench->folder = g_dir_make_tmp("ftrace-compare-XXXXXX", error);
+    if (!bench->folder)
+        return false;
+    bench->trace_path = g_build_filename(bench->folder, "trace.bin", NULL);
+    bench->log_path = g_build_filename(bench->folder, "output", NULL);
+    bench->environment = launch_environment(bench->trace_path, error);
+    if (bench->environment)
+        bench->environment = g_environ_setenv(bench->environment, "FTRACE_SWITCHES", "1", FALSE);
+    return bench->environment != NULL;
+}
+
+/* ---- One run ---- */
+
+/* The end of what the command printed, introduced for a message. */
+static char *quote_output(int log) {
+    char text[QUOTED_OUTPUT_BYTES + 1] = "";
+    off_t start = MAX(0, lseek(log, 0, SEEK_END) - QUOTED_OUTPUT_BYTES);
+    if (pread(log, text, QUOTED_OUTPUT_BYTES, start) <= 0)
+        return g_strdup("");
+    return g_strdup_printf(" Its output%s:\n%s", start ? " ends" : "", g_strchomp(text));
+}
+
+static bool check_run(const Bench *bench, Side side, int wait_status, int log, GError **error) {
+    const char *command = bench->invocation->operands[side];
+    if (launch_was_interrupted())
+        return fail(error, "interrupted before a verdict");
+    if (wait_status == 0 && g_file_test(bench->trace_path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *output = quote_output(log);
+    if (wait_status == 0)
+        return fail(error,
+                    "the %s command '%s' recorded nothing. `ftrace-analyze --check PROGRAM` "
+                    "explains why a program is not traced.%s",
+                    side_name(side), command, output);
+    g_autofree char *ending = launch_describe_status(wait_status);
+    return fail(error, "the %s command '%s' %s.%s", side_name(side), command, ending, output);
+}
+
+static bool record(const Bench *bench, Side side, GError **error) {
+    g_remove(bench->trace_path);
+    int log = open(bench->log_path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (log < 0)
+        return fail(error, "cannot create %s: %s", bench->log_path, g_strerror(errno));
+    char *argv[] = {"/bin/sh", "-c", bench->invocation->operands[side], NULL};
+    GPid pid = 0;
+    bool recorded = launch_start(argv, bench->environment, log, &pid, error) &&
+                    check_run(bench, side, launch_wait(pid), log, error);
+    close(log);
+    return recorded;
+}
+
+static bool run_side(void *data, Side side, RunSet *set, GError **error) {
+    const Bench *bench = data;
+    if (!record(bench, side, error))
+        return false;
+    const char *paths[] = {bench->trace_path, NULL};
+    if (gate_add_run(bench->invocation, bench->symbols, paths, NULL, set, error))
+        return true;
+    g_prefix_error(error, "in a run of the %s command: ", side_name(side));
+    return false;
+}
+
+/* ---- The experiment ---- */
+
+static double most_seconds(void) {
+    return (double)most_ns / 1e9;
+}
+
+static void show_progress(Bench *bench, unsigned pairs, double seconds) {
+    enum { SECONDS_BETWEEN_LINES = 10 };
+    g_autofree char *label = g_strdup_printf("%u run%s a side", pairs, pairs == 1 ? "" : "s");
+    if (isatty(STDERR_FILENO)) {
+        console_progress_labelled(label, MAX(seconds / most_seconds(), (double)pairs / most_runs));
+    } else if (seconds - bench->last_told >= SECONDS_BETWEEN_LINES) {
+        console_message("%s after %.0f s; no verdict yet", label, seconds);
+        bench->last_told = seconds;
+    }
+}
+
+static bool may_continue(void *data, unsigned pairs) {
+    Bench *bench = data;
+    double seconds = g_timer_elapsed(bench->timer, NULL);
+    double pair_seconds = seconds - bench->pair_began;
+    bench->pair_began = seconds;
+    if (pairs >= most_runs || seconds + pair_seconds > most_seconds())
+        return false;
+    show_progress(bench, pairs, seconds);
+    return true;
+}
+
+/* Timing each call is the steadier way, unless calls are so dense that it would mostly measure the
+ * tracer, and the run is long enough to sample. */
+static bool suits_summary(const Run *run) {
+    double calls = 0, running_ns = (double)(run->total_ns - run->preempted_ns);
+    for (guint i = 0; i < run->functions->len; i++)
+        calls += (double)g_array_index(run->functions, FunctionCost, i).calls;
+    return calls * TRACED_CALL_NS > running_ns &&
+           running_ns > ENOUGH_SAMPLES * (double)run->info.time_period_ns;
+}
+
+/* Fills the caches and, unless the user has chosen a mode, finds the one that suits the program. */
+static bool warm_up(Bench *bench, RunSet *const sets[SIDES], GError **error) {
+    bool is_chosen = g_environ_getenv(bench->environment, "FTRACE_MODE") != NULL;
+    bench->environment = g_environ_setenv(bench->environment, "FTRACE_MODE", "summary", FALSE);
+    if (!run_side(bench, BASE, sets[BASE], error) || !run_side(bench, HEAD, sets[HEAD], error))
+        return false;
+    bool keeps_mode = is_chosen || suits_summary(run_set_at(sets[BASE], 0)) ||
+                      suits_summary(run_set_at(sets[HEAD], 0));
+    if (!keeps_mode)
+        bench->environment = g_environ_setenv(bench->environment, "FTRACE_MODE", "trace", TRUE);
+    return true;
+}
+
+static Comparison *conduct(Bench *bench, const Budget *budget, GError **error) {
+    g_autoptr(RunSet) base = run_set_new(), head = run_set_new();
+    RunSet *const warm_ups[SIDES] = {base, head};
+    if (!warm_up(bench, warm_ups, error))
+        return NULL;
+    bench->pair_began = g_timer_elapsed(bench->timer, NULL);
+    if (2 * bench->pair_began <= most_seconds())
+        return experiment_conduct(&(Experiment){run_side, may_continue, bench}, budget, error);
+
+    Comparison *comparison = compare_runs(warm_ups, budget, FALSE_ALARM_RISK);
+    g_ptr_array_add(comparison->warnings,
+                    g_strdup("There was time only for the warm-up runs. Raise --max-time."));
+    return comparison;
+}
+
+static int run_compare(const Invocation *invocation, GError **error) {
+    g_autoptr(Budget) budget =
+        gate_prepare(invocation, "--compare 'BASE COMMAND' 'HEAD COMMAND', each in quotes", error);
+    if (!budget)
+        return EXIT_ERROR;
+    g_auto(Bench)
+        bench = {.invocation = invocation,
+                 .symbols = symbols_new((const char *const *)invocation->symbol_directories),
+                 .timer = g_timer_new()};
+    g_autoptr(Comparison) comparison =
+        bench_prepare(&bench, error) ? conduct(&bench, budget, error) : NULL;
+    console_progress(1);
+    return comparison ? gate_conclude(invocation, comparison, error) : EXIT_ERROR;
+}
+
+const Command compare_command = {
+    .name = "compare",
+    .operands = "'COMMAND' 'COMMAND'",
+    .summary = "run an old and a new command in turn until it is clear whether the new is slower",
+    .flags = COMMAND_RECORDS | COMMAND_TAKES_EXPORT | COMMAND_TAKES_VERDICT_FORMATS,
+    .options = {gate_options, compare_options},
+    .run = run_compare,
+};

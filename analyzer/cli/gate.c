@@ -1,0 +1,80 @@
+#include "cli/gate.h"
+
+#include "cli/console.h"
+#include "compare/sources.h"
+#include "output/diff/diff.h"
+#include "trace/error.h"
+
+static char *budget_path, *threshold, *negligible, *calls_increase;
+
+const GOptionEntry gate_options[] = {
+    {"threshold", 0, 0, G_OPTION_ARG_STRING, &threshold,
+     "the slowdown to tolerate, or none (default 5%)", "PERCENT"},
+    {"floor", 0, 0, G_OPTION_ARG_STRING, &negligible,
+     "tolerate any growth below this share of the program's time (default 0.5%)", "PERCENT"},
+    {"max-calls-increase", 0, 0, G_OPTION_ARG_STRING, &calls_increase,
+     "fail if any function's calls grow by more", "PERCENT"},
+    {"budget", 0, 0, G_OPTION_ARG_FILENAME, &budget_path,
+     "read thresholds, limits and ignores by function from this file", "FILE"},
+    G_OPTION_ENTRY_NULL,
+};
+
+typedef void (*ComparisonWriter)(const Output *output, const Comparison *comparison);
+
+static ComparisonWriter writer_for(const Writer *export) {
+    return export ? NULL : diff_write;
+}
+
+static bool apply_option(Budget *budget, const char *name, const char *value, GError **error) {
+    if (!value || budget_set_default(budget, name, value, error))
+        return true;
+    g_prefix_error(error, "--%s: ", name);
+    return false;
+}
+
+static bool check_invocation(const Invocation *invocation, const char *operands, GError **error) {
+    unsigned count = g_strv_length(invocation->operands);
+    if (count != SIDES)
+        return fail(error, "expected two operands, not %u: %s", count, operands);
+    if (!writer_for(invocation->export))
+        return fail(error, "a comparison exports as html or svg, not as %s",
+                    invocation->export->name);
+    return destination_check(&invocation->output, error);
+}
+
+Budget *gate_prepare(const Invocation *invocation, const char *operands, GError **error) {
+    g_autoptr(Budget) budget = budget_new();
+    bool ready = check_invocation(invocation, operands, error) &&
+                 (!budget_path || budget_load(budget, budget_path, error)) &&
+                 apply_option(budget, "threshold", threshold, error) &&
+                 apply_option(budget, "floor", negligible, error) &&
+                 apply_option(budget, "max-calls-increase", calls_increase, error);
+    return ready ? g_steal_pointer(&budget) : NULL;
+}
+
+bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *const *paths,
+                  ProgressFunc progress, RunSet *set, GError **error) {
+    g_autoptr(Sources) sources = sources_open(paths, symbols, progress, error);
+    g_autoptr(Profile) profile =
+        sources ? sources_profile(sources, &invocation->selection, error) : NULL;
+    if (!profile)
+        return false;
+    symbols_shorten_names(symbols);
+    run_set_add(set, profile);
+    return true;
+}
+
+int gate_conclude(const Invocation *invocation, const Comparison *comparison, GError **error) {
+    Output output;
+    g_autoptr(Destination) destination =
+        destination_open(&invocation->output, false, &output, error);
+    if (!destination)
+        return EXIT_ERROR;
+    writer_for(invocation->export)(&output, comparison);
+    if (!destination_commit(destination, error))
+        return EXIT_ERROR;
+    console_warnings(comparison->warnings);
+    if (comparison->verdict == VERDICT_INCONCLUSIVE)
+        return EXIT_INCONCLUSIVE;
+    return comparison->verdict == VERDICT_REGRESSION ? EXIT_FINDING : EXIT_FINE;
+}

@@ -1,0 +1,21 @@
+/* What --diff and --compare share: their limits, and how they read a run and end. */
+#ifndef CLI_GATE_H
+#define CLI_GATE_H
+
+#include "cli/command.h"
+#include "compare/compare.h"
+
+extern const GOptionEntry gate_options[];
+
+/* Checks the command line before any long work, and returns the budget that it asks for.
+ * `operands` names the two that it must have, for the message. */
+Budget *gate_prepare(const Invocation *invocation, const char *operands, GError **error);
+
+/* Adds the NULL-terminated `paths` to `set` as one run. */
+bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *const *paths,
+                  ProgressFunc progress, RunSet *set, GError **error);
+
+/* Writes the comparison, and returns the exit status. */
+int gate_conclude(const Invocation *invocation, const Comparison *comparison, GError **error);
+
+#endif

@@ -1,0 +1,31 @@
+#include "compare/comparison.h"
+
+enum { TEXT_BLOCK_SIZE = 1024 };
+
+Comparison *comparison_new(void) {
+    Comparison *comparison = g_new(Comparison, 1);
+    *comparison = (Comparison){.changes = g_array_new(false, false, sizeof(Change)),
+                               .warnings = g_ptr_array_new_with_free_func(g_free),
+                               .text = g_string_chunk_new(TEXT_BLOCK_SIZE)};
+    return comparison;
+}
+
+void comparison_free(Comparison *comparison) {
+    if (!comparison)
+        return;
+    g_array_unref(comparison->changes);
+    profile_free(comparison->profiles[BASE]);
+    profile_free(comparison->profiles[HEAD]);
+    g_ptr_array_unref(comparison->warnings);
+    g_string_chunk_free(comparison->text);
+    g_free(comparison);
+}
+
+const char *verdict_name(Verdict verdict) {
+    static const char *const names[] = {"pass", "improvement", "inconclusive", "regression"};
+    return names[verdict];
+}
+
+const char *side_name(Side side) {
+    return side == BASE ? "base" : "head";
+}

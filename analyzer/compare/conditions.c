@@ -1,0 +1,150 @@
+#include "compare/conditions.h"
+
+#include <math.h>
+
+#include "compare/estimate.h"
+#include "compare/merge.h"
+#include "trace/units.h"
+
+#define SAME_HOST_ALLOWANCE 0.15
+#define OTHER_HOST_ALLOWANCE 0.5
+
+static double work_of(const Run *run) {
+    if (run->cpu_ns < 0)
+        return (double)run->total_ns;
+    return (double)MIN(run->total_ns - run->preempted_ns, MAX(run->cpu_ns, run->info.duration_ns));
+}
+
+static double off_cpu_time_of(const Run *run) {
+    int64_t wall_ns = MAX(run->total_ns, run->info.measured_ns);
+    return run->cpu_ns < 0 ? INFINITY : (double)MAX(0, wall_ns - run->cpu_ns);
+}
+
+static double median_of(const RunSet *set, double (*quantity)(const Run *)) {
+    g_autofree double *values = g_new(double, set->runs->len);
+    for (guint i = 0; i < set->runs->len; i++)
+        values[i] = quantity(run_set_at(set, i));
+    return series_median((Series){values, set->runs->len});
+}
+
+static void refuse_all(Conditions *conditions) {
+    conditions->times_comparable = conditions->calls_comparable = false;
+}
+
+static void check_completeness(Conditions *conditions, Side side, const RunSet *set,
+                               GPtrArray *warnings) {
+    uint64_t lost = 0;
+    bool damaged = false, ring = false, empty = false;
+    for (guint i = 0; i < set->runs->len; i++) {
+        const Run *run = run_set_at(set, i);
+        lost += run->info.lost_events;
+        damaged |= run->info.damaged;
+        ring |= run->info.mode == FT_MODE_RING;
+        empty |= run->functions->len == 0;
+    }
+    const char *name = side_name(side);
+    if (lost)
+        warnings_add(warnings,
+                     "The %s lost %s events, so it cannot be judged. Record it again with a larger "
+                     "FTRACE_MAX_SIZE, more disk space, or FTRACE_MODE=summary.",
+                     name, format_count(lost).text);
+    if (damaged)
+        warnings_add(warnings, "A trace of the %s is damaged, so it cannot be judged.", name);
+    if (ring)
+        warnings_add(warnings,
+                     "The %s was recorded in ring mode, which keeps only the end of a run, so it "
+                     "cannot be judged. Record it in trace or summary mode.",
+                     name);
+    if (empty)
+        warnings_add(warnings, "A run of the %s has no calls, so it cannot be judged.", name);
+    if (lost || damaged || ring || empty)
+        refuse_all(conditions);
+}
+
+static void check_settings(Conditions *conditions, const Run *first, const Run *run,
+                           GPtrArray *warnings) {
+    const RunInfo *one = &first->info, *other = &run->info;
+    if (strcmp(one->filters, other->filters) != 0) {
+        warnings_add(warnings,
+                     "The runs have different filters (%s; %s), so they cannot be judged. Record "
+                     "them with the same settings.",
+                     *one->filters ? one->filters : "none",
+                     *other->filters ? other->filters : "none");
+        refuse_all(conditions);
+    }
+    if (one->mode != other->mode) {
+        warnings_add(warnings,
+                     "The runs have different modes (%s and %s), so their times cannot be judged. "
+                     "Record them with the same FTRACE_MODE.",
+                     run_mode_name(one->mode), run_mode_name(other->mode));
+        conditions->times_comparable = false;
+    }
+    if (!one->sample_source != !other->sample_source) {
+        warnings_add(warnings, "Only some runs were recorded with FTRACE_SAMPLE, so their times "
+                               "cannot be judged. Record them with the same settings.");
+        conditions->times_comparable = false;
+    }
+}
+
+static double resolution_of(const RunInfo *run) {
+    double summary_ns = run->time_source == FT_SOURCE_EVERY_CALL ? 0 : (double)run->time_period_ns;
+    return MAX(summary_ns, run->sample_hz > 0 ? 1e9 / run->sample_hz : 0);
+}
+
+static bool are_same_runs(RunSet *const sets[SIDES]) {
+    if (sets[BASE]->runs->len != sets[HEAD]->runs->len)
+        return false;
+    for (guint i = 0; i < sets[BASE]->runs->len; i++) {
+        const Run *base = run_set_at(sets[BASE], i), *head = run_set_at(sets[HEAD], i);
+        if (base->info.start_realtime_ns != head->info.start_realtime_ns ||
+            base->total_ns != head->total_ns)
+            return false;
+    }
+    return true;
+}
+
+static void allow_for_machine(Conditions *conditions, RunSet *const sets[SIDES],
+                              GPtrArray *warnings) {
+    if (conditions->same_runs) {
+        warnings_add(warnings, "The base and the head are the same recording.");
+        return;
+    }
+    if (conditions->paired)
+        return;
+    const char *base = run_set_at(sets[BASE], 0)->host, *head = run_set_at(sets[HEAD], 0)->host;
+    bool same_host = strcmp(base, head) == 0;
+    conditions->machine_allowance = same_host ? SAME_HOST_ALLOWANCE : OTHER_HOST_ALLOWANCE;
+    if (!same_host)
+        warnings_add(warnings,
+                     "The base ran on %s and the head on %s: a change that all functions share "
+                     "may be the machine's.",
+                     base, head);
+}
+
+Conditions conditions_of(RunSet *const sets[SIDES], GPtrArray *warnings) {
+    Conditions conditions = {.paired = run_sets_alternate(sets),
+                             .same_runs = are_same_runs(sets),
+                             .knows_waiting = true,
+                             .times_comparable = true,
+                             .calls_comparable = true,
+                             .work_ns = median_of(sets[BASE], work_of)};
+    for (Side side = BASE; side < SIDES; side++) {
+        const RunSet *set = sets[side];
+        check_completeness(&conditions, side, set, warnings);
+        conditions.off_cpu_ns[side] = median_of(set, off_cpu_time_of);
+        for (guint i = 0; i < set->runs->len; i++) {
+            const Run *run = run_set_at(set, i);
+            check_settings(&conditions, run_set_at(sets[BASE], 0), run, warnings);
+            conditions.knows_waiting &= run->knows_waiting;
+            conditions.threaded |= run->threads > 1;
+            conditions.resolution_ns = MAX(conditions.resolution_ns, resolution_of(&run->info));
+        }
+        for (guint i = 0; i < set->tree->warnings->len; i++)
+            warnings_add(warnings, "In the %s: %s", side_name(side),
+                         (const char *)set->tree->warnings->pdata[i]);
+    }
+    if (conditions.knows_waiting)
+        conditions.off_cpu_ns[BASE] = conditions.off_cpu_ns[HEAD] = 0;
+    allow_for_machine(&conditions, sets, warnings);
+    return conditions;
+}

@@ -1,0 +1,18 @@
+/* Has the two sides run in turn until the verdict is clear. */
+#ifndef COMPARE_EXPERIMENT_H
+#define COMPARE_EXPERIMENT_H
+
+#include "compare/compare.h"
+
+typedef struct {
+    /* Runs one side once, and adds that run to `set`. */
+    bool (*run)(void *data, Side side, RunSet *set, GError **error);
+    /* Asked after each pair of runs. */
+    bool (*may_continue)(void *data, unsigned pairs);
+    void *data;
+} Experiment;
+
+/* However often it looks at the data, the risk of a false alarm stays at FALSE_ALARM_RISK. */
+Comparison *experiment_conduct(const Experiment *experiment, const Budget *budget, GError **error);
+
+#endif

@@ -1,0 +1,44 @@
+/* Finds the same function in two builds, and lines its measurements up. */
+#ifndef COMPARE_MATCHING_H
+#define COMPARE_MATCHING_H
+
+#include "compare/budget.h"
+#include "compare/estimate.h"
+#include "compare/runs.h"
+
+/* One function, as both builds know it. A run that did not call it has zeros. */
+typedef struct Match {
+    const Function *function; /* the head's, if it has one; NULL in the two special Matches */
+    unsigned index;           /* in `matches` */
+    Presence presence;
+    Series self_ns[SIDES]; /* less pre-empted time, if `without_preemption` */
+    Series total_ns[SIDES];
+    Series calls[SIDES];
+    double blocked_ns[SIDES]; /* the mean */
+
+    /* Filled by moves_trace(): */
+    Series judged_ns[SIDES];    /* self_ns, with that of the added and removed functions it calls */
+    struct Match *guest[SIDES]; /* the costliest of those, or NULL */
+    double guest_ns[SIDES];
+    double inherited_ns; /* what its callees saved through calls that it no longer makes */
+
+    Limits limits;
+    Change change;
+} Match;
+
+typedef struct {
+    GPtrArray *matches; /* Match */
+    Match *outside;     /* stands for the caller of the roots */
+    Match *total;       /* empty, for the sum of the matches that count */
+    GHashTable *by_function;
+    bool without_preemption;
+} Matching;
+
+Matching *matching_new(RunSet *const sets[SIDES], bool without_preemption);
+void matching_free(Matching *matching);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matching, matching_free)
+
+/* The Match of a Function of either side; `outside` for NULL. */
+Match *matching_find(const Matching *matching, const Function *function);
+
+#endif

@@ -1,0 +1,97 @@
+#include "compare/moves.h"
+
+/* A tree of two levels: each function below every host that it ran under. Its host is its nearest
+ * caller that both sides have. The first level holds the hosts. */
+static Profile *sum_by_host(const Matching *matching, const Profile *tree) {
+    Profile *pairs = profile_new();
+    g_autofree const Function **hosts = g_new0(const Function *, tree->nodes->len);
+    for (uint32_t i = 1; i < tree->nodes->len; i++) {
+        const Node *node = profile_node(tree, i);
+        const Match *match = matching_find(matching, node->function);
+        uint32_t above = profile_add_node(pairs, PROFILE_ROOT, hosts[node->parent]);
+        uint32_t pair = profile_add_node(pairs, above, match->function);
+        node_add_costs(profile_node(pairs, pair), node);
+        hosts[i] = match->presence == IN_BOTH ? match->function : hosts[node->parent];
+    }
+    return pairs;
+}
+
+static Match *host_of(const Matching *matching, const Profile *pairs, const Node *pair) {
+    return matching_find(matching, profile_node(pairs, pair->parent)->function);
+}
+
+/* The part of its function's self time that each pair has. */
+static double *shares_of(const Profile *pairs) {
+    g_autoptr(Profile) sums = profile_new();
+    g_autofree uint32_t *places = g_new0(uint32_t, pairs->nodes->len);
+    for (uint32_t i = 1; i < pairs->nodes->len; i++) {
+        places[i] = profile_add_node(sums, PROFILE_ROOT, profile_node(pairs, i)->function);
+        node_add_costs(profile_node(sums, places[i]), profile_node(pairs, i));
+    }
+    double *shares = g_new0(double, pairs->nodes->len);
+    for (uint32_t i = 1; i < pairs->nodes->len; i++)
+        if (profile_node(pairs, i)->self_ns > 0)
+            shares[i] = (double)profile_node(pairs, i)->self_ns /
+                        (double)profile_node(sums, places[i])->self_ns;
+    return shares;
+}
+
+static void credit_hosts(const Matching *matching, Side side, const Profile *pairs,
+                         const double *shares) {
+    for (uint32_t i = 1; i < pairs->nodes->len; i++) {
+        const Node *pair = profile_node(pairs, i);
+        Match *guest = matching_find(matching, pair->function);
+        if (shares[i] == 0 || guest->presence == IN_BOTH || guest->limits.ignore)
+            continue;
+        Match *host = host_of(matching, pairs, pair);
+        for (unsigned run = 0; run < guest->self_ns[side].count; run++)
+            host->judged_ns[side].values[run] += shares[i] * guest->self_ns[side].values[run];
+        double guest_ns = shares[i] * series_typical(guest->self_ns[side]);
+        if (guest_ns > host->guest_ns[side]) {
+            host->guest[side] = guest;
+            host->guest_ns[side] = guest_ns;
+        }
+    }
+}
+
+/* A function may be inlined at some of its call sites and live on at others. */
+static void find_inherited(const Matching *matching, RunSet *const sets[SIDES],
+                           Profile *const pairs[SIDES], const double *base_shares) {
+    for (uint32_t i = 1; i < pairs[BASE]->nodes->len; i++) {
+        const Node *pair = profile_node(pairs[BASE], i);
+        const Match *callee = matching_find(matching, pair->function);
+        if (pair->calls == 0 || callee->presence != IN_BOTH)
+            continue;
+        Match *host = host_of(matching, pairs[BASE], pair);
+        uint32_t above = profile_add_node(pairs[HEAD], PROFILE_ROOT, host->function);
+        uint32_t twin = profile_add_node(pairs[HEAD], above, pair->function);
+        double base_calls = (double)pair->calls / sets[BASE]->runs->len;
+        double head_calls = (double)profile_node(pairs[HEAD], twin)->calls / sets[HEAD]->runs->len;
+        if (head_calls >= base_calls || host == callee)
+            continue;
+        double base_ns = series_typical(callee->self_ns[BASE]);
+        double saved_ns = base_ns - series_typical(callee->self_ns[HEAD]);
+        double dropped_ns = base_ns * base_shares[i] * (1 - head_calls / base_calls);
+        host->inherited_ns += CLAMP(saved_ns, 0, dropped_ns);
+    }
+}
+
+void moves_trace(Matching *matching, RunSet *const sets[SIDES]) {
+    Profile *pairs[SIDES];
+    double *shares[SIDES];
+    for (Side side = BASE; side < SIDES; side++) {
+        for (guint i = 0; i < matching->matches->len; i++) {
+            Match *match = matching->matches->pdata[i];
+            memcpy(match->judged_ns[side].values, match->self_ns[side].values,
+                   match->self_ns[side].count * sizeof(double));
+        }
+        pairs[side] = sum_by_host(matching, sets[side]->tree);
+        shares[side] = shares_of(pairs[side]);
+        credit_hosts(matching, side, pairs[side], shares[side]);
+    }
+    find_inherited(matching, sets, pairs, shares[BASE]);
+    for (Side side = BASE; side < SIDES; side++) {
+        profile_free(pairs[side]);
+        g_free(shares[side]);
+    }
+}

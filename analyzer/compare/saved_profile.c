@@ -1,0 +1,219 @@
+#include "compare/saved_profile.h"
+
+#include <yajl/yajl_tree.h>
+#include <zlib.h>
+
+#include "compare/saved_format.h"
+#include "symbols/binary.h"
+#include "trace/error.h"
+
+enum { LONGEST_LINE = 1 << 24, MOST_LINES = 1 << 24, HEADER_BYTES = 64 };
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gzFile, gzclose, NULL)
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_val, yajl_tree_free, NULL)
+
+typedef struct {
+    Profile *profile;
+    Symbols *symbols;
+    GPtrArray *known[SAVED_KINDS]; /* the records that others may refer to */
+    int64_t sum_ns;
+    bool ended;
+} Reader;
+
+/* zlib passes a file that is not compressed through as it is. */
+static gzFile open_unpacked(const char *path, GError **error) {
+    int descriptor = open_regular_file(path, error);
+    return descriptor < 0 ? NULL : gzdopen(descriptor, "rb");
+}
+
+bool saved_profile_detect(const char *path) {
+    g_auto(gzFile) file = open_unpacked(path, NULL);
+    char start[HEADER_BYTES];
+    return file && gzgets(file, start, sizeof start) && start[0] == '{' &&
+           strstr(start, saved_layouts[SAVED_HEADER].name);
+}
+
+/* ---- Fields ---- */
+
+static void *keep(Reader *reader, const void *data, size_t size) {
+    void *copy = g_memdup2(data, size);
+    g_ptr_array_add(reader->profile->storage, copy);
+    return copy;
+}
+
+static yajl_val member(yajl_val object, const char *key) {
+    return yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_any);
+}
+
+static bool read_integer(yajl_val value, int64_t least, int64_t most, int64_t *number) {
+    if (value && !YAJL_IS_INTEGER(value))
+        return false;
+    *number = value ? YAJL_GET_INTEGER(value) : MAX(least, 0);
+    return least <= *number && *number <= most;
+}
+
+/* A missing `value` reads as the field's least natural one. */
+static bool read_field(Reader *reader, const SavedField *field, yajl_val value, void *place) {
+    int64_t number = 0;
+    switch (field->type) {
+    case FIELD_TEXT: {
+        const char *text = value ? YAJL_GET_STRING(value) : "";
+        *(const char **)place = text ? keep(reader, text, strlen(text) + 1) : "";
+        return text != NULL;
+    }
+    case FIELD_BOOL:
+        *(bool *)place = YAJL_IS_TRUE(value);
+        return !value || YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value);
+    case FIELD_REAL: {
+        double real = YAJL_IS_DOUBLE(value) ? YAJL_GET_DOUBLE(value) : 0;
+        *(double *)place = real;
+        return (!value || YAJL_IS_DOUBLE(value)) && real >= 0 && real <= (double)field->most;
+    }
+    case FIELD_INT32: {
+        bool valid = read_integer(value, field->least, field->most, &number);
+        *(uint32_t *)place = (uint32_t)number;
+        return valid;
+    }
+    case FIELD_INT64:
+        return read_integer(value, field->least, field->most, place);
+    case FIELD_REFERENCE: {
+        const GPtrArray *known = reader->known[field->target];
+        bool valid = read_integer(value, field->least, known->len, &number);
+        *(void **)place = valid && number ? known->pdata[number - 1] : NULL;
+        return valid;
+    }
+    }
+    return false;
+}
+
+/* ---- Records ---- */
+
+/* Goes through the Symbols, so that a build's functions are the same in its traces and profiles. */
+static const Function *restore_function(Symbols *symbols, const Function *saved) {
+    if (saved->module->path[0] == '[')
+        return symbols_named(symbols, saved->kind, saved->module->path, saved->symbol);
+    if (function_is_named(saved))
+        symbols_add(symbols, saved->module, saved->offset, 1, saved->symbol, saved->unit);
+    const Function *function = saved->kind == FUNCTION_TRACED
+                                   ? symbols_function(symbols, saved->module, saved->offset)
+                                   : symbols_function_around(symbols, saved->module, saved->offset);
+    if (*saved->file)
+        symbols_place_function(symbols, function, saved->file, saved->line);
+    return function;
+}
+
+static bool add_node(Reader *reader, const Node *saved, GError **error) {
+    Profile *profile = reader->profile;
+    uint32_t index = profile->nodes->len;
+    if (saved->parent >= index)
+        return fail(error, "a node comes before its parent");
+    if (profile_add_node(profile, saved->parent, saved->function) != index)
+        return fail(error, "a node is given twice");
+    reader->sum_ns += saved->self_ns;
+    if (reader->sum_ns > SAVED_MOST || saved->blocked_ns + saved->preempted_ns > SAVED_MOST)
+        return fail(error, "the times are impossibly long");
+    node_add_costs(profile_node(profile, index), saved);
+    return true;
+}
+
+static bool add_record(Reader *reader, SavedKind kind, SavedRecord *record, GError **error) {
+    Profile *profile = reader->profile;
+    GPtrArray *known = reader->known[kind];
+    switch (kind) {
+    case SAVED_HEADER:
+        return record->version <= SAVED_VERSION ||
+               fail(error, "the profile has version %u, and this ftrace reads up to %d. Upgrade it",
+                    record->version, SAVED_VERSION);
+    case SAVED_RUN:
+        profile->run = record->run;
+        break;
+    case SAVED_MODULE:
+        g_ptr_array_add(known, (void *)symbols_module(reader->symbols, &record->module));
+        break;
+    case SAVED_FUNCTION:
+        g_ptr_array_add(known, (void *)restore_function(reader->symbols, &record->function));
+        break;
+    case SAVED_PROCESS:
+        record->process.key = known->len + 1;
+        g_ptr_array_add(known, keep(reader, record, sizeof record->process));
+        break;
+    case SAVED_THREAD: {
+        static GPtrArray no_frames;
+        record->thread.key = known->len + 1;
+        record->thread.open_frames = &no_frames;
+        g_ptr_array_add(known, keep(reader, record, sizeof record->thread));
+        break;
+    }
+    case SAVED_NODE:
+        return add_node(reader, &record->node, error);
+    case SAVED_ADDRESS:
+        g_array_append_val(profile->addresses, record->address);
+        break;
+    case SAVED_MARK:
+        g_array_append_val(profile->marks, record->mark);
+        break;
+    case SAVED_WARNING:
+        g_ptr_array_add(profile->warnings, g_strdup(record->warning));
+        break;
+    default:
+        reader->ended = true;
+    }
+    return true;
+}
+
+static bool read_record(Reader *reader, const char *line, GError **error) {
+    g_auto(yajl_val) object = yajl_tree_parse(line, NULL, 0);
+    yajl_val name = member(object, "record");
+    if (!YAJL_IS_STRING(name))
+        return fail(error, "this is no record of a saved profile. Export the profile again");
+    SavedKind kind = 0;
+    while (kind < SAVED_KINDS && strcmp(saved_layouts[kind].name, name->u.string) != 0)
+        kind++;
+    if (kind == SAVED_KINDS)
+        return true; /* from a later release */
+
+    SavedRecord record;
+    memset(&record, 0, sizeof record);
+    for (const SavedField *field = saved_layouts[kind].fields; field->key; field++)
+        if (!read_field(reader, field, member(object, field->key), (char *)&record + field->offset))
+            return fail(error, "the %s has an impossible \"%s\"", name->u.string, field->key);
+    return add_record(reader, kind, &record, error);
+}
+
+static bool read_records(Reader *reader, gzFile file, const char *path, GError **error) {
+    g_autofree char *line = g_malloc(LONGEST_LINE);
+    for (unsigned number = 1; gzgets(file, line, LONGEST_LINE); number++) {
+        if (number > MOST_LINES)
+            return fail(error, "%s has more than the %d records that can be read", path,
+                        MOST_LINES);
+        if (!read_record(reader, line, error)) {
+            g_prefix_error(error, "%s, line %u: ", path, number);
+            return false;
+        }
+    }
+    int status = Z_OK;
+    gzerror(file, &status);
+    if (status != Z_OK || !reader->ended)
+        return fail(error, "%s is cut short or damaged. Export the profile again", path);
+    return true;
+}
+
+Profile *saved_profile_load(const char *path, Symbols *symbols, GError **error) {
+    g_auto(gzFile) file = open_unpacked(path, error);
+    if (!file)
+        return NULL;
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    profile->run.mode = FT_MODE_TRACE;
+    profile->run.clock = FT_CLOCK_MONOTONIC;
+    Reader reader = {.profile = profile,
+                     .symbols = symbols,
+                     .known = {[SAVED_MODULE] = profile->modules,
+                               [SAVED_FUNCTION] = functions,
+                               [SAVED_PROCESS] = profile->processes,
+                               [SAVED_THREAD] = profile->threads}};
+    if (!read_records(&reader, file, path, error))
+        return NULL;
+    profile_finish(profile);
+    return g_steal_pointer(&profile);
+}

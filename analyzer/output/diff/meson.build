@@ -1,0 +1,1 @@
+analyzer_sources += files('diff.c', 'junit.c', 'phrases.c')

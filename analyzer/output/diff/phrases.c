@@ -1,0 +1,135 @@
+#include "output/diff/phrases.h"
+
+#include <math.h>
+
+#include "output/views/view.h"
+
+enum { LARGEST_USEFUL_RATIO = 10 };
+
+static bool suits_percentages(const Change *change) {
+    return change->presence == IN_BOTH &&
+           fabs(change->change_ns.estimate) < LARGEST_USEFUL_RATIO * (double)change->ns[BASE];
+}
+
+Figure phrase_difference(const Change *change, double ns) {
+    Figure size = suits_percentages(change) ? format_percent(fabs(ns), (double)change->ns[BASE])
+                                            : format_duration(llround(fabs(ns)));
+    Figure figure = {""};
+    g_snprintf(figure.text, sizeof figure.text, "%c%s", ns < 0 ? '-' : '+', size.text);
+    return figure;
+}
+
+char *phrase_interval(const Change *change) {
+    if (!isfinite(change->change_ns.low))
+        return g_strdup("");
+    return g_strdup_printf("%s to %s", phrase_difference(change, change->change_ns.low).text,
+                           phrase_difference(change, change->change_ns.high).text);
+}
+
+char *phrase_path(const Output *output, const Comparison *comparison, const Change *change) {
+    const Profile *head = comparison->profiles[HEAD];
+    bool for_programs = output->format == FORMAT_JSON || output->format == FORMAT_CSV;
+    uint32_t depth = profile_node(head, change->grown_node)->depth;
+    g_autofree const Function **frames = g_new(const Function *, depth);
+    for (uint32_t i = change->grown_node; i != PROFILE_ROOT; i = profile_node(head, i)->parent)
+        frames[profile_node(head, i)->depth - 1] = profile_node(head, i)->function;
+
+    if (!for_programs)
+        return view_stack_text(output, frames, depth);
+    GString *path = g_string_new("");
+    for (uint32_t i = 0; i < depth; i++)
+        g_string_append_printf(path, "%s%s", i ? " > " : "", frames[i]->name);
+    return g_string_free(path, FALSE);
+}
+
+char *phrase_change(const Change *change) {
+    GString *text = g_string_new("");
+    if (change->presence == IN_BOTH) {
+        g_autofree char *interval = phrase_interval(change);
+        g_string_printf(text, "%s to %s, %s", format_duration(change->ns[BASE]).text,
+                        format_duration(change->ns[HEAD]).text,
+                        phrase_difference(change, change->change_ns.estimate).text);
+        if (*interval)
+            g_string_append_printf(text, " (%s)", interval);
+        if (change->calls[BASE] != change->calls[HEAD])
+            g_string_append_printf(text, ", %s to %s calls", format_count(change->calls[BASE]).text,
+                                   format_count(change->calls[HEAD]).text);
+    } else {
+        Side side = change->presence == ADDED ? HEAD : BASE;
+        g_string_printf(text, "%s, %s", side == HEAD ? "added" : "removed",
+                        format_duration(change->ns[side]).text);
+    }
+    g_string_append_printf(text, "%s%s.", *change->reason ? "; " : "", change->reason);
+    return g_string_free(text, FALSE);
+}
+
+static unsigned count_verdicts(const Comparison *comparison, Verdict verdict) {
+    unsigned count = 0;
+    for (guint i = 0; i < comparison->changes->len; i++)
+        count += g_array_index(comparison->changes, Change, i).verdict == verdict;
+    return count;
+}
+
+/* "the whole program and 2 functions": whatever has the comparison's verdict. */
+static char *phrase_subjects(const Comparison *comparison) {
+    unsigned count = count_verdicts(comparison, comparison->verdict);
+    bool with_total = comparison->total.verdict == comparison->verdict;
+    if (!count)
+        return g_strdup("the " WHOLE_PROGRAM);
+    return g_strdup_printf("%s%s function%s", with_total ? "the " WHOLE_PROGRAM " and " : "",
+                           format_count(count).text, count == 1 ? "" : "s");
+}
+
+char *phrase_verdict(const Comparison *comparison) {
+    g_autofree char *subjects = phrase_subjects(comparison);
+    switch (comparison->verdict) {
+    case VERDICT_REGRESSION:
+        return g_strdup_printf("Regression in %s.", subjects);
+    case VERDICT_IMPROVEMENT:
+        return g_strdup_printf("Improvement in %s, and no regression.", subjects);
+    case VERDICT_INCONCLUSIVE:
+        return g_strdup_printf("Inconclusive for %s.", subjects);
+    default:
+        return g_strdup("Pass: nothing grew beyond its limit.");
+    }
+}
+
+static void append_remedy(GString *text, const Comparison *comparison) {
+    if (!comparison->comparable) {
+        g_string_append(text, " The recordings cannot be compared: see the warnings.");
+        return;
+    }
+    if (comparison->runs[BASE] == 1 && comparison->runs[HEAD] == 1)
+        g_string_append(text, " One run a side cannot tell a change in time from noise unless it "
+                              "is gross, such as a doubling.");
+    if (comparison->runs_needed)
+        g_string_append_printf(text, " About %s runs a side would settle it.",
+                               format_count(comparison->runs_needed).text);
+    else if (comparison->paired)
+        g_string_append(text, " The change lies so near its limit that more runs would hardly "
+                              "settle it.");
+    if (comparison->machine_allowance > 0)
+        g_string_append_printf(text,
+                               " The sides did not take turns, so a change of up to %g%% may be "
+                               "the machine's; --compare rules that out.",
+                               100 * comparison->machine_allowance);
+}
+
+char *phrase_method(const Comparison *comparison) {
+    GString *text = g_string_new("");
+    const unsigned *runs = comparison->runs;
+    if (runs[BASE] == runs[HEAD])
+        g_string_printf(text, "%u run%s a side%s", runs[BASE], runs[BASE] == 1 ? "" : "s",
+                        comparison->paired ? ", in turn" : "");
+    else
+        g_string_printf(text, "%u base and %u head runs", runs[BASE], runs[HEAD]);
+    g_string_append_printf(text, "; self times%s; ",
+                           comparison->without_preemption ? " less pre-emption" : "");
+    if (isinf(comparison->threshold))
+        g_string_append(text, "no threshold.");
+    else
+        g_string_append_printf(text, "threshold %g%%.", 100 * comparison->threshold);
+    if (comparison->verdict == VERDICT_INCONCLUSIVE)
+        append_remedy(text, comparison);
+    return g_string_free(text, FALSE);
+}
