@@ -1,0 +1,191 @@
+"""FTRACE_SAMPLE and --lines. The programs measure out CPU time, so load cannot change the split."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from harness import PROGRAMS, nodes_on_path
+
+MS = 1_000_000
+PHASE_NS = 100 * MS  # of each part of sampled_work.c
+SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
+MODES = pytest.mark.parametrize("mode", ["trace", "summary"])
+
+
+@pytest.fixture(params=["work", "user_work"])
+def anyone(request):
+    """Whoever runs the tests, and an ordinary user if that is root."""
+    if request.param == "user_work" and os.geteuid() != 0:
+        pytest.skip("already covered: this is an ordinary user")
+    return request.getfixturevalue(request.param)
+
+
+def sample(work, *command, source="perf", mode="trace"):
+    return work.record(*command, FTRACE_SAMPLE=1000, FTRACE_SAMPLE_SOURCE=source, FTRACE_MODE=mode)
+
+
+def line_of(file, comment):
+    lines = (PROGRAMS / file).read_text().splitlines()
+    return file, next(n for n, text in enumerate(lines, 1) if re.search(f"/[*/] {comment}", text))
+
+
+def lines(work, function, *arguments):
+    rows = work.report("--lines", function, *arguments)["lines"]
+    return {(os.path.basename(row["file"]), row["line"]): row for row in rows}
+
+
+def functions(work, *arguments):
+    return {row["name"]: row for row in work.report(*arguments)["functions"]}
+
+
+def about_a_phase(ns):
+    return 0.6 * PHASE_NS < ns < 1.5 * PHASE_NS
+
+
+def uses_perf(work):
+    return "(perf" in work.analyze().stdout
+
+
+@SOURCES
+@MODES
+def test_time_lands_on_the_right_lines(anyone, source, mode):
+    anyone.compile("sampled_work.c", "-O2")
+    sample(anyone, source=source, mode=mode)
+    rows = lines(anyone, "work")
+    assert about_a_phase(rows[line_of("sampled_work.c", "own")]["self_ns"])
+    assert about_a_phase(rows[line_of("sampled_work.h", "in header")]["self_ns"])
+    for comment in "calls inlined", "calls callee", "calls libc":
+        row = rows[line_of("sampled_work.c", comment)]
+        assert about_a_phase(row["call_ns"]) and row["self_ns"] < PHASE_NS / 4
+    assert line_of("sampled_work.c", "in callee") not in rows
+
+    heading = re.search(r"samples at (\d+) Hz \((.*)\)", anyone.analyze().stdout)
+    assert 50 <= int(heading[1]) <= 1200
+    assert heading[2] == "CPU timer" or source == "perf"
+
+
+@pytest.mark.parametrize("compiler, dwarf", [("gcc", 4), ("clang", 4), ("clang", 5)])
+def test_inlined_code_under_other_compilers(work, compiler, dwarf):
+    work.compile("sampled_work.c", "-O2", f"-gdwarf-{dwarf}", compiler=compiler)
+    sample(work)
+    rows = lines(work, "work")
+    assert about_a_phase(rows[line_of("sampled_work.h", "in header")]["self_ns"])
+    assert about_a_phase(rows[line_of("sampled_work.c", "calls inlined")]["call_ns"])
+
+
+def test_instrumented_function_inlined_into_its_caller(work):
+    work.compile("sampled_work.c", "-O2", "-Dno_instrument_function=unused")
+    sample(work)
+    in_header = line_of("sampled_work.h", "in header")
+    assert about_a_phase(lines(work, "inlined")[in_header]["self_ns"])
+    rows = lines(work, "work")
+    assert about_a_phase(rows[line_of("sampled_work.c", "calls inlined")]["call_ns"])
+    assert in_header not in rows
+
+
+@SOURCES
+@MODES
+def test_library_time_is_a_leaf_without_calls(anyone, source, mode):
+    anyone.compile("sampled_work.c", "-O2")
+    sample(anyone, source=source, mode=mode)
+    rows = functions(anyone)
+    leaf = max((row for row in rows.values() if row["module"].startswith("libc.")),
+               key=lambda row: row["self_ns"])
+    assert leaf["sampled"] and not leaf["calls"] and leaf["self_ns"] > PHASE_NS / 2
+    assert not any(row["module"].startswith("libftrace") for row in rows.values())
+    tree = anyone.report("--tree")
+    assert nodes_on_path(tree, f"main;work;{leaf['name']}")
+    assert sum(node["self_ns"] for node in tree["nodes"]) == rows["main"]["total_ns"]
+
+
+@SOURCES
+def test_uninstrumented_program(anyone, source):
+    anyone.compile("sampled_work.c", "-O2", instrument=False)
+    sample(anyone, source=source)
+    rows = functions(anyone)
+    assert rows["callee"]["sampled"] and rows["callee"]["self_ns"] > PHASE_NS / 2
+    assert about_a_phase(lines(anyone, "callee")[line_of("sampled_work.c", "in callee")]["self_ns"])
+
+
+@SOURCES
+@pytest.mark.parametrize("instrument", [True, False])
+def test_waits_signals_and_timers_are_left_alone(anyone, source, instrument):
+    anyone.compile("undisturbed.c", instrument=instrument)
+    assert sample(anyone, source=source).stderr == ""
+    assert sum(row["samples"] for row in lines(anyone, "*compute").values()) > 0
+
+
+@MODES
+def test_sleep_is_blocked_time(anyone, mode):
+    anyone.compile("half_asleep.c")
+    asleep_ns = int(sample(anyone, "./app", 10, mode=mode).stdout)
+    if not uses_perf(anyone):
+        pytest.skip("this kernel gives no context switches")
+    assert 95 * MS < functions(anyone)["nap"]["blocked_ns"] <= asleep_ns * 1.01
+    assert about_a_phase(functions(anyone, "--clock", "cpu")["nap"]["total_ns"])
+
+
+def test_timer_does_not_invent_blocked_time(anyone):
+    anyone.compile("half_asleep.c")
+    sample(anyone, "./app", 10, source="timer")
+    assert functions(anyone)["nap"]["blocked_ns"] is None
+    assert about_a_phase(anyone.report("--threads")["threads"][0]["cpu_ns"])
+
+
+def test_text_shows_source_and_marks_the_hot_line(work):
+    work.compile("three_loops.cpp", "-O2", compiler="g++")
+    text = work.analyze("--run", "--sample", 2000, "--lines", "mix", "--", "./app", 300).stdout
+    assert re.search(r"%.*> *\d+ +SPIN\(60 \* Unit\)", text)
+    assert "void mix(unsigned long value) {" in text and "int main" not in text
+
+
+@pytest.fixture
+def copied(work):
+    """A recording of a program whose source, in src/, the test may change."""
+    (work / "src").mkdir()
+    shutil.copy(PROGRAMS / "three_loops.cpp", work / "src")
+    work.compile(work / "src/three_loops.cpp", "-O2", compiler="g++")
+    sample(work, "./app", 50)
+    return work
+
+
+def test_too_few_samples(copied):
+    assert "too few" in copied.analyze("--lines", "mix").stderr
+
+
+def test_source_newer_than_the_binary(copied):
+    assert "newer" not in copied.analyze("--lines", "mix").stderr
+    later = (copied / "app").stat().st_mtime + 10
+    os.utime(copied / "src/three_loops.cpp", (later, later))
+    assert "is newer than app" in copied.analyze("--lines", "mix").stderr
+
+
+def test_moved_source(copied):
+    (copied / "src").rename(copied / "moved")
+    result = copied.analyze("--lines", "mix")
+    assert "--source-map" in result.stderr and "%" in result.stdout and "SPIN" not in result.stdout
+    for old in f"{copied.folder}/src", f"{copied.folder}/src/":
+        assert "SPIN" in copied.analyze("--lines", "mix", "--source-map", f"{old}=moved").stdout
+    assert "OLD=NEW" in copied.analyze("--lines", "mix", "--source-map", "moved", status=2).stderr
+
+
+def test_source_with_crlf_and_escape_codes(copied):
+    path = copied / "src/three_loops.cpp"
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n").replace(b"sixty", b"\x1b[2J\xff"))
+    assert "// \\x1b[2J\\xff\n" in copied.analyze("--lines", "mix").stdout
+
+
+def test_rebuilt_binary_gives_no_lines(copied):
+    copied.compile("three_loops.cpp", "-O0", compiler="g++")
+    assert "was rebuilt" in copied.analyze("--lines", "mix", status=2).stderr
+
+
+def test_without_debug_information_or_samples(work):
+    work.compile("three_loops.cpp", "-g0", compiler="g++")
+    sample(work, "./app", 50)
+    assert "Compile with -g" in work.analyze("--lines", "mix", status=2).stderr
+    assert "main" in work.analyze("--lines", "mian", status=2).stderr
+    work.record("./app", 1)
+    assert "FTRACE_SAMPLE" in work.analyze("--lines", "mix", status=2).stderr
