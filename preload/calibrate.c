@@ -21,8 +21,9 @@ static struct {
     uint64_t current;
 } stand_in;
 
-/* An empty function, as the compiler instruments it. */
-static __attribute__((noinline)) void probe(void) {
+/* An empty function, as the compiler instruments it. Its section tells --check that these calls are
+ * not the program's. */
+static __attribute__((noinline, section("ftrace_hooks"))) void probe(void) {
     __cyg_profile_func_enter((void *)probe, __builtin_return_address(0));
     __cyg_profile_func_exit((void *)probe, __builtin_return_address(0));
     __asm__ volatile("");

@@ -172,6 +172,11 @@ def test_setuid_program(user_work):
     assert causes(report, "problem" if changes_user else "warning") == ["setuid"]
 
 
+def test_setuid_program_with_the_shim_linked_in(user_work):
+    user_work.compile(PROGRAM, *LINK_ARCHIVE).chmod(0o4755)
+    assert causes(check_and_run(user_work, traced=True)) == []
+
+
 @pytest.mark.parametrize("compiler, machine", [("i686-linux-gnu-gcc", "32-bit x86"),
                                                ("aarch64-linux-gnu-gcc", "64-bit ARM")])
 def test_other_architecture(work, compiler, machine):

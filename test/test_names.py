@@ -79,7 +79,6 @@ def test_stripped_binary_gives_offsets_and_a_warning(work):
     offsets = {name: int(re.search(rf"(\w+) [tT] {name}$", table, re.M)[1], 16) for name in CALLS}
     assert work.calls() == {f"app+{offsets[name]:#x}": calls for name, calls in CALLS.items()}
     assert re.search("app is stripped.*--symbols DIR", warnings(work))
-    assert "typo does not exist" in warnings(work, "--symbols", "typo")
 
 
 @BUILD_IDS

@@ -96,6 +96,7 @@ def test_library_time_is_a_leaf_without_calls(anyone, source, mode):
     assert leaf["sampled"] and not leaf["calls"] and leaf["self_ns"] > PHASE_NS / 2
     assert not any(row["module"].startswith("libftrace") for row in rows.values())
     tree = anyone.report("--tree")
+    assert "vdso" not in "".join(tree["warnings"])
     assert nodes_on_path(tree, f"main;work;{leaf['name']}")
     assert sum(node["self_ns"] for node in tree["nodes"]) == rows["main"]["total_ns"]
 

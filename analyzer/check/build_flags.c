@@ -24,11 +24,18 @@ static void clear_build(Build *build) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Build, clear_build)
 
+/* Code that the compiler or the shim adds is not meant to have the flag. */
+static bool is_run_time_library(Dwarf_Die *unit, const char *producer) {
+    const char *name = dwarf_diename(unit);
+    return !name || strstr(name, "/libsanitizer/") || strstr(name, "/preload/") ||
+           strstr(producer, "-fbuilding-libgcc");
+}
+
 static void count_unit(Build *build, Dwarf_Die *unit) {
     Dwarf_Attribute attribute;
     const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
     if (!producer || !g_str_has_prefix(producer, "GNU ") || !strstr(producer, " -") ||
-        strstr(producer, "-fbuilding-libgcc"))
+        is_run_time_library(unit, producer))
         return;
     g_auto(GStrv) words = g_strsplit(producer, " ", -1);
     bool has_flag = g_strv_contains((const char *const *)words, INSTRUMENT_FLAG);
@@ -36,7 +43,7 @@ static void count_unit(Build *build, Dwarf_Die *unit) {
         build->linked_with_flag |= has_flag;
     } else if (has_flag) {
         build->with_flag++;
-    } else if (dwarf_diename(unit) && build->without_flag++ == 0) {
+    } else if (build->without_flag++ == 0) {
         build->example = g_strdup(dwarf_diename(unit));
     }
 }

@@ -5,8 +5,7 @@
 #include "trace/error.h"
 
 static void check_object(Diagnosis *diagnosis, const FileFacts *object) {
-    bool has_own_hooks =
-        object->hooks.definition == HOOKS_OWN || object->hooks.definition == HOOKS_EMPTY;
+    bool has_own_hooks = defines_own_hooks(object);
     diagnosis_add_file(diagnosis, object, is_instrumented(object) && !has_own_hooks);
     if (has_own_hooks)
         diagnosis_add(

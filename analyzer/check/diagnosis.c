@@ -24,17 +24,13 @@ void diagnosis_free(Diagnosis *diagnosis) {
     g_free(diagnosis);
 }
 
-bool is_instrumented(const FileFacts *file) {
-    return file->hooks.imports || file->hooks.calls_directly;
-}
-
 void diagnosis_add_file(Diagnosis *diagnosis, const FileFacts *file, bool traced) {
     CheckedFile checked = {.path = keep(diagnosis, file->path),
                            .kind = file->kind,
                            .instrumented = is_instrumented(file),
                            .traced = traced,
-                           .is_shim = file->hooks.definition == HOOKS_FTRACE &&
-                                      !is_instrumented(file) && file->kind == FILE_LIBRARY};
+                           .is_shim = defines_ftrace(file) && !is_instrumented(file) &&
+                                      file->kind == FILE_LIBRARY};
     g_array_append_val(diagnosis->files, checked);
     diagnosis->traced |= traced;
 }
@@ -47,5 +43,9 @@ void diagnosis_add(Diagnosis *diagnosis, Finding finding, const char *format, ..
     finding.file = keep(diagnosis, finding.file);
     finding.message = keep(diagnosis, message);
     finding.fix = keep(diagnosis, finding.fix);
-    g_array_append_val(diagnosis->findings, finding);
+    GArray *findings = diagnosis->findings;
+    size_t place = findings->len;
+    while (place > 0 && g_array_index(findings, Finding, place - 1).severity > finding.severity)
+        place--;
+    g_array_insert_val(findings, place, finding);
 }

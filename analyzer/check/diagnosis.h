@@ -32,7 +32,7 @@ typedef struct {
     bool traced;        /* something would be recorded */
     bool needs_preload; /* false if libftrace is linked in */
     GArray *files;      /* CheckedFile: the file and its libraries, or an archive's members */
-    GArray *findings;   /* Finding */
+    GArray *findings;   /* Finding, the gravest first */
     GStringChunk *strings;
 } Diagnosis;
 
@@ -45,7 +45,5 @@ void diagnosis_add_file(Diagnosis *diagnosis, const FileFacts *file, bool traced
 /* Copies the strings of `finding`, but for its `cause`; the message is made from `format`. */
 void diagnosis_add(Diagnosis *diagnosis, Finding finding, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
-
-bool is_instrumented(const FileFacts *file);
 
 #endif

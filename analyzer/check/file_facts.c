@@ -204,6 +204,19 @@ FileFacts *file_facts_read(const char *path, GError **error) {
     return read_file(path, false, error);
 }
 
+bool is_instrumented(const FileFacts *file) {
+    return file->hooks.imports || file->hooks.calls_directly;
+}
+
+bool defines_ftrace(const FileFacts *file) {
+    return file && file->hooks.definition == HOOKS_FTRACE;
+}
+
+bool defines_own_hooks(const FileFacts *file) {
+    return file->hooks.definition == HOOKS_OWN ||
+           (file->hooks.definition == HOOKS_EMPTY && file->kind != FILE_STATIC_PROGRAM);
+}
+
 bool file_facts_same_machine(const FileFacts *a, const FileFacts *b) {
     return a->machine == b->machine && a->bits == b->bits;
 }

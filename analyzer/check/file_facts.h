@@ -33,6 +33,14 @@ FileFacts *file_facts_read(const char *path, GError **error);
 void file_facts_free(FileFacts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileFacts, file_facts_free)
 
+bool is_instrumented(const FileFacts *file);
+
+/* Whether the file is the shim or has it linked in. `file` may be NULL. */
+bool defines_ftrace(const FileFacts *file);
+
+/* Whether it has hooks that are neither ftrace's nor those that a static link takes from glibc. */
+bool defines_own_hooks(const FileFacts *file);
+
 /* Whether one process could hold both. */
 bool file_facts_same_machine(const FileFacts *a, const FileFacts *b);
 

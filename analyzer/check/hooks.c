@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#define SHIM_SECTION "ftrace_hooks" /* holds the shim's hooks, and its own calls of them */
+
 enum { EMPTY_FUNCTION_SIZE = 8 }; /* a return, and perhaps a branch-protection marker */
 
 static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
@@ -10,19 +12,22 @@ static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
     return section && gelf_getshdr(section, header) ? section : NULL;
 }
 
-bool section_contains(Elf *elf, const char *section_name, const char *text) {
+static Elf_Scn *find_section(Elf *elf, const char *name) {
     size_t names;
     GElf_Shdr header;
     if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header));) {
-        if (g_strcmp0(elf_strptr(elf, names, header.sh_name), section_name) != 0)
-            continue;
-        const Elf_Data *data = elf_getdata(section, NULL);
-        if (data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text)))
-            return true;
-    }
-    return false;
+        return NULL;
+    Elf_Scn *section = next_section(elf, NULL, &header);
+    while (section && g_strcmp0(elf_strptr(elf, names, header.sh_name), name) != 0)
+        section = next_section(elf, section, &header);
+    return section;
+}
+
+/* gcc's link-time objects hold no code yet, only the options that it will be made with. */
+static bool will_be_instrumented(Elf *elf) {
+    static const char flag[] = "'" INSTRUMENT_FLAG "'";
+    const Elf_Data *options = elf_getdata(find_section(elf, ".gnu.lto_.opts"), NULL);
+    return options && options->d_buf && memmem(options->d_buf, options->d_size, flag, strlen(flag));
 }
 
 /* A symbol can be listed without being used, as after -Wl,-u; a relocation proves the use. */
@@ -64,9 +69,11 @@ static bool is_called(Elf *elf, unsigned machine, uint64_t target) {
     enum { LONGEST_CALL = 5 };
     if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
         return true;
+    const Elf_Scn *shim = find_section(elf, SHIM_SECTION);
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header));) {
-        const Elf_Data *data = header.sh_flags & SHF_EXECINSTR ? elf_getdata(section, NULL) : NULL;
+        bool is_code = (header.sh_flags & SHF_EXECINSTR) && section != shim;
+        const Elf_Data *data = is_code ? elf_getdata(section, NULL) : NULL;
         for (size_t at = 0; data && data->d_buf && at + LONGEST_CALL <= data->d_size; at++)
             if (is_call(machine, (const uint8_t *)data->d_buf + at, header.sh_addr + at, target))
                 return true;
@@ -122,14 +129,12 @@ Hooks hooks_examine(Elf *elf) {
             examine_table(elf, section, &header, &hooks);
     }
 
-    /* The name of a setting marks the shim's code, and outlasts stripping. */
-    bool is_opaque = !hooks.has_symbol_table && !has_dynamic_symbols;
-    if ((hooks.definition != HOOKS_ABSENT || is_opaque) &&
-        section_contains(elf, ".rodata", "FTRACE_OUTPUT")) {
+    if (find_section(elf, SHIM_SECTION)) {
+        bool is_opaque = !hooks.has_symbol_table && !has_dynamic_symbols;
         hooks.definition = HOOKS_FTRACE;
         hooks.calls_directly |= is_opaque;
+        hooks.imports = false;
     }
-    /* gcc's link-time objects hold no code yet, only the options that it will be made with. */
-    hooks.imports |= section_contains(elf, ".gnu.lto_.opts", "'" INSTRUMENT_FLAG "'");
+    hooks.imports |= will_be_instrumented(elf);
     return hooks;
 }

@@ -30,7 +30,4 @@ typedef struct {
 
 Hooks hooks_examine(Elf *elf);
 
-/* Whether `text` occurs in the section of that name. */
-bool section_contains(Elf *elf, const char *section_name, const char *text);
-
 #endif

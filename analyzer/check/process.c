@@ -24,10 +24,6 @@ static Finding finding(const FileFacts *file, Severity severity, const char *cau
     return (Finding){.severity = severity, .cause = cause, .file = file->path, .fix = fix};
 }
 
-static bool defines_ftrace(const FileFacts *file) {
-    return file && file->hooks.definition == HOOKS_FTRACE;
-}
-
 /* ---- What keeps a program from starting, or the shim from being preloaded ---- */
 
 static void check_start(Process *process, const Libraries *libraries) {
@@ -87,8 +83,9 @@ static bool check_privileges(Process *process) {
                       (is_setgid && main->status.st_gid != getgid()) ||
                       (has_capabilities && getuid() != 0);
     const char *what = is_setuid ? "is setuid" : is_setgid ? "is setgid" : "has file capabilities";
+    bool blocks = affects_us && process->diagnosis->needs_preload;
     diagnosis_add(process->diagnosis,
-                  finding(main, affects_us ? SEVERITY_PROBLEM : SEVERITY_WARNING, "setuid",
+                  finding(main, blocks ? SEVERITY_PROBLEM : SEVERITY_WARNING, "setuid",
                           "Trace a plain copy (cp drops the privileges), as the user that it "
                           "needs to be."),
                   "%s %s, so LD_PRELOAD and the FTRACE_ settings are ignored%s.", main->path, what,
@@ -98,7 +95,7 @@ static bool check_privileges(Process *process) {
 
 static void check_static(Process *process) {
     const FileFacts *main = process->main;
-    if (defines_ftrace(main) || main->hooks.definition == HOOKS_OWN)
+    if (defines_ftrace(main) || defines_own_hooks(main))
         return;
     diagnosis_add(process->diagnosis,
                   finding(main, SEVERITY_PROBLEM, "static",
@@ -110,14 +107,12 @@ static void check_static(Process *process) {
 
 static void check_loading(Process *process) {
     const FileFacts *main = process->main;
-    bool is_linked = defines_ftrace(main) || defines_ftrace(process->provider);
-    bool fits = is_linked || (check_machine(process) && check_c_library(process));
+    process->diagnosis->needs_preload = !defines_ftrace(main) && !defines_ftrace(process->provider);
+    bool fits =
+        !process->diagnosis->needs_preload || (check_machine(process) && check_c_library(process));
     if (main->kind == FILE_STATIC_PROGRAM)
         check_static(process);
-    /* A linked shim stays inactive in a privileged program too. */
-    process->starts &= check_privileges(process);
-    process->can_preload = fits && main->kind != FILE_STATIC_PROGRAM;
-    process->diagnosis->needs_preload = !is_linked;
+    process->can_preload = check_privileges(process) && fits && main->kind != FILE_STATIC_PROGRAM;
 }
 
 /* ---- Whose hooks a call reaches ---- */
@@ -132,8 +127,6 @@ static const FileFacts *receiver_of(const Process *process, const FileFacts *fil
 }
 
 static void explain_own_hooks(Process *process, const FileFacts *file) {
-    if (file->kind == FILE_STATIC_PROGRAM && file->hooks.definition == HOOKS_EMPTY)
-        return; /* they are glibc's */
     diagnosis_add(process->diagnosis, finding(file, SEVERITY_PROBLEM, "own-hooks", REMOVE_HOOKS),
                   "%s defines " ENTER_HOOK " itself, so %s go there and never reach ftrace.",
                   file->path,
@@ -143,7 +136,6 @@ static void explain_own_hooks(Process *process, const FileFacts *file) {
 /* Returns whether any of the files has something to record. */
 static bool check_files(Process *process) {
     bool has_calls = false;
-    g_autoptr(GHashTable) blamed = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < process->files->len; i++) {
         const FileFacts *file = process->files->pdata[i];
         const FileFacts *receiver = receiver_of(process, file);
@@ -153,9 +145,10 @@ static bool check_files(Process *process) {
         has_calls |= calls;
         if (traced)
             explain_gaps(process->diagnosis, file, process->setting->directories);
-        else if (calls && (receiver == file || receiver == process->main) &&
-                 !defines_ftrace(receiver) && g_hash_table_add(blamed, (void *)receiver))
-            explain_own_hooks(process, receiver);
+        /* A program's own hooks may have been inlined, and then leave no calls to find. */
+        bool keeps_calls = file->kind != FILE_LIBRARY || file->hooks.calls_directly;
+        if (defines_own_hooks(file) && keeps_calls)
+            explain_own_hooks(process, file);
     }
     return has_calls;
 }
@@ -234,7 +227,7 @@ void check_process(Diagnosis *diagnosis, const FileFacts *file, const Setting *s
     check_start(&process, &libraries);
     check_loading(&process);
     bool has_calls = check_files(&process);
-    if (!is_instrumented(file))
+    if (!is_instrumented(file) && !defines_own_hooks(file))
         explain_uninstrumented(&process, has_calls);
     check_link_order(&process);
     check_sanitizer(&process);

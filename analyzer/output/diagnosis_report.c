@@ -83,7 +83,8 @@ static void write_verdict(const Output *output, const Diagnosis *diagnosis) {
     if (!diagnosis->traced)
         text_paragraph(output, STYLE_RED, "Nothing in %s would be traced.", path);
     else if (!is_program)
-        text_paragraph(output, STYLE_GREEN, "%s would be traced, in a program that is.", path);
+        text_paragraph(output, STYLE_GREEN,
+                       "%s is instrumented, and would be traced as part of a program.", path);
     else if (diagnosis->needs_preload)
         text_paragraph(output, STYLE_GREEN, "%s would be traced: LD_PRELOAD=libftrace.so %s", path,
                        path);

@@ -98,7 +98,6 @@ static void try_debug_link(ModuleFiles *files, const Module *module, const char 
 }
 
 static void try_directory(ModuleFiles *files, const Module *module, const char *directory) {
-    try_file(files, module, directory, NULL); /* people also name the file itself */
     try_file(files, module, directory, module->name, NULL);
     try_file(files, module, directory, module->path, NULL);
     try_build_id(files, module, directory);

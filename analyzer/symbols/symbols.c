@@ -137,8 +137,14 @@ const Module *symbols_module(Symbols *symbols, const Module *identity) {
     return &state->module;
 }
 
+/* The kernel's code in every process, which reads the clocks. It names only its entry points. */
+static bool is_vdso(const Module *module) {
+    return g_str_has_prefix(module->path, "linux-vdso") ||
+           g_str_has_prefix(module->path, "linux-gate");
+}
+
 static bool has_file(const Module *module) {
-    return module->path[0] != '[' && module->path[0] != '\0';
+    return module->path[0] != '[' && module->path[0] != '\0' && !is_vdso(module);
 }
 
 static const ModuleFiles *files_of(const Symbols *symbols, ModuleState *state) {
@@ -239,7 +245,8 @@ static const Function *find_owner(const FunctionIndex *index, const Symbol *symb
 
 const Function *symbols_function_around(Symbols *symbols, const Module *module, uint64_t offset) {
     ModuleState *state = state_of(module);
-    Symbol nameless = {{offset, 0}, NULL, ""};
+    Symbol nameless =
+        is_vdso(module) ? (Symbol){{0, 0}, "[vdso]", ""} : (Symbol){{offset, 0}, NULL, ""};
     const Symbol *symbol = range_map_find(state->recorded, offset);
     symbol = symbol ? symbol : find_on_disk(symbols, state, offset);
     symbol = symbol ? symbol : &nameless;
@@ -351,9 +358,6 @@ static char *explain_unnamed(const ModuleState *state, size_t count) {
 GPtrArray *symbols_warnings(Symbols *symbols) {
     GPtrArray *warnings = symbols->warnings;
     g_ptr_array_set_size(warnings, 0);
-    for (char **directory = symbols->directories; directory && *directory; directory++)
-        if (!g_file_test(*directory, G_FILE_TEST_EXISTS))
-            g_ptr_array_add(warnings, g_strdup_printf("--symbols %s does not exist.", *directory));
     for (size_t i = 0; i < symbols->modules->len; i++) {
         const ModuleState *state = symbols->modules->pdata[i];
         size_t unnamed = state->traced.unnamed + state->sampled.unnamed;
