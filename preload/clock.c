@@ -10,10 +10,8 @@ FtClock clock_choose(void) {
                      sizeof sources);
 #if defined(__x86_64__) || defined(__i386__)
     bool trusted = strstr(sources, "tsc ");
-#elif defined(__aarch64__)
-    bool trusted = strstr(sources, "arch_sys_counter ");
 #else
-    bool trusted = false;
+    bool trusted = strstr(sources, "arch_sys_counter ");
 #endif
     return trusted ? FT_CLOCK_CYCLES : FT_CLOCK_MONOTONIC;
 }
@@ -39,9 +37,9 @@ FtClockSync clock_sync(void) {
     FtClockSync best = {0};
     uint64_t best_width = UINT64_MAX;
     for (int attempt = 0; attempt < ATTEMPTS && best_width > UNDISTURBED_TICKS; attempt++) {
-        uint64_t before = clock_cycles();
+        uint64_t before = clock_ticks();
         uint64_t ns = clock_ns(CLOCK_MONOTONIC);
-        uint64_t width = clock_cycles() - before;
+        uint64_t width = clock_ticks() - before;
         if (width < best_width) {
             best = (FtClockSync){before + width / 2, ns};
             best_width = width;

@@ -17,22 +17,34 @@ void clock_adopt(FtClock clock, FtClockSync start);
 
 uint64_t clock_ns(clockid_t id);
 
-ALWAYS_INLINE uint64_t clock_cycles(void) {
+/* In halves, as x86 delivers it and as the log wants it. */
+typedef struct {
+    uint32_t high, low;
+} Reading;
+
+ALWAYS_INLINE Reading reading_of(uint64_t ticks) {
+    return (Reading){(uint32_t)(ticks >> 32), (uint32_t)ticks};
+}
+
+ALWAYS_INLINE uint64_t reading_ticks(Reading reading) {
+    return (uint64_t)reading.high << 32 | reading.low;
+}
+
+ALWAYS_INLINE Reading clock_cycles(void) {
 #if defined(__x86_64__) || defined(__i386__)
-    uint32_t low, high;
-    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
-    return (uint64_t)high << 32 | low;
-#elif defined(__aarch64__)
+    Reading now;
+    __asm__ volatile("rdtsc" : "=a"(now.low), "=d"(now.high));
+    return now;
+#else
     uint64_t count;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-    return count;
-#else
-    return 0; /* never chosen */
+    return reading_of(count);
 #endif
 }
 
 ALWAYS_INLINE uint64_t clock_ticks(void) {
-    return clock_in_use == FT_CLOCK_CYCLES ? clock_cycles() : clock_ns(CLOCK_MONOTONIC);
+    return clock_in_use == FT_CLOCK_CYCLES ? reading_ticks(clock_cycles())
+                                           : clock_ns(CLOCK_MONOTONIC);
 }
 
 FtClockSync clock_sync(void);

@@ -7,123 +7,124 @@
 #include "sites.h"
 #include "stack.h"
 
-#define HOOK_PARAMETERS uintptr_t function, uintptr_t call_site, uintptr_t site, uintptr_t sp
-#define HOOK_ARGUMENTS function, call_site, site, sp
-#define HOOK EXPORTED __attribute__((aligned(64), section("ftrace_hooks")))
-#define OUT_OF_LINE static __attribute__((noinline))
+/* Every function below is a hook or is tail-called by one, so each can find for itself where the
+ * hook was called from, and the fast paths have fewer values to hold. */
+#define THIS_FRAME(function, call_site)                                                            \
+    ((Frame){(uintptr_t)(function), (uintptr_t)(call_site),                                        \
+             (uintptr_t)__builtin_return_address(0), CALLER_STACK_POINTER(), 0, 0})
+#define HOOK __attribute__((noipa, aligned(64), section("ftrace_hooks")))
 
-OUT_OF_LINE void enter_slowly(HOOK_PARAMETERS) {
-    Thread *thread = thread_for_event(sp);
+HOOK static void enter_slowly(void *function, void *call_site) {
+    Frame frame = THIS_FRAME(function, call_site);
+    Thread *thread = thread_for_event((uintptr_t)frame.sp);
     if (!thread)
         return;
-    Frame frame = {function, call_site, site, sp, 0};
     if (!sites_recall(thread, &frame))
         sites_resolve(thread, &frame, repair_before_enter(thread, &frame));
     stack_push(thread, &frame, FT_ENTER);
 }
 
-OUT_OF_LINE void exit_slowly(HOOK_PARAMETERS) {
-    Thread *thread = thread_for_event(sp);
-    if (thread && repair_before_exit(thread, &(Frame){function, call_site, site, sp, 0}))
+HOOK static void exit_slowly(void *function, void *call_site) {
+    Frame frame = THIS_FRAME(function, call_site);
+    Thread *thread = thread_for_event((uintptr_t)frame.sp);
+    if (thread && repair_before_exit(thread, &frame))
         stack_pop(thread, FT_EXIT);
 }
 
-/* A handler came between the two steps, and may have used the frame's place or moved the stack. */
-OUT_OF_LINE void rewrite_top(HOOK_PARAMETERS, uint64_t value) {
-    *stack_top(own_thread) = (Frame){function, call_site, site, sp, value};
+HOOK static void rewrite_top(void *function, void *call_site, uint64_t value) {
+    Frame frame = THIS_FRAME(function, call_site);
+    frame.value = value;
+    stack_rewrite_top(own_thread, &frame);
 }
 
-ALWAYS_INLINE bool has_sample(Variant variant, const Thread *thread) {
-    return variant != VARIANT_PLAIN && UNLIKELY(*thread->watch != thread->seen);
+ALWAYS_INLINE bool is_ready(Variant variant, const Thread *thread) {
+    return LIKELY(thread) && (variant == VARIANT_PLAIN || LIKELY(*thread->watch == thread->seen));
 }
 
-ALWAYS_INLINE uint64_t now(Variant variant) {
-    return variant == VARIANT_GENERAL ? clock_ticks() : clock_cycles();
+ALWAYS_INLINE Reading read_clock(Variant variant) {
+    return variant == VARIANT_GENERAL ? reading_of(clock_ticks()) : clock_cycles();
 }
 
-ALWAYS_INLINE bool enter_quickly(Variant variant, HOOK_PARAMETERS) {
+ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     Thread *thread = active_thread;
-    if (UNLIKELY(!thread) || has_sample(variant, thread))
-        return false;
+    if (!is_ready(variant, thread))
+        return enter_slowly(function, call_site);
     Cursor cursor = cursor_read(thread);
-    if (UNLIKELY(!cursor.has_room))
-        return false;
-    uint64_t value =
-        table_find(fork_wiped.sites, sites_tag(variant, cursor.top, function, site, sp));
-    cursor.top[1] = (Frame){function, call_site, site, sp, value};
+    if (UNLIKELY(!cursor_has_room(thread, cursor)))
+        return enter_slowly(function, call_site);
+    Frame *top = cursor_top(thread, cursor), frame = THIS_FRAME(function, call_site);
+    cursor_write_frame(top, &frame);
+    uint64_t value = table_find(fork_wiped.sites, sites_tag(variant, top, &frame));
+    top[1].value = value;
 
-    if (variant == VARIANT_SUMMARY) {
-        if (UNLIKELY(!value || !cursor_move(thread, &cursor, STATE_STAMP + STATE_FRAME)))
-            return false;
+    if (variant == VARIANT_SUMMARY && LIKELY(value & VALUE_COUNTED)) {
+        top[1].path = sites_path(top, frame.function);
+        cursor_store(thread, cursor + CURSOR_FRAME);
         *thread->current = value;
-        value_node(value)->count += value & VALUE_COUNTED;
-        return true;
+        ((FtNode *)(uintptr_t)(value - VALUE_COUNTED))->count++;
+    } else if (variant != VARIANT_SUMMARY && LIKELY(value_function(value))) {
+        if (UNLIKELY(!cursor_log(thread, cursor, value_function(value), read_clock(variant))))
+            return enter_slowly(function, call_site);
+        cursor_store(thread, cursor + CURSOR_SLOT + CURSOR_FRAME);
+    } else if (LIKELY(value && (variant == VARIANT_SUMMARY || cursor_is_settled(thread, cursor)))) {
+        if (variant == VARIANT_SUMMARY)
+            top[1].path = top->path;
+        cursor_store(thread, cursor + CURSOR_FRAME);
+    } else {
+        return enter_slowly(function, call_site);
     }
-    if (UNLIKELY(!value_function(value)))
-        return value && *cursor.slot == cursor.empty &&
-               cursor_move(thread, &cursor, STATE_STAMP + STATE_FRAME);
-    if (UNLIKELY(!cursor_log(thread, &cursor, value_function(value), now(variant))))
-        return false;
-    if (UNLIKELY(!cursor_move(thread, &cursor, STATE_SLOT + STATE_FRAME)))
-        rewrite_top(HOOK_ARGUMENTS, value);
-    return true;
+    if (UNLIKELY(!cursor_kept_frame(thread, cursor, frame.sp)))
+        rewrite_top(function, call_site, value);
 }
 
-ALWAYS_INLINE bool exit_quickly(Variant variant, uintptr_t function, uintptr_t sp) {
+ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
     Thread *thread = active_thread;
-    if (UNLIKELY(!thread) || has_sample(variant, thread))
-        return false;
+    if (!is_ready(variant, thread))
+        return exit_slowly(function, call_site);
     Cursor cursor = cursor_read(thread);
+    const Frame *top = cursor_top(thread, cursor);
     /* A tail-called hook runs higher up than the enter hook did, though not above the caller. */
-    if (UNLIKELY(cursor.top->function != function || sp < cursor.top->sp || sp > cursor.top[-1].sp))
-        return false;
+    uintptr_t sp = CALLER_STACK_POINTER();
+    if (UNLIKELY(top->function != (uintptr_t)function || sp < top->sp || sp > top[-1].sp))
+        return exit_slowly(function, call_site);
 
     if (variant == VARIANT_SUMMARY) {
-        __atomic_store_n(&thread->state, cursor.state - STATE_FRAME, __ATOMIC_RELAXED);
-        *thread->current = cursor.top[-1].value;
-        return true;
+        cursor_store(thread, cursor - CURSOR_FRAME);
+        *thread->current = top[-1].value;
+    } else if (LIKELY(value_function(top->value))) {
+        Reading now = read_clock(variant);
+        if (variant == VARIANT_GENERAL && log_min_ticks && log_retract(thread, cursor, now))
+            return;
+        if (UNLIKELY(!cursor_log(thread, cursor, FT_EXIT, now)))
+            return exit_slowly(function, call_site);
+        cursor_store(thread, cursor + CURSOR_SLOT - CURSOR_FRAME);
+    } else if (LIKELY(cursor_is_settled(thread, cursor))) {
+        cursor_store(thread, cursor - CURSOR_FRAME);
+    } else {
+        exit_slowly(function, call_site);
     }
-    if (UNLIKELY(!value_function(cursor.top->value)))
-        return *cursor.slot == cursor.empty && cursor_move(thread, &cursor, -STATE_FRAME);
-    uint64_t ticks = now(variant);
-    if (variant == VARIANT_GENERAL && log_min_ticks && log_retract(thread, &cursor, ticks))
-        return true;
-    if (UNLIKELY(!cursor_log(thread, &cursor, FT_EXIT, ticks)))
-        return false;
-    cursor_move(thread, &cursor, STATE_SLOT - STATE_FRAME);
-    return true;
 }
 
 /* The general variant calls the clock, and so must save registers, which the others are spared. */
-OUT_OF_LINE void enter_generally(HOOK_PARAMETERS) {
-    if (fork_wiped.variant != VARIANT_GENERAL || !enter_quickly(VARIANT_GENERAL, HOOK_ARGUMENTS))
-        enter_slowly(HOOK_ARGUMENTS);
-}
+#define DEFINE_HOOK(name, quickly, slowly)                                                         \
+    HOOK static void quickly##_generally(void *function, void *call_site) {                        \
+        if (fork_wiped.variant == VARIANT_GENERAL)                                                 \
+            quickly(VARIANT_GENERAL, function, call_site);                                         \
+        else                                                                                       \
+            slowly(function, call_site);                                                           \
+    }                                                                                              \
+                                                                                                   \
+    HOOK EXPORTED void name(void *function, void *call_site) {                                     \
+        Variant variant = fork_wiped.variant;                                                      \
+        if (LIKELY(variant == VARIANT_PLAIN))                                                      \
+            quickly(VARIANT_PLAIN, function, call_site);                                           \
+        else if (LIKELY(variant == VARIANT_SUMMARY))                                               \
+            quickly(VARIANT_SUMMARY, function, call_site);                                         \
+        else if (variant == VARIANT_SAMPLED)                                                       \
+            quickly(VARIANT_SAMPLED, function, call_site);                                         \
+        else                                                                                       \
+            quickly##_generally(function, call_site);                                              \
+    }
 
-OUT_OF_LINE void exit_generally(HOOK_PARAMETERS) {
-    if (fork_wiped.variant != VARIANT_GENERAL || !exit_quickly(VARIANT_GENERAL, function, sp))
-        exit_slowly(HOOK_ARGUMENTS);
-}
-
-HOOK void __cyg_profile_func_enter(void *this_function, void *caller) {
-    uintptr_t function = (uintptr_t)this_function, call_site = (uintptr_t)caller;
-    uintptr_t site = (uintptr_t)__builtin_return_address(0), sp = CALLER_STACK_POINTER();
-    Variant variant = fork_wiped.variant;
-    if (LIKELY(variant == VARIANT_PLAIN) ? enter_quickly(VARIANT_PLAIN, HOOK_ARGUMENTS)
-        : variant == VARIANT_SUMMARY     ? enter_quickly(VARIANT_SUMMARY, HOOK_ARGUMENTS)
-        : variant == VARIANT_SAMPLED     ? enter_quickly(VARIANT_SAMPLED, HOOK_ARGUMENTS)
-                                         : false)
-        return;
-    enter_generally(HOOK_ARGUMENTS);
-}
-
-HOOK void __cyg_profile_func_exit(void *this_function, void *caller) {
-    uintptr_t function = (uintptr_t)this_function, sp = CALLER_STACK_POINTER();
-    Variant variant = fork_wiped.variant;
-    if (LIKELY(variant == VARIANT_PLAIN) ? exit_quickly(VARIANT_PLAIN, function, sp)
-        : variant == VARIANT_SUMMARY     ? exit_quickly(VARIANT_SUMMARY, function, sp)
-        : variant == VARIANT_SAMPLED     ? exit_quickly(VARIANT_SAMPLED, function, sp)
-                                         : false)
-        return;
-    exit_generally(function, (uintptr_t)caller, (uintptr_t)__builtin_return_address(0), sp);
-}
+DEFINE_HOOK(__cyg_profile_func_enter, enter, enter_slowly)
+DEFINE_HOOK(__cyg_profile_func_exit, leave, exit_slowly)

@@ -4,9 +4,11 @@
 #include "pack.h"
 #include "settings.h"
 #include "sites.h"
+#include "stack.h"
 
-/* A block ends with this, which no `empty` equals: a full block needs no check of its own. */
-#define END_SLOT ((uint64_t)UINT32_MAX)
+/* A block ends with this, which no cursor takes for empty: a full block needs no check of its own.
+ */
+#define END_SLOT UINT64_MAX
 
 /* A thread earns a larger block by filling this many, so that short ones leave a small file. */
 enum { BLOCKS_PER_CLASS = 16, STRETCH_SLOTS = 4 };
@@ -23,36 +25,69 @@ static uint64_t *slots_of(const Block *block) {
     return (uint64_t *)((FtEventsHeader *)block_payload(block) + 1);
 }
 
-static void set_slot(Thread *thread, uint32_t slot) {
-    thread->state = (thread->state & ~(UINT16_MAX * STATE_SLOT)) | slot * STATE_SLOT;
+/* The cursor with the same depth at a slot of the current lap. */
+static Cursor cursor_at(const Thread *thread, Cursor cursor, uint32_t index) {
+    return cursor >> 32 << 32 | (thread->log.first_cursor + index);
+}
+
+static uint32_t slots_used(const Thread *thread) {
+    return cursor_index(cursor_read(thread));
+}
+
+static void begin_lap(Thread *thread, uint64_t *slots) {
+    uint32_t previous = thread->log.first_cursor;
+    thread->log.first_cursor =
+        ft_code(FT_EMPTY, (previous ? previous : thread->index * CURSOR_LAP) + CURSOR_LAP);
+    thread->slots = slots;
 }
 
 void log_init(Thread *thread) {
-    static uint64_t no_slots[FT_MAX_SLOTS / 2]; /* zeros, which are not `empty` either */
+    static uint64_t no_slots[FT_MAX_SLOTS / 2]; /* zeros, which are not empty either */
     thread->log.block = NULL;
     thread->log.context_count = 0;
-    thread->empty = ft_code(FT_EMPTY, 0);
-    thread->slots = no_slots;
-    set_slot(thread, 0);
+    begin_lap(thread, no_slots);
+    cursor_store(thread, cursor_at(thread, cursor_read(thread), 0));
 }
 
 static uint32_t room(const Thread *thread) {
-    return thread->log.block ? capacity(thread->log.block) - state_slot(thread->state) : 0;
+    return thread->log.block ? capacity(thread->log.block) - slots_used(thread) : 0;
+}
+
+static bool is_unused(uint64_t slot) {
+    return ft_code_kind((uint32_t)slot) == FT_EMPTY;
+}
+
+/* The handlers whose events it skips have returned, so those events leave the depth as it is. */
+static void find_lap(Thread *thread) {
+    section_begin();
+    uint32_t index = 0;
+    while (!is_unused(thread->slots[index]))
+        index++;
+    Cursor cursor = cursor_read(thread);
+    if (cursor != cursor_at(thread, cursor, cursor_index(cursor)))
+        cursor_store(thread, cursor_at(thread, cursor, index));
+    section_end();
 }
 
 void log_settle(Thread *thread) {
-    Cursor cursor = cursor_read(thread);
-    uint64_t event = *(volatile uint64_t *)cursor.slot;
-    if (!thread->log.block || ft_code_kind((uint32_t)event) == FT_EMPTY ||
-        cursor.empty != thread->empty)
-        return;
-    if (log_min_ticks)
-        swap_if(cursor.slot, event, event ^ slot_of(0, 1)); /* see log_retract() */
-    cursor_move(thread, &cursor, state_change((uint32_t)event));
+    while (thread->log.block) {
+        Cursor cursor = cursor_read(thread);
+        uint64_t event = *cursor_slot(thread, cursor);
+        if (cursor != cursor_at(thread, cursor, cursor_index(cursor))) {
+            find_lap(thread);
+        } else if (is_unused(event)) {
+            return;
+        } else {
+            if (log_min_ticks)
+                swap_if(cursor_slot(thread, cursor), event,
+                        event ^ slot_of(0, 1)); /* see log_retract() */
+            swap_if(&thread->cursor, cursor, cursor + cursor_change((uint32_t)event));
+        }
+    }
 }
 
 static uint64_t last_time(const Thread *thread) {
-    uint32_t used = state_slot(thread->state);
+    uint32_t used = slots_used(thread);
     if (!thread->log.block)
         return 0;
     if (used <= thread->log.context_count)
@@ -63,8 +98,7 @@ static uint64_t last_time(const Thread *thread) {
 /* Copies the ids of the innermost logged frames to the block's first slots. */
 static void write_context(const Thread *thread, FtEventsHeader *header, uint64_t *slots,
                           uint32_t most) {
-    const Frame *bottom = (const Frame *)thread->frames, *top = cursor_read(thread).top,
-                *frame = top;
+    const Frame *bottom = (const Frame *)thread->frames, *top = stack_top(thread), *frame = top;
     for (; frame > bottom && header->context_count < most; frame--)
         header->context_count += value_function(frame->value) != 0;
     header->context_cut = frame > bottom;
@@ -74,14 +108,14 @@ static void write_context(const Thread *thread, FtEventsHeader *header, uint64_t
 }
 
 static void open_block(Thread *thread, Block *block, uint64_t start_ticks) {
-    static uint32_t uses;
+
     Log *log = &thread->log;
     block_withdraw(block);
-    uint64_t empty = slot_of(ft_code(FT_EMPTY, 0), __atomic_add_fetch(&uses, 1, __ATOMIC_RELAXED));
     uint64_t *slots = slots_of(block);
+    begin_lap(thread, slots);
     uint32_t count = capacity(block);
-    for (uint32_t i = 0; i < count; i++)
-        slots[i] = empty;
+    for (uint64_t i = 0, empty = log->first_cursor; i < count; i++)
+        slots[i] = empty + i;
     slots[count] = END_SLOT;
 
     FtEventsHeader *header = block_payload(block);
@@ -89,10 +123,9 @@ static void open_block(Thread *thread, Block *block, uint64_t start_ticks) {
     write_context(thread, header, slots, count / 4);
     log->block = block;
     log->context_count = header->context_count;
-    thread->empty = empty;
-    thread->slots = slots;
+
     thread->epoch = (uint32_t)(start_ticks >> 32);
-    set_slot(thread, header->context_count);
+    cursor_store(thread, cursor_at(thread, cursor_read(thread), header->context_count));
     if (!log->losing)
         block_publish(block, (ChunkIdentity){FT_CHUNK_EVENTS, thread->index, log->sequence++});
 }
@@ -105,8 +138,8 @@ void log_use_scratch(Thread *thread, Block *block) {
 /* The enters and exits in the live block. */
 static uint64_t count_events(const Thread *thread) {
     uint64_t events = 0;
-    for (uint32_t i = thread->log.context_count, used = state_slot(thread->state); i < used; i++)
-        events += state_change((uint32_t)thread->slots[i]) != STATE_SLOT;
+    for (uint32_t i = thread->log.context_count, used = slots_used(thread); i < used; i++)
+        events += cursor_change((uint32_t)thread->slots[i]) != CURSOR_SLOT;
     return events;
 }
 
@@ -115,7 +148,7 @@ static Block *next_trace_block(Thread *thread) {
     Block *full = thread->log.block;
     if (!full)
         return block_acquire(BLOCK_SMALL);
-    if (!pack_events(full, state_slot(thread->state))) {
+    if (!pack_events(full, slots_used(thread))) {
         block_keep(full, true); /* its events are safe where they are */
         return NULL;
     }
@@ -177,9 +210,8 @@ static void rotate(Thread *thread) {
 }
 
 static void put(Thread *thread, uint32_t code, uint64_t ticks) {
-    __atomic_store_n(&thread->slots[state_slot(thread->state)], slot_of(code, ticks),
-                     __ATOMIC_RELAXED);
-    thread->state += state_change(code);
+    __atomic_store_n(&thread->slots[slots_used(thread)], slot_of(code, ticks), __ATOMIC_RELAXED);
+    cursor_store(thread, cursor_read(thread) + cursor_change(code));
 }
 
 static bool make_room(Thread *thread, uint32_t slots) {
@@ -226,7 +258,7 @@ static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
     if (has_block) {
         thread_note_pause(thread, since);
         if (frame)
-            cursor_read(thread).top[1] = *frame;
+            stack_write_above(thread, cursor_read(thread), frame);
         put_in_order(thread, code, clock_ticks());
     } else {
         file_count_lost(1);
@@ -238,12 +270,10 @@ static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
 bool log_add(Thread *thread, uint32_t code, const Frame *frame) {
     Cursor cursor = cursor_read(thread);
     if (frame)
-        cursor.top[1] = *frame;
-    if (!cursor_log(thread, &cursor, code, clock_ticks()))
+        stack_write_above(thread, cursor, frame);
+    if (!cursor_log(thread, cursor, code, reading_of(clock_ticks())))
         return add_in_section(thread, code, frame);
-    if (!cursor_move(thread, &cursor, state_change(code)) && frame)
-        *cursor_read(thread).top =
-            *frame; /* a handler may have used its place, or moved the stack */
+    cursor_store(thread, cursor + cursor_change(code));
     return true;
 }
 
@@ -259,8 +289,7 @@ void log_close(Thread *thread) {
         return;
     if (log->losing) {
         file_count_lost(count_events(thread));
-    } else if (settings.mode == FT_MODE_TRACE &&
-               pack_events(log->block, state_slot(thread->state))) {
+    } else if (settings.mode == FT_MODE_TRACE && pack_events(log->block, slots_used(thread))) {
         block_release(log->block);
     } else {
         keep_blocks(log, true);

@@ -13,7 +13,7 @@ void log_init(Thread *thread);
 /* Makes `block` a log that is never written out, and empties it. */
 void log_use_scratch(Thread *thread, Block *block);
 
-/* Completes an event whose hook was interrupted, if there is one. Anywhere. */
+/* Catches the cursor up with the log, if a signal has left it behind. Anywhere. */
 void log_settle(Thread *thread);
 
 /* Records an event now; `frame` is the one that it opens, or NULL. False if memory ran out.
@@ -22,16 +22,17 @@ bool log_add(Thread *thread, uint32_t code, const Frame *frame);
 
 /* Takes back the enter of the top frame, and the frame, if nothing has happened since and the call
  * was shorter than FTRACE_MIN_TIME. */
-ALWAYS_INLINE bool log_retract(Thread *thread, const Cursor *cursor, uint64_t now) {
-    if (state_slot(cursor->state) <= thread->log.context_count)
+ALWAYS_INLINE bool log_retract(Thread *thread, Cursor cursor, Reading now) {
+    if (cursor_index(cursor) <= thread->log.context_count)
         return false;
-    uint64_t enter = cursor->slot[-1];
+    Cursor before = cursor - CURSOR_SLOT - CURSOR_FRAME;
+    uint64_t enter = *cursor_slot(thread, before);
     /* Between the swaps this looks like an interrupted enter. A handler completes that, and in
      * doing so alters the slot, so that the second swap fails and the call stays. */
-    return (uint32_t)enter == (uint32_t)cursor->top->value && now >> 32 == thread->epoch &&
-           (uint32_t)(now - (enter >> 32)) < log_min_ticks && *cursor->slot == cursor->empty &&
-           cursor_move(thread, cursor, -STATE_SLOT - STATE_FRAME) &&
-           swap_if(&cursor->slot[-1], enter, cursor->empty);
+    return (uint32_t)enter == (uint32_t)cursor_top(thread, cursor)->value &&
+           now.high == thread->epoch && (uint32_t)(now.low - (enter >> 32)) < log_min_ticks &&
+           cursor_is_settled(thread, cursor) && swap_if(&thread->cursor, cursor, before) &&
+           swap_if(cursor_slot(thread, before), enter, (uint32_t)before);
 }
 
 /* The rest only inside a section. Times before the last event's are moved up to it. */

@@ -285,7 +285,7 @@ void sampler_start(Thread *thread) {
         thread->seen = *thread->watch;
         describe(FT_SOURCE_TICK, FT_PURPOSE_SUMMARY_TIMES, tick_period_ns());
     } else {
-        thread->watch = (const volatile uint32_t *)&thread->state; /* which every hook changes */
+        thread->watch = (const volatile uint32_t *)&thread->cursor + 1; /* the depth */
         describe(FT_SOURCE_EVERY_CALL, FT_PURPOSE_SUMMARY_TIMES, 0);
     }
     tree_take_time(thread, clock_sync()); /* starting up was the shim's time, in no frame */

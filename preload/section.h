@@ -31,7 +31,7 @@ typedef struct {
     size_t arena_left;
 } ForkWiped;
 
-extern ForkWiped fork_wiped;
+extern ForkWiped fork_wiped __attribute__((visibility("hidden")));
 
 /* The thread whose events the hooks may record right now, or NULL to make them ask. */
 extern THREAD_LOCAL struct Thread *volatile active_thread;

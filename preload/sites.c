@@ -1,9 +1,9 @@
 #include "sites.h"
 
-#include "cursor.h"
 #include "modules.h"
 #include "records.h"
 #include "settings.h"
+#include "stack.h"
 #include "tree.h"
 
 /* What is known of a function: its id, and above that what the filters say of its name. */
@@ -151,8 +151,7 @@ static bool decide(Thread *thread, uint64_t caller, uint64_t facts, uint64_t *va
 }
 
 static uint64_t tag_of(const Thread *thread, const Frame *frame) {
-    return sites_tag(fork_wiped.variant, cursor_read(thread).top, frame->function,
-                     frame_site(frame), frame->sp);
+    return sites_tag(fork_wiped.variant, stack_top(thread), frame);
 }
 
 bool sites_recall(const Thread *thread, Frame *frame) {
@@ -165,7 +164,7 @@ void sites_resolve(Thread *thread, Frame *frame, bool remember) {
     frame->value = thread->probe_value;
     if (!frame->value)
         remember &=
-            decide(thread, cursor_read(thread).top->value, facts_of(thread, frame), &frame->value);
+            decide(thread, stack_top(thread)->value, facts_of(thread, frame), &frame->value);
     if (remember && !unloading && salt == fork_wiped.salt)
         sites_remember(thread, &fork_wiped.sites, tag, frame->value);
 }

@@ -24,12 +24,20 @@ ALWAYS_INLINE FtNode *value_node(uint64_t value) {
  * has grown since the top frame was entered. That distance is fixed for a given call, so a hit also
  * shows that the top frame is still alive: after a jump out of it, the hook misses, and repair.h
  * looks. */
-ALWAYS_INLINE uint64_t sites_tag(Variant variant, const Frame *top, uintptr_t function,
-                                 uintptr_t site, uintptr_t sp) {
-    uint64_t context = variant == VARIANT_SUMMARY   ? top->value << 32 | top->value >> 32
-                       : variant == VARIANT_GENERAL ? top->value >> 32 << 32
-                                                    : 0;
-    return (site * fork_wiped.salt + function + (top->sp - sp) + context) * TABLE_MULTIPLIER;
+ALWAYS_INLINE uint64_t sites_tag(Variant variant, const Frame *top, const Frame *frame) {
+    uint64_t tag = frame->site * fork_wiped.salt + frame->function + (top->sp - frame->sp);
+    if (variant == VARIANT_SUMMARY)
+        tag += top->path;
+    if (variant == VARIANT_GENERAL)
+        tag += top->value >> 32 << 32;
+    return tag * TABLE_MULTIPLIER;
+}
+
+/* The parent's node would do as a key, but it is itself the result of a lookup. A hash needs no
+ * memory, so that the cache misses of nested calls overlap. */
+ALWAYS_INLINE uint64_t sites_path(const Frame *top, uintptr_t function) {
+    uint64_t mixed = (top->path + function) * TABLE_MULTIPLIER;
+    return mixed << 29 | mixed >> 35;
 }
 
 /* What stays true for the life of the process: ids, and the nodes of trees. */

@@ -10,8 +10,8 @@
 enum { FIRST_FRAMES = 64, GROWTH = 8 };
 
 static bool grow(Thread *thread) {
-    uint64_t old_size = thread->frames ? thread->frames_limit + 2 * STATE_FRAME : 0;
-    uint64_t size = old_size ? old_size * GROWTH : FIRST_FRAMES * STATE_FRAME;
+    uint64_t old_size = thread->frames ? thread->frames_limit + 2 * sizeof(Frame) : 0;
+    uint64_t size = old_size ? old_size * GROWTH : FIRST_FRAMES * sizeof(Frame);
     char *frames = size <= UINT32_MAX ? arena_allocate((size_t)size) : NULL;
     if (!frames)
         return false;
@@ -19,23 +19,24 @@ static bool grow(Thread *thread) {
         memcpy(frames, thread->frames,
                (size_t)old_size); /* the old copy stays: see cursor_read() */
     thread->frames = frames;
-    thread->frames_limit = (uint32_t)(size - 2 * STATE_FRAME);
+    thread->frames_limit = (uintptr_t)(size - 2 * sizeof(Frame));
     return true;
 }
 
 bool stack_reset(Thread *thread, uintptr_t sp, uint64_t bottom_value) {
     if (!thread->frames && !grow(thread))
         return false;
-    thread->state = 0;
-    *stack_frame(thread, 0) = (Frame){.sp = sp + FRAME_BOTTOM_OFFSET, .value = bottom_value};
+    cursor_store(thread, 0);
+    *stack_frame(thread, 0) = (Frame){
+        .sp = sp + FRAME_BOTTOM_OFFSET, .value = bottom_value, .path = table_tag(bottom_value, 0)};
     return true;
 }
 
 static bool make_room(Thread *thread) {
-    if (cursor_read(thread).has_room)
+    if (cursor_has_room(thread, cursor_read(thread)))
         return true;
     uint64_t since = thread_pause();
-    bool grown = cursor_read(thread).has_room || grow(thread);
+    bool grown = cursor_has_room(thread, cursor_read(thread)) || grow(thread);
     if (!grown) {
         file_report_loss(ENOMEM);
         file_count_lost(2);
@@ -44,30 +45,33 @@ static bool make_room(Thread *thread) {
     return grown;
 }
 
-/* Changes the depth without an event. */
-static void move_silently(Thread *thread, const Frame *pushed) {
-    for (;; log_settle(thread)) {
-        Cursor cursor = cursor_read(thread);
-        if (thread->log.block && ft_code_kind((uint32_t)*cursor.slot) != FT_EMPTY)
-            continue;
-        if (pushed)
-            cursor.top[1] = *pushed;
-        if (cursor_move(thread, &cursor, pushed ? STATE_STAMP + STATE_FRAME : -STATE_FRAME))
-            return;
-    }
+void stack_write_above(const Thread *thread, Cursor cursor, const Frame *frame) {
+    Frame *top = cursor_top(thread, cursor);
+    cursor_write_frame(top, frame);
+    top[1].value = frame->value;
+    top[1].path = frame->value & VALUE_COUNTED ? sites_path(top, frame->function) : top->path;
+}
+
+void stack_rewrite_top(const Thread *thread, const Frame *frame) {
+    stack_write_above(thread, cursor_read(thread) - CURSOR_FRAME, frame);
 }
 
 void stack_push(Thread *thread, const Frame *frame, FtEventKind kind) {
     if (!make_room(thread))
         return;
-    if (settings.mode == FT_MODE_SUMMARY) {
-        move_silently(thread, frame);
+    bool summary = settings.mode == FT_MODE_SUMMARY;
+    if (summary || !value_function(frame->value)) {
+        log_settle(thread);
+        Cursor cursor = cursor_read(thread);
+        stack_write_above(thread, cursor, frame);
+        cursor_store(thread, cursor + CURSOR_FRAME);
+    } else if (!log_add(thread, ft_code(kind, value_function(frame->value)), frame)) {
+        return;
+    }
+    stack_rewrite_top(thread, frame);
+    if (summary) {
         *thread->current = frame->value;
         value_node(frame->value)->count += kind == FT_ENTER && (frame->value & VALUE_COUNTED);
-    } else if (value_function(frame->value)) {
-        log_add(thread, ft_code(kind, value_function(frame->value)), frame);
-    } else {
-        move_silently(thread, frame);
     }
 }
 
@@ -76,17 +80,19 @@ void stack_resume(Thread *thread, Frame frame) {
     stack_push(thread, &frame, FT_RESUME);
 }
 
+static bool log_exit(Thread *thread, uint32_t code) {
+    return (log_min_ticks && log_retract(thread, cursor_read(thread), reading_of(clock_ticks()))) ||
+           log_add(thread, code, NULL);
+}
+
 void stack_pop(Thread *thread, uint32_t code) {
-    Cursor cursor = cursor_read(thread);
-    if (settings.mode == FT_MODE_SUMMARY) {
-        move_silently(thread, NULL);
-        *thread->current = stack_top(thread)->value;
-    } else if (!value_function(cursor.top->value)) {
-        move_silently(thread, NULL);
-    } else if (!(log_min_ticks && log_retract(thread, &cursor, clock_ticks())) &&
-               !log_add(thread, code, NULL)) {
-        move_silently(thread, NULL);
+    bool summary = settings.mode == FT_MODE_SUMMARY;
+    if (summary || !value_function(stack_top(thread)->value) || !log_exit(thread, code)) {
+        log_settle(thread);
+        cursor_store(thread, cursor_read(thread) - CURSOR_FRAME);
     }
+    if (summary)
+        *thread->current = stack_top(thread)->value;
 }
 
 void stack_unwind_to(Thread *thread, uint32_t depth, FtLeave how) {

@@ -9,7 +9,7 @@
 bool stack_reset(Thread *thread, uintptr_t sp, uint64_t bottom_value);
 
 static inline uint32_t stack_depth(const Thread *thread) {
-    return (uint32_t)thread->state / sizeof(Frame);
+    return (uint32_t)(cursor_read(thread) >> 32) / sizeof(Frame);
 }
 
 /* Depth 1 is the outermost call. The pointer is good for reading until the next push. */
@@ -18,8 +18,14 @@ static inline Frame *stack_frame(const Thread *thread, uint32_t depth) {
 }
 
 static inline Frame *stack_top(const Thread *thread) {
-    return cursor_read(thread).top;
+    return cursor_top(thread, cursor_read(thread));
 }
+
+/* Writes a frame, whose value is set, just above the top that `cursor` has. */
+void stack_write_above(const Thread *thread, Cursor cursor, const Frame *frame);
+
+/* Writes the frame that was just opened once more: see cursor_kept_frame(). */
+void stack_rewrite_top(const Thread *thread, const Frame *frame);
 
 /* Opens a frame whose value is set. `kind` is FT_ENTER for a call, or FT_RESUME. */
 void stack_push(Thread *thread, const Frame *frame, FtEventKind kind);

@@ -12,6 +12,10 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#if !defined(__x86_64__) && !defined(__i386__) && !defined(__aarch64__)
+#error "libftrace supports x86-64, i386 and aarch64"
+#endif
+
 #define EXPORTED __attribute__((visibility("default")))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

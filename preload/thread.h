@@ -12,6 +12,7 @@ typedef struct {
     uint64_t site;  /* where it called the enter hook; the top bits are FRAME_ flags */
     uint64_t sp;    /* the stack pointer then */
     uint64_t value; /* how it is recorded: see sites.h */
+    uint64_t path;  /* summary mode: a hash of the counted functions from the root to here */
 } Frame;
 
 #define FRAME_FAR (UINT64_C(1) << 63)       /* far below its parent: perhaps on another stack */
@@ -32,8 +33,9 @@ typedef struct {
     Block *block;
     uint32_t sequence;
     uint32_t context_count;
-    bool losing;   /* the block is a scratch one, whose events are only counted */
-    Block *oldest; /* ring mode: the blocks in use, linked up to `block` */
+    uint32_t first_cursor; /* the low half of the cursor at slot 0 in this lap */
+    bool losing;           /* the block is a scratch one, whose events are only counted */
+    Block *oldest;         /* ring mode: the blocks in use, linked up to `block` */
     size_t ring_bytes;
 } Log;
 
@@ -57,9 +59,8 @@ typedef struct {
 
 typedef struct Thread {
     /* What the hooks use. A signal handler may change any of it under them: see cursor.h. */
-    volatile uint64_t empty; /* the contents of an unused slot; differs for each use of a block */
-    _Alignas(8) volatile uint64_t state;
-    volatile uint32_t frames_limit; /* the highest byte offset that has room above it */
+    _Alignas(8) volatile uint64_t cursor;
+    volatile uintptr_t frames_limit; /* the highest byte offset that has room above it */
     volatile uint32_t epoch;
     uint64_t *volatile slots;
     char *volatile frames;
