@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-static bool starts_with(Span text, const char *prefix) {
+static inline bool starts_with(Span text, const char *prefix) {
     size_t length = strlen(prefix);
-    return (size_t)(text.end - text.start) >= length && memcmp(text.start, prefix, length) == 0;
+    return (size_t)(text.end - text.start) >= length && *text.start == *prefix &&
+           memcmp(text.start, prefix, length) == 0;
 }
 
-static bool skip(Span *text, const char *prefix) {
+static inline bool skip(Span *text, const char *prefix) {
     bool found = starts_with(*text, prefix);
     if (found)
         text->start += strlen(prefix);
@@ -38,18 +39,22 @@ static size_t operator_length(Span text) {
 /* Every span lies after a bracket or at the start of the name, so `limit` cuts no word. */
 static bool follows_operator_keyword(const char *at, const char *limit) {
     const ptrdiff_t length = (ptrdiff_t)strlen("operator");
-    return at - limit >= length && memcmp(at - length, "operator", length) == 0 &&
+    return at - limit >= length && at[-1] == 'r' && memcmp(at - length, "operator", length) == 0 &&
            (at - limit == length || !is_word_byte(at[-length - 1]));
 }
 
 /* The first of `stops` that is outside all brackets in `text`, or its end. Inside parentheses,
  * angle brackets may be comparisons and do not count. */
 static const char *find_outside_brackets(Span text, const char *stops) {
+    /* Names run to kilobytes, in stretches too short for strcspn() to pay off. */
+    static const bool matters[UCHAR_MAX + 1] = {
+        ['\0'] = 1, ['<'] = 1, ['>'] = 1, ['('] = 1, [')'] = 1, ['{'] = 1, ['}'] = 1, [','] = 1};
     size_t angles = 0, parentheses = 0;
-    for (const char *at = text.start;; at++) {
-        at += strcspn(at, "<>(){},");
+    for (const char *at = text.start; at < text.end; at++) {
+        while (!matters[(unsigned char)*at])
+            at++;
         if (at >= text.end)
-            return text.end;
+            break;
         if (follows_operator_keyword(at, text.start) && operator_length((Span){at, text.end})) {
             at += operator_length((Span){at, text.end}) - 1;
         } else if (!angles && !parentheses && strchr(stops, *at)) {
@@ -65,6 +70,7 @@ static const char *find_outside_brackets(Span text, const char *stops) {
             angles--;
         }
     }
+    return text.end;
 }
 
 bool cxx_list_take_item(Span *contents, Span *item) {

@@ -80,10 +80,12 @@ static char *run_demangler(Demangler *demangler, const char *symbol, int options
 
 /* Rust's older mangling is that of C++, with a hash as the last scope. */
 static bool is_rust(const char *symbol) {
-    const char *hash = g_str_has_prefix(symbol, "_ZN") ? g_strrstr(symbol, "17h") : NULL;
-    return g_str_has_prefix(symbol, "_R") ||
-           (hash && strcmp(hash + 3 + strspn(hash + 3, "0123456789abcdef"), "E") == 0 &&
-            strlen(hash) == strlen("17h0123456789abcdefE"));
+    const size_t length = strlen(symbol), hash_length = strlen("17h0123456789abcdefE");
+    if (!g_str_has_prefix(symbol, "_ZN") || length < hash_length)
+        return g_str_has_prefix(symbol, "_R");
+    const char *hash = symbol + length - hash_length;
+    return g_str_has_prefix(hash, "17h") &&
+           g_str_equal(hash + 3 + strspn(hash + 3, "0123456789abcdef"), "E");
 }
 
 /* gfortran writes __module_MOD_procedure, all else in lower case. */

@@ -193,7 +193,8 @@ static Function *add_function(Symbols *symbols, FunctionKind kind, const Module 
 }
 
 static char *stem_key(const char *symbol, const char *unit) {
-    return g_strdup_printf("%.*s %s", (int)symbol_stem_length(symbol), symbol, unit);
+    GString *key = g_string_new_len(symbol, (gssize)symbol_stem_length(symbol));
+    return g_string_free(g_string_append(g_string_append_c(key, ' '), unit), FALSE);
 }
 
 static const Function *function_for(Symbols *symbols, ModuleState *state, FunctionKind kind,
