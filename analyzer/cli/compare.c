@@ -158,10 +158,8 @@ static bool may_continue(void *data, unsigned pairs) {
 /* Timing each call is the steadier way, unless calls are so dense that it would mostly measure the
  * tracer, and the run is long enough to sample. */
 static bool suits_summary(const Run *run) {
-    double calls = 0, running_ns = (double)(run->total_ns - run->preempted_ns);
-    for (guint i = 0; i < run->functions->len; i++)
-        calls += (double)g_array_index(run->functions, FunctionCost, i).calls;
-    return calls * TRACED_CALL_NS > running_ns &&
+    double running_ns = (double)(run->total_ns - run->preempted_ns + run->hooks_ns);
+    return (double)run->calls * TRACED_CALL_NS > running_ns &&
            running_ns > ENOUGH_SAMPLES * (double)run->info.time_period_ns;
 }
 

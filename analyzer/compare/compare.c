@@ -34,13 +34,17 @@ static void sum_total(Matching *matching) {
     Match *total = matching->total;
     for (guint i = 0; i < matching->matches->len; i++) {
         const Match *match = matching->matches->pdata[i];
-        for (Side side = BASE; side < SIDES && !match->limits.ignore; side++) {
+        if (match->limits.ignore)
+            continue;
+        for (Side side = BASE; side < SIDES; side++) {
             add_series(total->self_ns[side], match->self_ns[side]);
             add_series(total->total_ns[side], match->self_ns[side]);
-            add_series(total->judged_ns[side], match->self_ns[side]);
+            add_series(total->judged_ns[side], match->judged_ns[side]);
             add_series(total->calls[side], match->calls[side]);
+            total->hooks_ns[side] += match->hooks_ns[side];
         }
     }
+    total->extra_calls = series_typical(total->calls[HEAD]) - series_typical(total->calls[BASE]);
 }
 
 static double weight_of(const Match *match) {
@@ -164,8 +168,8 @@ Comparison *compare_runs(RunSet *const sets[SIDES], const Budget *budget, double
     Conditions conditions = conditions_of(sets, comparison->warnings);
     g_autoptr(Matching) matching = matching_new(sets, conditions.knows_waiting);
     set_limits(matching, budget, comparison->warnings);
-    moves_trace(matching, sets);
     sum_total(matching);
+    moves_trace(matching, sets);
     g_autoptr(Drift) drift = drift_measure(matching, conditions.work_ns);
     judge_all(&(Judge){&conditions, drift, comparison->text}, matching, risk);
 

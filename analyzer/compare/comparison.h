@@ -32,6 +32,7 @@ typedef struct {
     int64_t ns[SIDES];  /* in a typical run */
     uint64_t calls[SIDES];
     bool calls_vary;      /* between the runs of one side */
+    bool mostly_hooks;    /* too brief to time well: `ns` is less certain than `change_ns` */
     Interval change_ns;   /* less the machine's drift, and less time that only moved */
     double limit_ns;      /* the growth that is tolerated */
     unsigned runs_needed; /* a side, to settle an inconclusive verdict; 0 if unknown */

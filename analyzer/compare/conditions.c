@@ -6,13 +6,22 @@
 #include "compare/merge.h"
 #include "trace/units.h"
 
+#define NOTABLE_HOOK_SHARE 0.5
 #define SAME_HOST_ALLOWANCE 0.15
 #define OTHER_HOST_ALLOWANCE 0.5
 
 static double work_of(const Run *run) {
-    if (run->cpu_ns < 0)
-        return (double)run->total_ns;
-    return (double)MIN(run->total_ns - run->preempted_ns, MAX(run->cpu_ns, run->info.duration_ns));
+    int64_t sum_ns = run->total_ns - run->preempted_ns + run->hooks_ns;
+    return (double)(run->cpu_ns < 0 ? sum_ns
+                                    : MIN(sum_ns, MAX(run->cpu_ns, run->info.duration_ns)));
+}
+
+static double call_cost_of(const Run *run) {
+    return run->hooks_ns ? run->info.call_cost_ns : 0;
+}
+
+static double hook_share_of(const Run *run) {
+    return run->hooks_ns ? (double)run->hooks_ns / work_of(run) : 0;
 }
 
 static double off_cpu_time_of(const Run *run) {
@@ -127,6 +136,7 @@ Conditions conditions_of(RunSet *const sets[SIDES], GPtrArray *warnings) {
                              .knows_waiting = true,
                              .times_comparable = true,
                              .calls_comparable = true,
+                             .call_cost_ns = median_of(sets[BASE], call_cost_of),
                              .work_ns = median_of(sets[BASE], work_of)};
     for (Side side = BASE; side < SIDES; side++) {
         const RunSet *set = sets[side];
@@ -145,6 +155,12 @@ Conditions conditions_of(RunSet *const sets[SIDES], GPtrArray *warnings) {
     }
     if (conditions.knows_waiting)
         conditions.off_cpu_ns[BASE] = conditions.off_cpu_ns[HEAD] = 0;
+    double hook_share = median_of(sets[BASE], hook_share_of);
+    if (hook_share > NOTABLE_HOOK_SHARE)
+        warnings_add(warnings,
+                     "The hooks took %.0f%% of the measured time, and the limits widen with that. "
+                     "For a finer gate, leave out the functions that --suggest lists.",
+                     100 * MIN(hook_share, 1));
     allow_for_machine(&conditions, sets, warnings);
     return conditions;
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool times_comparable;
     bool calls_comparable;
     double work_ns;       /* the base's time without idle threads: what the floor is a share of */
+    double call_cost_ns;  /* the usual cost of recording a call; 0 if times are raw */
     double resolution_ns; /* the sampling period, or 0 */
     /* Runs that did not alternate cannot show how the machine changed between the sides. This
      * share of the time is allowed for that. */

@@ -6,6 +6,10 @@
 
 /* A few page faults or interrupts cost this much. */
 #define LEAST_LIMIT_NS 100e3
+#define LEAST_LIMIT_SAMPLES 4
+
+/* How wrong the estimate of the hooks' cost may be. It matters only where call counts differ. */
+#define HOOK_COST_DOUBT 0.5
 
 /* A gross change, which needs no statistics: this factor, and this share of the program's time. */
 #define GROSS_FACTOR 2.0
@@ -55,15 +59,16 @@ static Reading read_estimate(Estimate estimate, Test test) {
     return reading;
 }
 
-/* The runs a side after which the reading would be clear, if its estimate and noise held. */
+/* The runs a side after which the reading would be clear, if its noise stayed the same. */
 static unsigned runs_to_settle(const Reading *reading, unsigned runs) {
     if (isinf(reading->estimate.error))
         return ENOUGH_RUNS;
-    double excess = reading->estimate.value - reading->test.limit;
+    /* An estimate that noise could explain is more likely to shrink than to hold. */
+    double value = reading->interval.low > 0 ? reading->estimate.value : 0;
+    double excess = value - reading->test.limit;
     double gap = excess > 0 ? excess - reading->test.allowance : -excess;
     for (unsigned more = runs + 1; gap > 0 && more < MOST_RUNS_WORTH_MAKING; more += more / 8 + 1) {
-        Estimate later = {reading->estimate.value,
-                          reading->estimate.error * sqrt((double)runs / more),
+        Estimate later = {value, reading->estimate.error * sqrt((double)runs / more),
                           reading->estimate.freedom * more / runs};
         if (read_estimate(later, reading->test).verdict != VERDICT_INCONCLUSIVE)
             return more;
@@ -77,11 +82,16 @@ static unsigned fewest_runs(const Series series[SIDES]) {
 
 /* ---- Time ---- */
 
-static Reading read_times(const Judge *judge, const Series times[SIDES], double inherited_ns,
+static double extra_hooks_ns(const Conditions *conditions, const Match *match) {
+    return match->extra_calls * conditions->call_cost_ns;
+}
+
+static Reading read_times(const Judge *judge, const Match *match, const Series times[SIDES],
                           Test test) {
     const Conditions *conditions = judge->conditions;
     Estimate estimate = estimate_change(times, conditions->paired, conditions->resolution_ns);
-    estimate.value -= CLAMP(estimate.value, 0, inherited_ns);
+    estimate.value -= extra_hooks_ns(conditions, match);
+    estimate.value -= CLAMP(estimate.value, 0, match->inherited_ns);
     if (conditions->same_runs)
         estimate.error = 0;
     return read_estimate(estimate, test);
@@ -91,7 +101,7 @@ static Reading read_steady_times(const Judge *judge, const Match *match, Test te
     Series times[SIDES] = {drift_remove(judge->drift, BASE, match->judged_ns[BASE]),
                            drift_remove(judge->drift, HEAD, match->judged_ns[HEAD])};
     test.allowance *= UNEVEN_DRIFT;
-    Reading reading = read_times(judge, times, match->inherited_ns, test);
+    Reading reading = read_times(judge, match, times, test);
     g_free(times[BASE].values);
     g_free(times[HEAD].values);
     return reading;
@@ -164,8 +174,9 @@ static void judge_by_size(const Judge *judge, Match *match, double measured_ns, 
 static double limit_of(const Conditions *conditions, const Match *match, double base_ns) {
     if (isinf(match->limits.threshold) || isinf(match->limits.floor) || match->limits.ignore)
         return INFINITY;
+    double least_ns = MAX(LEAST_LIMIT_NS, LEAST_LIMIT_SAMPLES * conditions->resolution_ns);
     double floor_ns = match->limits.floor * conditions->work_ns;
-    return MAX(match->limits.threshold * base_ns, MAX(floor_ns, LEAST_LIMIT_NS));
+    return MAX(match->limits.threshold * base_ns, MAX(floor_ns, least_ns));
 }
 
 void judge_time(const Judge *judge, Match *match, double risk) {
@@ -178,11 +189,13 @@ void judge_time(const Judge *judge, Match *match, double risk) {
         change->calls_vary |= series_varies(match->calls[side]);
     }
     double base_ns = series_typical(match->judged_ns[BASE]);
-    change->limit_ns = limit_of(conditions, match, base_ns);
+    change->mostly_hooks = match->hooks_ns[BASE] > (double)change->ns[BASE];
+    change->limit_ns = limit_of(conditions, match, base_ns) +
+                       HOOK_COST_DOUBT * fabs(extra_hooks_ns(conditions, match));
 
     bool corrects = judge->drift && match->function;
     Test test = {change->limit_ns, conditions->machine_allowance * base_ns, risk / (1 + corrects)};
-    Reading measured = read_times(judge, match->judged_ns, match->inherited_ns, test);
+    Reading measured = read_times(judge, match, match->judged_ns, test);
     Reading steady = corrects ? read_steady_times(judge, match, test) : measured;
     Reading reading = corrects ? choose_reading(steady, measured, conditions->paired) : measured;
     change->change_ns = reading.interval;
@@ -236,19 +249,21 @@ static void judge_calls(const Judge *judge, Match *match, double risk) {
                   100 * allowed);
 }
 
-/* An exact count of extra calls confirms a growth in time that noise has left in doubt. */
+/* An exact count of extra calls confirms a growth in time that noise, or the cost of their hooks,
+ * has left in doubt. */
 static void confirm_by_calls(const Judge *judge, Match *match) {
+    const Conditions *conditions = judge->conditions;
     Change *change = &match->change;
-    bool is_exact =
-        !change->calls_vary && (fewest_runs(match->calls) > 1 || !judge->conditions->threaded);
-    if (!match->function || change->verdict != VERDICT_INCONCLUSIVE || !is_exact ||
-        !judge->conditions->times_comparable || change->calls[BASE] == 0)
+    bool is_exact = !change->calls_vary && (fewest_runs(match->calls) > 1 || !conditions->threaded);
+    if (!match->function || change->verdict == VERDICT_REGRESSION || !is_exact ||
+        !conditions->times_comparable || change->calls[BASE] == 0 || *change->reason)
         return;
     double growth = (double)change->calls[HEAD] / (double)change->calls[BASE] - 1;
-    double expected_ns = growth * (double)change->ns[BASE];
+    double base_ns = series_typical(match->judged_ns[BASE]), expected_ns = growth * base_ns;
+    double limit_ns = limit_of(conditions, match, base_ns);
+    double measured_ns = change->change_ns.estimate + extra_hooks_ns(conditions, match);
     /* Many more calls with little more time are the same work in smaller pieces. */
-    if (expected_ns > change->limit_ns &&
-        change->change_ns.estimate > MAX(change->limit_ns, expected_ns / 2)) {
+    if (expected_ns > limit_ns && measured_ns > MAX(limit_ns, expected_ns / 2)) {
         change->verdict = VERDICT_REGRESSION;
         change->reason = "it is called more often";
     }

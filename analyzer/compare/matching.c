@@ -111,10 +111,13 @@ static void fill_series(Matching *matching, Side side, const RunSet *set) {
             const FunctionCost *cost = &g_array_index(costs, FunctionCost, i);
             Match *match = matching_find(matching, cost->function);
             int64_t preempted_ns = matching->without_preemption ? cost->preempted_ns : 0;
-            match->self_ns[side].values[run] += (double)MAX(0, cost->self_ns - preempted_ns);
+            int64_t self_ns = MAX(0, cost->self_ns - preempted_ns);
+            match->self_ns[side].values[run] += (double)self_ns;
+            match->judged_ns[side].values[run] += (double)(self_ns + cost->hooks_ns);
             match->total_ns[side].values[run] += (double)cost->total_ns;
             match->calls[side].values[run] += (double)cost->calls;
             match->blocked_ns[side] += (double)cost->blocked_ns / set->runs->len;
+            match->hooks_ns[side] += (double)cost->hooks_ns / set->runs->len;
         }
     }
 }

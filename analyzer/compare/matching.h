@@ -14,11 +14,16 @@ typedef struct Match {
     Series self_ns[SIDES]; /* less pre-empted time, if `without_preemption` */
     Series total_ns[SIDES];
     Series calls[SIDES];
-    double blocked_ns[SIDES]; /* the mean */
+    double blocked_ns[SIDES]; /* the mean, like the next */
+    double hooks_ns[SIDES];
 
-    /* Filled by moves_trace(): */
-    Series judged_ns[SIDES];    /* self_ns, with that of the added and removed functions it calls */
-    struct Match *guest[SIDES]; /* the costliest of those, or NULL */
+    /* What is tested: self_ns with the hooks' cost left in, because each run's estimate of that
+     * cost is noisier than the cost itself. moves_trace() adds the time of its guests. */
+    Series judged_ns[SIDES];
+
+    /* Filled by moves_trace(). Its guests are the added and removed functions that it calls. */
+    double extra_calls; /* how many more calls' hooks the head's judged_ns holds than the base's */
+    struct Match *guest[SIDES]; /* the costliest, or NULL */
     double guest_ns[SIDES];
     double inherited_ns; /* what its callees saved through calls that it no longer makes */
 

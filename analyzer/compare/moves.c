@@ -20,6 +20,10 @@ static Match *host_of(const Matching *matching, const Profile *pairs, const Node
     return matching_find(matching, profile_node(pairs, pair->parent)->function);
 }
 
+static double time_of(const Profile *profile, uint32_t index) {
+    return (double)(profile_node(profile, index)->self_ns + profile_node(profile, index)->hooks_ns);
+}
+
 /* The part of its function's self time that each pair has. */
 static double *shares_of(const Profile *pairs) {
     g_autoptr(Profile) sums = profile_new();
@@ -30,9 +34,8 @@ static double *shares_of(const Profile *pairs) {
     }
     double *shares = g_new0(double, pairs->nodes->len);
     for (uint32_t i = 1; i < pairs->nodes->len; i++)
-        if (profile_node(pairs, i)->self_ns > 0)
-            shares[i] = (double)profile_node(pairs, i)->self_ns /
-                        (double)profile_node(sums, places[i])->self_ns;
+        if (time_of(pairs, i) > 0)
+            shares[i] = time_of(pairs, i) / time_of(sums, places[i]);
     return shares;
 }
 
@@ -44,13 +47,27 @@ static void credit_hosts(const Matching *matching, Side side, const Profile *pai
         if (shares[i] == 0 || guest->presence == IN_BOTH || guest->limits.ignore)
             continue;
         Match *host = host_of(matching, pairs, pair);
-        for (unsigned run = 0; run < guest->self_ns[side].count; run++)
-            host->judged_ns[side].values[run] += shares[i] * guest->self_ns[side].values[run];
-        double guest_ns = shares[i] * series_typical(guest->self_ns[side]);
+        for (unsigned run = 0; run < guest->judged_ns[side].count; run++)
+            host->judged_ns[side].values[run] += shares[i] * guest->judged_ns[side].values[run];
+        double guest_ns = shares[i] * series_typical(guest->judged_ns[side]);
         if (guest_ns > host->guest_ns[side]) {
             host->guest[side] = guest;
             host->guest_ns[side] = guest_ns;
         }
+    }
+}
+
+/* About half of a call's hooks run in the caller, and half in the callee. */
+static void count_calls(const Matching *matching, const Profile *pairs, double weight) {
+    for (uint32_t i = 1; i < pairs->nodes->len; i++) {
+        const Node *pair = profile_node(pairs, i);
+        Match *host = host_of(matching, pairs, pair);
+        Match *callee = matching_find(matching, pair->function);
+        double half = weight * (double)pair->calls / 2;
+        host->extra_calls += half;
+        callee->extra_calls += half;
+        if (callee->presence != IN_BOTH && !callee->limits.ignore)
+            host->extra_calls += half;
     }
 }
 
@@ -69,8 +86,8 @@ static void find_inherited(const Matching *matching, RunSet *const sets[SIDES],
         double head_calls = (double)profile_node(pairs[HEAD], twin)->calls / sets[HEAD]->runs->len;
         if (head_calls >= base_calls || host == callee)
             continue;
-        double base_ns = series_typical(callee->self_ns[BASE]);
-        double saved_ns = base_ns - series_typical(callee->self_ns[HEAD]);
+        double base_ns = series_typical(callee->judged_ns[BASE]);
+        double saved_ns = base_ns - series_typical(callee->judged_ns[HEAD]);
         double dropped_ns = base_ns * base_shares[i] * (1 - head_calls / base_calls);
         host->inherited_ns += CLAMP(saved_ns, 0, dropped_ns);
     }
@@ -80,14 +97,10 @@ void moves_trace(Matching *matching, RunSet *const sets[SIDES]) {
     Profile *pairs[SIDES];
     double *shares[SIDES];
     for (Side side = BASE; side < SIDES; side++) {
-        for (guint i = 0; i < matching->matches->len; i++) {
-            Match *match = matching->matches->pdata[i];
-            memcpy(match->judged_ns[side].values, match->self_ns[side].values,
-                   match->self_ns[side].count * sizeof(double));
-        }
         pairs[side] = sum_by_host(matching, sets[side]->tree);
         shares[side] = shares_of(pairs[side]);
         credit_hosts(matching, side, pairs[side], shares[side]);
+        count_calls(matching, pairs[side], (side == HEAD ? 1.0 : -1.0) / sets[side]->runs->len);
     }
     find_inherited(matching, sets, pairs, shares[BASE]);
     for (Side side = BASE; side < SIDES; side++) {

@@ -24,6 +24,15 @@ void run_set_free(RunSet *set) {
     g_free(set);
 }
 
+static void sum_functions(Run *run) {
+    for (guint i = 0; i < run->functions->len; i++) {
+        const FunctionCost *cost = &g_array_index(run->functions, FunctionCost, i);
+        run->preempted_ns += cost->preempted_ns;
+        run->hooks_ns += cost->hooks_ns;
+        run->calls += cost->calls;
+    }
+}
+
 static void sum_threads(Run *run, const GPtrArray *threads) {
     bool knows_cpu = true;
     for (guint i = 0; i < threads->len; i++) {
@@ -47,8 +56,7 @@ unsigned run_set_add(RunSet *set, const Profile *profile) {
                .total_ns = profile_node(profile, PROFILE_ROOT)->total_ns};
     run.info.command = g_intern_string(run.info.command);
     run.info.filters = g_intern_string(run.info.filters);
-    for (guint i = 0; i < run.functions->len; i++)
-        run.preempted_ns += g_array_index(run.functions, FunctionCost, i).preempted_ns;
+    sum_functions(&run);
     sum_threads(&run, profile->threads);
 
     guint place = set->runs->len;

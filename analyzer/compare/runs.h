@@ -11,6 +11,8 @@ typedef struct {
     unsigned threads;  /* that did any of the selected work */
     int64_t total_ns;
     int64_t preempted_ns;
+    int64_t hooks_ns;
+    uint64_t calls;
     int64_t cpu_ns;     /* of those threads, or -1 if unknown */
     bool knows_waiting; /* its blocked and pre-empted times were recorded */
 } Run;

@@ -88,13 +88,10 @@ static const SavedField thread_fields[] = {
 };
 
 static const SavedField node_fields[] = {
-    ID(Node, parent),
-    REFERENCE(Node, function, SAVED_FUNCTION, true),
-    AMOUNT(Node, calls),
-    AMOUNT(Node, self_ns),
-    AMOUNT(Node, blocked_ns),
-    AMOUNT(Node, preempted_ns),
-    {0},
+    ID(Node, parent),         REFERENCE(Node, function, SAVED_FUNCTION, true),
+    AMOUNT(Node, calls),      AMOUNT(Node, self_ns),
+    AMOUNT(Node, blocked_ns), AMOUNT(Node, preempted_ns),
+    AMOUNT(Node, hooks_ns),   {0},
 };
 
 static const SavedField address_fields[] = {

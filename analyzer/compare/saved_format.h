@@ -7,8 +7,8 @@
 
 enum { SAVED_VERSION = 1 };
 
-/* The largest time or count: 36 years in nanoseconds, which leaves room for sums. */
-#define SAVED_MOST (INT64_C(1) << 60)
+/* The largest time or count: two years in nanoseconds, which leaves room for sums. */
+#define SAVED_MOST (INT64_C(1) << 56)
 
 /* In file order: a record refers only to those before it. */
 typedef enum {

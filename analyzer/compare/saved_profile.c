@@ -109,8 +109,8 @@ static bool add_node(Reader *reader, const Node *saved, GError **error) {
         return fail(error, "a node comes before its parent");
     if (profile_add_node(profile, saved->parent, saved->function) != index)
         return fail(error, "a node is given twice");
-    reader->sum_ns += saved->self_ns;
-    if (reader->sum_ns > SAVED_MOST || saved->blocked_ns + saved->preempted_ns > SAVED_MOST)
+    reader->sum_ns += saved->self_ns + saved->blocked_ns + saved->preempted_ns + saved->hooks_ns;
+    if (reader->sum_ns > SAVED_MOST)
         return fail(error, "the times are impossibly long");
     node_add_costs(profile_node(profile, index), saved);
     return true;

@@ -12,6 +12,7 @@ typedef struct {
     const Tally *tally;
     ThreadInfo *info;
     int64_t *running_ns; /* of a frame: on the CPU, compensated, and in no sampled leaf */
+    int64_t *hooks_ns;   /* what compensation has taken from it */
     Place *places;
 } Addition;
 
@@ -81,6 +82,7 @@ static void compensate(const Addition *addition) {
         calls_made[node->parent] += node->count;
         double hook_ticks = hook_cost_of_frame(cost, (double)node->count, (double)calls_made[i]);
         addition->running_ns[i] = ns_of(addition, (double)node->ticks - hook_ticks);
+        addition->hooks_ns[i] = ns_of(addition, (double)node->ticks) - addition->running_ns[i];
     }
 }
 
@@ -118,7 +120,8 @@ static void add_frame(const Addition *addition, uint32_t index) {
     const TreeNode *node = &addition->tally->nodes[index];
     Node frame = {.function = process_function(addition->process, node->code),
                   .calls = node->count,
-                  .self_ns = admit(addition, addition->running_ns[index])};
+                  .self_ns = admit(addition, addition->running_ns[index]),
+                  .hooks_ns = admit(addition, addition->hooks_ns[index])};
     Place place =
         selector_add(&addition->builder->selector, addition->places[node->parent], &frame);
     addition->places[index] = place;
@@ -258,13 +261,15 @@ static void keep_thread(Profile *profile, const ThreadInfo *info) {
 
 void builder_add_thread(Builder *builder, Thread *thread, const Tally *tally) {
     g_autofree int64_t *running_ns = g_new0(int64_t, tally->count);
+    g_autofree int64_t *hooks_ns = g_new0(int64_t, tally->count);
     g_autofree Place *places = g_new0(Place, tally->count);
     Profile *profile = builder->selector.profile;
     ThreadInfo *info = &thread->info;
     Addition addition = {builder,       builder->selector.selection,
                          &profile->run, thread->process,
                          tally,         info,
-                         running_ns,    places};
+                         running_ns,    hooks_ns,
+                         places};
     info->calls = 0;
     info->total_ns = info->blocked_ns = info->preempted_ns = 0;
 

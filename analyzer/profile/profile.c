@@ -85,6 +85,7 @@ void node_add_costs(Node *sum, const Node *part) {
     sum->self_ns += part->self_ns;
     sum->blocked_ns += part->blocked_ns;
     sum->preempted_ns += part->preempted_ns;
+    sum->hooks_ns += part->hooks_ns;
 }
 
 void profile_add(Profile *profile, const Profile *other) {
@@ -181,6 +182,7 @@ static void add_to_function(Profile *profile, uint32_t index, GHashTable *sums, 
     sum->cost.self_ns += node->self_ns;
     sum->cost.blocked_ns += node->blocked_ns;
     sum->cost.preempted_ns += node->preempted_ns;
+    sum->cost.hooks_ns += node->hooks_ns;
 }
 
 /* The node after `index` in depth-first order, or the root after the last. */

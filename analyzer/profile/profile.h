@@ -20,6 +20,7 @@ typedef struct {
     int64_t total_ns;
     int64_t blocked_ns;   /* the part of the self time spent blocked */
     int64_t preempted_ns; /* the part spent waiting for a CPU */
+    int64_t hooks_ns;     /* the cost of the hooks that has been taken out of the self time */
 } Node;
 
 /* Node 0 stands above every real root; its `total_ns` is 100%. */
@@ -32,6 +33,7 @@ typedef struct {
     int64_t total_ns; /* of its outermost frames */
     int64_t blocked_ns;
     int64_t preempted_ns;
+    int64_t hooks_ns;
 } FunctionCost;
 
 typedef struct {

@@ -33,6 +33,7 @@ Place selector_add(Selector *selector, Place caller, const Node *frame) {
 
     Node *node = profile_node(selector->profile, place.node);
     node->calls += place.fate == FRAME_SHOWN ? frame->calls : 0;
+    node->hooks_ns += frame->hooks_ns;
     if (selector->selection->cpu_clock) {
         node->self_ns += MAX(0, frame->self_ns - frame->blocked_ns - frame->preempted_ns);
     } else {

@@ -7,7 +7,7 @@
 enum { LARGEST_USEFUL_RATIO = 10 };
 
 static bool suits_percentages(const Change *change) {
-    return change->presence == IN_BOTH &&
+    return change->presence == IN_BOTH && !change->mostly_hooks &&
            fabs(change->change_ns.estimate) < LARGEST_USEFUL_RATIO * (double)change->ns[BASE];
 }
 
