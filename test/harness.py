@@ -141,7 +141,7 @@ class Workspace:
         with self.start(*command, **options) as process:
             stdout, stderr = process.communicate(timeout=timeout)
         assert status in (None, process.returncode), \
-            f"{command} ended with {process.returncode}, not {status}:\n{stderr}"
+            f"{command} ended with {process.returncode}, not {status}:\n{stdout[-2000:]}{stderr}"
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
     def run_with_mounts(self, mounts, script, **options):

@@ -54,7 +54,7 @@ def counts_of(tree, spec):
 def faults_of(work, spec, settings):
     """Records the case once, and yields all that is wrong with the run and its trace."""
     (work / "trace.bin").unlink(missing_ok=True)
-    run = work.record(*shlex.split(spec["run"]), status=None, **settings)
+    run = work.record(*shlex.split(spec["run"]), status=None, timeout=30, **settings)
     if (run.returncode, run.stdout) != (spec["exit"], spec["stdout"]):
         yield f"the program ended with {run.returncode} and printed {run.stdout + run.stderr!r}"
         return
@@ -63,7 +63,7 @@ def faults_of(work, spec, settings):
 
     tree = work.report("--tree")
     is_whole = settings != RING or (
-        sum(spec["calls"].values()) <= RING_CALLS and not spec.get("uncounted_calls"))
+        sum(spec["calls"].values()) <= RING_CALLS and not spec.get("overflows_ring"))
     for what, found, expected in counts_of(tree, spec):
         if found > expected or (is_whole and found < expected):
             yield f"{what}: {found} calls, not {expected}"

@@ -99,7 +99,8 @@ def test_concurrent_runs_each_keep_a_whole_trace(work):
     with work.recording("./app", 100_001) as first, work.recording("./app", 100_002) as second, \
             work.recording("./app", 100_003) as third:
         for program in (second, first, third):
-            assert program.communicate() == ("", "")
+            program.communicate()
+            assert program.returncode == 0
     found = [work.calls(name) for name in traces_in(work)]
     assert sorted((calls["early_step"], calls["late_step"]) for calls in found) == [
         (100_001, 100_001), (100_002, 100_002), (100_003, 100_003)]
