@@ -327,7 +327,8 @@ class Trace:
     def header(self, end=0):
         fixed = b"\x89FTRACE\n" + struct.pack("<2I2Q", self.version, HEADER_SIZE, 0x5EED,
                                               self.start_realtime_ns)
-        fixed += self.sync(self.start) + struct.pack("<2IQ", 1 if self.ns_per_tick == 1 else 2, 1, 0)
+        clock = 1 if self.ns_per_tick == 1 else 2
+        fixed += self.sync(self.start) + struct.pack("<2IQ", clock, 1, 0)
         counters = struct.pack("<3QI", checksum(fixed), end, self.lost_events, self.loss_errno)
         return (fixed + counters).ljust(HEADER_SIZE, b"\0")
 

@@ -3,7 +3,7 @@
 StretchReader stretch_reader_new(void) {
     return (StretchReader){.frames = g_array_new(false, false, sizeof(uint32_t)),
                            .payload = g_byte_array_new(),
-                           .events = g_new(Events, 1)};
+                           .events = g_new0(Events, 1)};
 }
 
 void stretch_reader_clear(StretchReader *reader) {

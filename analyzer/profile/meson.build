@@ -1,6 +1,7 @@
 analyzer_sources += files(
   'builder.c',
   'line_costs.c',
+  'move_cache.c',
   'profile.c',
   'recording.c',
   'sampled_leaves.c',

@@ -30,11 +30,9 @@ void tally_clear(Tally *tally) {
     *tally = (Tally){0};
 }
 
-uint32_t tally_child(Tally *tally, uint32_t parent, uint32_t code) {
-    uint32_t *slot = tally_slot(tally, parent, code);
-    if (*slot)
-        return *slot;
-    uint32_t added = *slot = tally->count++;
+uint32_t tally_add_child(Tally *tally, uint32_t parent, uint32_t code) {
+    uint32_t added = tally->count++;
+    *tally_slot(tally, parent, code) = added;
     tally->nodes[added] = (TreeNode){.parent = parent, .code = code};
     if (tally->count == node_capacity(tally))
         make_room(tally, tally->slot_bits + 1);

@@ -30,8 +30,19 @@ static inline uint32_t *tally_slot(const Tally *tally, uint32_t parent, uint32_t
     }
 }
 
+/* Only for a child that is missing. */
+uint32_t tally_add_child(Tally *tally, uint32_t parent, uint32_t code);
+
 /* Adds the child if it is missing, which may move the nodes. */
-uint32_t tally_child(Tally *tally, uint32_t parent, uint32_t code);
+static inline uint32_t tally_child(Tally *tally, uint32_t parent, uint32_t code) {
+    uint32_t child = *tally_slot(tally, parent, code);
+    return G_LIKELY(child) ? child : tally_add_child(tally, parent, code);
+}
+
+/* Where an exit from `node` leads. */
+static inline uint32_t tally_caller(const Tally *tally, uint32_t node) {
+    return tally->nodes[node].code == LOST_FRAMES ? node : tally->nodes[node].parent;
+}
 
 void tally_add(Tally *tally, const TreeNode *nodes, size_t count);
 

@@ -1,5 +1,7 @@
 #include "profile/tally_events.h"
 
+#include "profile/move_cache.h"
+
 /* Each worker builds a tree of its own, so more of them would cost more memory than they save time.
  */
 enum { MAX_WORKERS = 8, MIN_CHUNKS_PER_WORKER = 2, MAX_CALL_SITES = 128 };
@@ -8,11 +10,11 @@ enum { MAX_WORKERS = 8, MIN_CHUNKS_PER_WORKER = 2, MAX_CALL_SITES = 128 };
 typedef struct {
     StretchReader reader;
     Tally tally;
+    MoveCache *moves;
     uint64_t events;
 
-    uint32_t node;
+    Position at;
     FtState state;
-    uint64_t now;
     uint64_t weight_ticks;
     bool sample_in_shim;
     uint32_t call_sites[MAX_CALL_SITES]; /* of the last sample, so that a recursion counts once */
@@ -36,16 +38,16 @@ static const Process *process_of(const Worker *worker) {
 }
 
 static void add_to_child(Worker *worker, uint32_t code, uint64_t count, uint64_t ticks) {
-    uint32_t child = tally_child(&worker->tally, worker->node, code);
+    uint32_t child = tally_child(&worker->tally, worker->at.node, code);
     worker->tally.nodes[child].count += count;
     worker->tally.nodes[child].ticks += ticks;
 }
 
 static void advance(Worker *worker, uint64_t ticks) {
-    uint64_t elapsed = ticks - worker->now;
-    worker->now = ticks;
+    uint64_t elapsed = ticks - worker->at.ticks;
+    worker->at.ticks = ticks;
     if (worker->state == FT_STATE_RUNNING)
-        worker->tally.nodes[worker->node].ticks += elapsed;
+        worker->tally.nodes[worker->at.node].ticks += elapsed;
     else
         add_to_child(worker, ft_code(FT_STATE, worker->state), 0, elapsed);
 }
@@ -57,7 +59,7 @@ static void set_weight(Worker *worker, uint32_t weight_us) {
 }
 
 static void take_sample(Worker *worker, uint32_t id) {
-    add_to_child(worker, tally_sample_code(process_of(worker), id, worker->now), 1,
+    add_to_child(worker, tally_sample_code(process_of(worker), id, worker->at.ticks), 1,
                  worker->weight_ticks);
     worker->sample_in_shim = id == 0;
     worker->call_site_count = 0;
@@ -74,15 +76,14 @@ static void take_call_site(Worker *worker, uint32_t code) {
 }
 
 static void take_event(Worker *worker, uint32_t code) {
-    const TreeNode *node = &worker->tally.nodes[worker->node];
     uint32_t operand = code & FT_OPERAND_MASK;
     FtEventKind kind = ft_code_kind(code);
     worker->events += kind == FT_ENTER;
     if (code == FT_EXIT || kind == FT_LEAVE) {
-        worker->node = node->code == LOST_FRAMES ? worker->node : node->parent;
+        worker->at.node = tally_caller(&worker->tally, worker->at.node);
     } else if (kind == FT_ENTER || kind == FT_RESUME) {
-        worker->node = tally_child(&worker->tally, worker->node, frame_id(code));
-        worker->tally.nodes[worker->node].count += kind == FT_ENTER;
+        worker->at.node = tally_child(&worker->tally, worker->at.node, frame_id(code));
+        worker->tally.nodes[worker->at.node].count += kind == FT_ENTER;
     } else if (kind == FT_STATE) {
         worker->state = state_from_operand(operand);
     } else if (kind == FT_MARK) {
@@ -96,53 +97,25 @@ static void take_event(Worker *worker, uint32_t code) {
     }
 }
 
-/* Nearly every event is an exit, or a call along a known path. Takes those of a running thread,
- * from `first` on, and returns where it met anything else. */
-static size_t take_plain_events(Worker *worker, const Stretch *stretch, size_t first) {
-    const Tally tally = worker->tally;
-    const uint32_t *codes = stretch->codes;
-    const uint64_t *ticks = stretch->ticks;
-    uint32_t node = worker->node;
-    uint64_t now = worker->now;
-    size_t i = first;
-    for (size_t count = stretch->count; i < count; i++) {
-        uint32_t next;
-        if (codes[i] == FT_EXIT) {
-            if (G_UNLIKELY(tally.nodes[node].code == LOST_FRAMES))
-                break;
-            next = tally.nodes[node].parent;
-        } else {
-            if (G_UNLIKELY(ft_code_kind(codes[i]) != FT_ENTER))
-                break;
-            next = *tally_slot(&tally, node, codes[i]);
-            if (G_UNLIKELY(!next))
-                break;
-            tally.nodes[next].count++;
-        }
-        tally.nodes[node].ticks += ticks[i] - now;
-        now = ticks[i];
-        node = next;
-    }
-    worker->node = node;
-    worker->now = now;
-    worker->events += i - first;
-    return i;
-}
-
 static void take_stretch(Worker *worker, const Stretch *stretch) {
     if (!stretch->continues) {
-        worker->node = 0;
+        worker->at.node = 0;
         for (size_t i = 0; i < stretch->frame_count; i++)
-            worker->node = tally_child(&worker->tally, worker->node, stretch->frames[i]);
+            worker->at.node = tally_child(&worker->tally, worker->at.node, stretch->frames[i]);
     }
-    worker->now = stretch->start_ticks;
+    worker->at.ticks = stretch->start_ticks;
     worker->state = stretch->state;
     worker->sample_in_shim = false;
     worker->call_site_count = 0;
     set_weight(worker, stretch->weight_us);
     for (size_t i = 0; i < stretch->count; i++) {
-        if (worker->state == FT_STATE_RUNNING)
-            i = take_plain_events(worker, stretch, i);
+        if (worker->state == FT_STATE_RUNNING) {
+            size_t taken =
+                move_cache_take(worker->moves, &worker->tally, &worker->at, stretch->codes + i,
+                                stretch->ticks + i, stretch->count - i);
+            worker->events += taken;
+            i += taken;
+        }
         if (i == stretch->count)
             break;
         advance(worker, stretch->ticks[i]);
@@ -160,6 +133,7 @@ static void work(Workers *workers, Worker *worker) {
         if (workers->progress && worker == &workers->each[0] && done < workers->chunk_count)
             workers->progress((double)done / (double)workers->chunk_count);
     }
+    move_cache_flush(worker->moves, &worker->tally);
 }
 
 static void work_in_pool(void *worker, void *data) {
@@ -174,16 +148,20 @@ Workers *workers_new(ProgressFunc progress, size_t chunk_count) {
     workers->finished = g_async_queue_new();
     workers->progress = progress;
     workers->chunk_count = chunk_count;
-    for (size_t i = 0; i < workers->count; i++)
+    for (size_t i = 0; i < workers->count; i++) {
         workers->each[i].reader = stretch_reader_new();
+        workers->each[i].moves = move_cache_new();
+    }
     return workers;
 }
 
 void workers_free(Workers *workers) {
     if (workers->pool)
         g_thread_pool_free(workers->pool, false, true);
-    for (size_t i = 0; i < workers->count; i++)
+    for (size_t i = 0; i < workers->count; i++) {
         stretch_reader_clear(&workers->each[i].reader);
+        move_cache_free(workers->each[i].moves);
+    }
     g_async_queue_unref(workers->finished);
     g_free(workers);
 }

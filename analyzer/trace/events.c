@@ -2,6 +2,8 @@
 
 #include <lz4.h>
 
+enum { GROUP_SIZE = 64, WIDE_FLAG = 0x10 };
+
 /* Rebuilds whole times from their low halves. */
 typedef struct {
     uint64_t epoch;
@@ -37,6 +39,32 @@ static bool read_slots(Events *events, const FtEventsHeader *header, size_t size
     return true;
 }
 
+/* Loops of a fixed length, which the compiler turns into vector instructions. */
+static bool widen_group(uint32_t *restrict codes, const uint16_t *restrict narrow_codes) {
+    uint16_t any_wide = 0;
+    for (int i = 0; i < GROUP_SIZE; i++) {
+        codes[i] = narrow_codes[i];
+        any_wide |= narrow_codes[i] == FT_WIDE_CODE;
+    }
+    return any_wide;
+}
+
+static void spread_group(uint8_t *restrict steps, const uint8_t *restrict pairs) {
+    for (int i = 0; i < GROUP_SIZE / 2; i++) {
+        steps[2 * i] = pairs[i] & 0xF;
+        steps[2 * i + 1] = pairs[i] >> 4;
+    }
+}
+
+static void unpack_steps(Events *events, const uint8_t *pairs) {
+    uint32_t i = 0;
+    for (; i + GROUP_SIZE <= events->count; i += GROUP_SIZE)
+        spread_group(events->steps + i, pairs + i / 2);
+    for (; i < events->count; i++)
+        events->steps[i] = pairs[i / 2] >> i % 2 * 4 & 0xF;
+}
+
+/* Also flags the steps of the wide codes, which may change the epoch. */
 static bool unpack_codes(Events *events, const FtPackedEvents *packed, const uint8_t *columns) {
     int size = (int)(packed->count * sizeof(uint16_t));
     if (size && LZ4_decompress_safe((const char *)columns, (char *)events->narrow_codes,
@@ -44,13 +72,17 @@ static bool unpack_codes(Events *events, const FtPackedEvents *packed, const uin
         return false;
     const uint8_t *wide = columns + packed->codes_size;
     uint32_t wide_left = packed->wide_count;
-    for (uint32_t i = 0; i < packed->count; i++) {
-        events->codes[i] = events->narrow_codes[i];
-        if (G_UNLIKELY(events->codes[i] == FT_WIDE_CODE)) {
+    for (uint32_t group = 0; group < packed->count; group += GROUP_SIZE) {
+        if (!widen_group(events->codes + group, events->narrow_codes + group))
+            continue;
+        for (uint32_t i = group; i < MIN(group + GROUP_SIZE, packed->count); i++) {
+            if (events->codes[i] != FT_WIDE_CODE)
+                continue;
             if (wide_left-- == 0)
                 return false;
             memcpy(&events->codes[i], wide, sizeof(uint32_t));
             wide += sizeof(uint32_t);
+            events->steps[i] |= WIDE_FLAG;
         }
     }
     return true;
@@ -67,19 +99,34 @@ static bool read_leb128(const uint8_t **at, const uint8_t *end, uint32_t *value)
     return false;
 }
 
+/* The common case: adds up short steps from slot `first` on. Returns where it met anything else. */
+static uint32_t add_short_steps(Events *events, uint32_t first, uint32_t shift, uint64_t *now) {
+    uint64_t ticks = *now, unit = (uint64_t)1 << shift;
+    size_t i = first;
+    for (; events->steps[i] < FT_LONG_STEP; i++)
+        events->ticks[i] = ticks += events->steps[i] * unit;
+    *now = ticks;
+    return (uint32_t)i;
+}
+
 static bool unpack_times(Events *events, const FtEventsHeader *header, const FtPackedEvents *packed,
-                         const uint8_t *steps) {
-    const uint8_t *long_steps = steps + (packed->count + 1) / 2;
+                         const uint8_t *long_steps) {
     const uint8_t *end = long_steps + packed->long_size;
     Timekeeper keeper = timekeeper_new(header->start_ticks);
-    uint32_t time = 0;
-    for (uint32_t i = 0; i < packed->count; i++) {
-        uint32_t step = steps[i / 2] >> i % 2 * 4 & 0xF;
+    uint32_t low_half = 0;
+    events->steps[packed->count] = WIDE_FLAG; /* stops add_short_steps() */
+    for (uint32_t i = 0; i < packed->count;) {
+        uint32_t step = events->steps[i] & ~WIDE_FLAG;
         if (step == FT_LONG_STEP && !read_leb128(&long_steps, end, &step))
             return false;
-        time += step;
-        if (i >= header->context_count)
-            events->ticks[i] = time_of_slot(&keeper, events->codes[i], time << packed->shift);
+        low_half += step << packed->shift;
+        if (i++ < header->context_count)
+            continue;
+        events->ticks[i - 1] = time_of_slot(&keeper, events->codes[i - 1], low_half);
+        if (keeper.now == (keeper.epoch | low_half)) {
+            i = add_short_steps(events, i, packed->shift, &keeper.now);
+            low_half = (uint32_t)keeper.now;
+        }
     }
     return true;
 }
@@ -90,11 +137,13 @@ static bool unpack_columns(Events *events, const FtEventsHeader *header, size_t 
         return false;
     const uint8_t *columns = (const uint8_t *)(packed + 1);
     uint64_t steps_offset = packed->codes_size + (uint64_t)packed->wide_count * sizeof(uint32_t);
-    if (steps_offset + (packed->count + 1) / 2 + packed->long_size > size - sizeof *packed)
+    uint64_t long_steps_offset = steps_offset + (packed->count + 1) / 2;
+    if (long_steps_offset + packed->long_size > size - sizeof *packed)
         return false;
     events->count = packed->count;
+    unpack_steps(events, columns + steps_offset);
     return unpack_codes(events, packed, columns) &&
-           unpack_times(events, header, packed, columns + steps_offset);
+           unpack_times(events, header, packed, columns + long_steps_offset);
 }
 
 bool events_unpack(Events *events, const Chunk *chunk, const void *payload) {

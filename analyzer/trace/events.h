@@ -10,7 +10,10 @@ typedef struct {
     uint32_t count;         /* context included */
     uint32_t codes[FT_MAX_SLOTS];
     uint64_t ticks[FT_MAX_SLOTS]; /* never falling, nor below the chunk's start */
+
+    /* Private. */
     uint16_t narrow_codes[FT_MAX_SLOTS];
+    uint8_t steps[FT_MAX_SLOTS + 1];
 } Events;
 
 /* False if the payload is malformed. */
