@@ -122,7 +122,10 @@ static void write_cell(const Grid *grid, size_t column, const Cell *cell, unsign
     const Output *output = grid->output;
     unsigned width = grid->measures[column].width;
     unsigned affixes = text_width(cell->before) + text_width(cell->after);
-    g_autofree char *text = text_fit(cell->text, MAX(width, affixes + NARROWEST_TEXT) - affixes);
+    unsigned room = MAX(width, affixes + NARROWEST_TEXT) - affixes;
+    g_autofree char *text = grid->columns[column].flags & COLUMN_CUT_END
+                                ? text_fit_start(cell->text, room)
+                                : text_fit(cell->text, room);
     unsigned used = affixes + text_width(text);
     unsigned padding = width > used ? width - used : 0;
     bool left = grid->columns[column].flags & (COLUMN_LEFT | COLUMN_ELASTIC);

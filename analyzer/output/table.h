@@ -11,6 +11,7 @@
 typedef enum {
     COLUMN_LEFT = 1 << 0,    /* aligned as words are, not as numbers */
     COLUMN_ELASTIC = 1 << 1, /* the same, and cut to fit a terminal */
+    COLUMN_CUT_END = 1 << 2, /* with COLUMN_ELASTIC: cut at the end, not in the middle */
 } ColumnFlags;
 
 typedef struct {

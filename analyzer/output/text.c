@@ -69,6 +69,12 @@ char *text_fit(const char *safe, unsigned width) {
     return g_strdup_printf("%.*s…%s", (int)(advance(safe, head_width) - safe), safe, tail);
 }
 
+char *text_fit_start(const char *safe, unsigned width) {
+    if (text_width(safe) <= width || width == 0)
+        return text_fit(safe, width);
+    return g_strdup_printf("%.*s…", (int)(advance(safe, width - 1) - safe), safe);
+}
+
 Style text_heat(double part, double whole) {
     if (whole <= 0 || part < 0.02 * whole)
         return STYLE_PLAIN;

@@ -23,6 +23,9 @@ unsigned text_width(const char *safe);
  * it apart. */
 char *text_fit(const char *safe, unsigned width);
 
+/* The same, but it loses its end, as suits a line of source. */
+char *text_fit_start(const char *safe, unsigned width);
+
 /* Red for a large share of the whole, yellow for a notable one. */
 Style text_heat(double part, double whole);
 

@@ -189,6 +189,7 @@ static void add_address(const Addition *addition, const TreeNode *node, const Lo
 
 static void add_samples(const Addition *addition, const TreeNode *node) {
     addition->run->samples += node->count;
+    addition->builder->weighed_samples += node->ticks ? node->count : 0;
     addition->builder->sampled_ns += (double)ns_of(addition, (double)node->ticks);
     if (ft_code_kind(node->code) != FT_SAMPLE || samples_are_in_tracer(addition->process, node))
         return;
@@ -324,6 +325,6 @@ void builder_finish(Builder *builder) {
     move_values(builder->marks, profile->marks, compare_marks);
     selector_clear(&builder->selector);
     if (builder->sampled_ns > 0)
-        profile->run.sample_hz = (double)profile->run.samples * 1e9 / builder->sampled_ns;
+        profile->run.sample_hz = (double)builder->weighed_samples * 1e9 / builder->sampled_ns;
     profile_finish(profile);
 }

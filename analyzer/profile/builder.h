@@ -7,10 +7,11 @@
 
 typedef struct {
     Selector selector;
-    GHashTable *addresses; /* the set of AddressCosts so far */
-    GHashTable *marks;     /* a label to its MarkCount */
-    int64_t room_ns;       /* how much more time the profile's sums can hold */
-    double sampled_ns;     /* the weight of all samples */
+    GHashTable *addresses;    /* the set of AddressCosts so far */
+    GHashTable *marks;        /* a label to its MarkCount */
+    int64_t room_ns;          /* how much more time the profile's sums can hold */
+    double sampled_ns;        /* the weight of all samples */
+    uint64_t weighed_samples; /* in summary mode, those in the shim have no weight */
 } Builder;
 
 Builder builder_start(Profile *profile, const FrameFilter *filter, const Selection *selection);

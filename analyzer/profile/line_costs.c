@@ -33,10 +33,13 @@ static bool is_defined_at(const Function *function, const SourceLine *frame) {
            g_str_equal(function->file, frame->function_file);
 }
 
-static const Function *find_owner(const Owners *owners, const SourceLine *frame) {
+static const Function *find_owner(const Owners *owners, const SourceLine *frame,
+                                  const Function *likely) {
     const Function *named = g_hash_table_lookup(owners->by_symbol, frame->symbol);
     if (named && (!named->line || is_defined_at(named, frame)))
         return named;
+    if (likely->line && is_defined_at(likely, frame))
+        return likely;
     g_autofree char *place = place_key(frame->function_file, frame->function_line);
     return g_hash_table_lookup(owners->by_place, place);
 }
@@ -70,21 +73,31 @@ static void add_call(GArray *costs, size_t first_of_address, LineCost cost) {
     g_array_append_val(costs, cost);
 }
 
+/* Before a function's first hook and after its last, the open frame is still its caller's. */
+static const Function *whose_code(const AddressCost *address, const GArray *lines,
+                                  const Owners *owners) {
+    for (size_t i = 0; address->function->kind == FUNCTION_TRACED && i < lines->len; i++) {
+        const Function *owner =
+            find_owner(owners, &g_array_index(lines, SourceLine, i), address->function);
+        if (owner && owner->kind == FUNCTION_TRACED)
+            return owner;
+    }
+    return address->function;
+}
+
 static void add_address(GArray *costs, const AddressCost *address, const Owners *owners,
                         Symbols *symbols) {
     const GArray *lines = symbols_lines(symbols, address->module, address->offset);
     const SourceLine *frames = (const SourceLine *)lines->data;
     size_t first = costs->len;
     if (!address->call) {
-        LineCost cost = cost_at(address->function, lines->len ? frames : NULL);
+        LineCost cost = cost_at(whose_code(address, lines, owners), lines->len ? frames : NULL);
         cost.samples = address->samples;
         cost.self_ns = address->ns;
         g_array_append_val(costs, cost);
     }
     for (size_t i = address->call ? 0 : 1; i < lines->len; i++) {
-        const Function *owner = find_owner(owners, &frames[i]);
-        if (!owner && is_defined_at(address->function, &frames[i]))
-            owner = address->function;
+        const Function *owner = find_owner(owners, &frames[i], address->function);
         LineCost cost = cost_at(owner, &frames[i]);
         cost.call_samples = address->samples;
         cost.call_ns = address->ns;

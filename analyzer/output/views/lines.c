@@ -28,6 +28,7 @@ typedef struct {
     Report *report;
     GHashTable *sources; /* file to SourceFile, or to NULL if it cannot be read */
     Table *table;
+    size_t margin; /* the indentation that text leaves out */
 } Listing;
 
 static void add_warning(Report *report, char *warning) {
@@ -120,7 +121,7 @@ static Table *begin_table(const Output *output, Json *json) {
         {.key = "samples"},
         {.key = "call_samples"},
         {"line", "line", .drop_order = 0},
-        {"source", "source", COLUMN_ELASTIC, .drop_order = 0},
+        {"source", "source", COLUMN_ELASTIC | COLUMN_CUT_END, .drop_order = 0},
     };
     return table_begin(output, json, "lines", columns, G_N_ELEMENTS(columns));
 }
@@ -152,7 +153,8 @@ static void write_row(Listing *listing, const Subject *subject, const LineCost *
     table_affix(table, heat == STYLE_RED ? "> " : NULL, NULL);
     table_integer(table, cost->line);
     table_style(table, heat);
-    table_text(table, cost->line ? source_file_line(source, cost->line) : "(code without a line)");
+    const char *text = cost->line ? source_file_line(source, cost->line) : "(code without a line)";
+    table_text(table, text + MIN(strspn(text, " "), listing->margin));
 }
 
 /* ---- Text ---- */
@@ -173,7 +175,10 @@ static void write_cold_lines(Listing *listing, const Subject *subject, uint64_t 
 }
 
 static void write_own_lines(Listing *listing, const Subject *subject) {
-    uint64_t next = subject->function->line;
+    const Function *function = subject->function;
+    const SourceFile *source = source_of(listing, function->file, function->module);
+    listing->margin = strspn(source_file_line(source, function->line), " ");
+    uint64_t next = function->line;
     for (const LineCost *cost = subject->costs; cost < subject->costs + subject->count; cost++) {
         if (!is_own_line(subject, cost))
             continue;
@@ -205,6 +210,7 @@ static size_t write_foreign_lines(Listing *listing, const Subject *subject) {
     size_t shown =
         MIN(foreign->len, output_row_limit(&listing->report->output, READABLE_FOREIGN_LINES));
     const LineCost *costs = (const LineCost *)foreign->data;
+    listing->margin = SIZE_MAX;
     for (size_t i = 0; i < shown; i++) {
         if (i == 0 || !g_str_equal(costs[i].file, costs[i - 1].file)) {
             g_autofree char *title = g_strdup_printf(
@@ -260,7 +266,7 @@ static void write_data(Listing *listing, Json *json, const GArray *subjects) {
     listing->table = begin_table(&listing->report->output, json);
     for (size_t i = 0; i < subjects->len; i++) {
         const Subject *subject = &g_array_index(subjects, Subject, i);
-        if (i == 0 || subject->samples > 0)
+        if (i == 0 || (i < READABLE_FUNCTIONS && subject->samples > 0))
             warn_of_doubts(listing->report, subject);
         for (size_t row = 0; row < subject->count; row++)
             write_row(listing, subject, &subject->costs[row]);
