@@ -38,4 +38,6 @@ shim_object = custom_target(input: shim_joined, output: 'ftrace.o',
   command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'])
 shim_archive = static_library('ftrace', shim_object, link_language: 'c', install: true)
 
+subdir('jvmti')
+
 install_headers('../include/ftrace.h')

@@ -23,6 +23,14 @@ static void copy_line(char *line, void *unused) {
         RECORD(FT_RECORD_CODE, record, cursor + 1);
 }
 
+/* Anyone can write in /tmp, and an earlier process may have had this pid. */
+static bool is_own(const struct statx *status) {
+    uint64_t written_ns =
+        (uint64_t)status->stx_mtime.tv_sec * NS_PER_SECOND + status->stx_mtime.tv_nsec;
+    return S_ISREG(status->stx_mode) && status->stx_uid == geteuid() &&
+           written_ns >= process_start_realtime_ns;
+}
+
 void perf_map_copy(void) {
     char path[64];
     Text text = TEXT_IN(path);
@@ -31,8 +39,7 @@ void perf_map_copy(void) {
     TEXT_ADD(&text, ".map");
     struct statx status;
     int fd = system_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    if (fd >= 0 && system_fstat(fd, &status) == 0 && S_ISREG(status.stx_mode) &&
-        status.stx_uid == geteuid())
+    if (fd >= 0 && system_fstat(fd, &status) == 0 && is_own(&status))
         text_read_lines(fd, copy_line, NULL);
     system_close(fd);
 }

@@ -17,6 +17,7 @@
 #include "sites.h"
 
 long process_pid;
+uint64_t process_start_realtime_ns;
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
@@ -78,6 +79,7 @@ bool process_begin(void) {
         return fork_wiped.variant != VARIANT_OFF;
     prepare();
     process_pid = SYSTEM_CALL(getpid);
+    process_start_realtime_ns = clock_ns(CLOCK_REALTIME_COARSE); /* as files are stamped */
     threads_begin();
     records_begin();
     modules_begin();

@@ -6,6 +6,7 @@
 
 /* Of the process that is recording, which a child that has not recorded yet is not. */
 extern long process_pid;
+extern uint64_t process_start_realtime_ns;
 
 /* Reads the settings, if that is still to do. Anywhere. */
 void process_prepare(void);

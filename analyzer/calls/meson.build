@@ -3,6 +3,7 @@ analyzer_sources += files(
   'compensation.c',
   'frame_filter.c',
   'function_match.c',
+  'perf_map.c',
   'process.c',
   'run.c',
   'stretch.c',

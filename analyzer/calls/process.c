@@ -87,6 +87,7 @@ static void read_process(Process *process, const Record *record) {
     const FtProcessRecord *fields = &record->as.process;
     process->info.pid = fields->pid;
     process->info.parent_pid = fields->parent_pid;
+    process->uid = fields->uid;
     process->info.host = keep(process, record->strings[0]);
     process->info.executable = keep(process, record->strings[1]);
     process->mode = fields->mode <= FT_MODE_RING ? fields->mode : 0;
@@ -180,11 +181,18 @@ static void read_sampling(Process *process, const FtSamplingRecord *fields) {
         process->address_sampling = *fields;
 }
 
-static void read_code(Process *process, const Record *record) {
-    const FtCodeRecord *fields = &record->as.code;
-    code_map_add(process->generated_code, fields,
-                 fields->size ? named(process, FUNCTION_SAMPLED, "[jit]", record->strings[0])
-                              : NULL);
+void process_add_code(Process *process, const FtCodeRecord *record, const char *label) {
+    Symbols *symbols = process->catalogue->symbols;
+    code_map_add(process->generated_code, record,
+                 record->size ? catalogued(process, symbols_generated(symbols, label)) : NULL);
+}
+
+void process_note(Process *process, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    add_once(process->catalogue->notes, keep(process, note));
 }
 
 static void read_exit(Process *process, const Record *record) {
@@ -226,10 +234,10 @@ static void read_record(void *data, const Record *record) {
         read_sampling(process, &record->as.sampling);
         break;
     case FT_RECORD_CODE:
-        read_code(process, record);
+        process_add_code(process, &record->as.code, record->strings[0]);
         break;
     case FT_RECORD_NOTE:
-        add_once(process->catalogue->notes, keep(process, record->strings[0]));
+        process_note(process, "%s", record->strings[0]);
         break;
     case FT_RECORD_EXIT:
         read_exit(process, record);

@@ -25,6 +25,12 @@ typedef struct {
     const Function *function; /* NULL for an address outside every module */
 } Location;
 
+/* How much of a perf map has been read, and a hash of the last of that. */
+typedef struct {
+    int64_t offset;
+    uint32_t hash;
+} PerfMapPosition;
+
 typedef struct Process Process;
 
 typedef struct {
@@ -46,14 +52,17 @@ struct Process {
     Catalogue *catalogue;
     const Stream *records; /* or NULL */
     FtMode mode;           /* 0 if the record that says it is lost */
+    uint32_t uid;
     uint64_t start_ticks;
-    uint64_t alive_ticks; /* the time of its exit, or the latest at which it was seen running */
-    bool replaced;        /* a later process of the run has its pid */
+    uint64_t alive_ticks;     /* the time of its exit, or the latest at which it was seen running */
+    uint64_t last_seen_ticks; /* the last known time of any of its threads */
+    bool replaced;            /* a later process of the run has its pid */
     HookCost cost;
     FtSamplingRecord time_sampling;    /* all zeros if there was none */
     FtSamplingRecord address_sampling; /* likewise */
     bool has_switches;                 /* its threads say when they were blocked or pre-empted */
     CodeMap *generated_code;
+    PerfMapPosition perf_map;
 
     /* Private; the keys are ids. */
     GString *command;
@@ -78,6 +87,12 @@ Thread *process_thread(Process *process, uint32_t number);
 void process_read_records(Process *process);
 void process_name_functions(Process *process);
 void process_name_addresses(Process *process);
+
+/* Names generated code, or with a size of 0 unloads it. */
+void process_add_code(Process *process, const FtCodeRecord *record, const char *label);
+
+/* Adds a warning for the report, unless it is there already. */
+void process_note(Process *process, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Never NULL: a FUNCTION_UNKNOWN one stands for ids that no record defines. */
 const Function *process_function(const Process *process, uint32_t id);

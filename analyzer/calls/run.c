@@ -1,5 +1,6 @@
 #include "calls/run.h"
 
+#include "calls/perf_map.h"
 #include "trace/error.h"
 #include "trace/tree.h"
 
@@ -44,7 +45,6 @@ static void read_records(Run *run) {
     for (size_t step = 0; step < G_N_ELEMENTS(steps); step++)
         for (guint i = 0; i < run->processes->len; i++)
             steps[step](run->processes->pdata[i]);
-    symbols_shorten_names(run->catalogue.symbols);
 }
 
 /* ---- Where each thread ends ---- */
@@ -79,7 +79,7 @@ static uint64_t survey_tree(Thread *thread) {
 }
 
 static void survey_thread(Thread *thread, bool trace_is_whole, StretchReader *reader) {
-    const Process *process = thread->process;
+    Process *process = thread->process;
     const Stream *stream = thread->stream;
     if (!thread->ended)
         thread->end_ticks = MAX(thread->end_ticks, process->alive_ticks);
@@ -90,6 +90,7 @@ static void survey_thread(Thread *thread, bool trace_is_whole, StretchReader *re
         stream->kind == STREAM_EVENTS ? survey_events(thread, reader) : survey_tree(thread);
     thread->closing_ticks = MAX(thread->closing_ticks, last_ticks);
     thread->end_ticks = MAX(thread->end_ticks, last_ticks);
+    process->last_seen_ticks = MAX(process->last_seen_ticks, thread->end_ticks);
     if (!thread->start_ticks && stream->chunks->len)
         thread->start_ticks = stream_chunk(stream, 0)->start_ticks;
 
@@ -222,6 +223,9 @@ static void take_in_traces(Run *run, uint64_t now_ns) {
     }
     survey_threads(run);
     describe_run(run);
+    for (guint i = 0; i < run->processes->len; i++)
+        perf_map_read(run->processes->pdata[i]);
+    symbols_shorten_names(run->catalogue.symbols);
 }
 
 /* ---- Opening ---- */

@@ -2,6 +2,7 @@ analyzer_sources += files(
   'binary.c',
   'cxx_name.c',
   'debug_info.c',
+  'generated_names.c',
   'module_files.c',
   'names.c',
   'range_map.c',

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "symbols/debug_info.h"
+#include "symbols/generated_names.h"
 #include "symbols/module_files.h"
 #include "symbols/names.h"
 #include "symbols/short_names.h"
@@ -265,6 +266,19 @@ const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *m
             symbols_module(symbols, &(Module){.path = module_name, .build_id = ""});
         function = add_function(symbols, kind, module, keep(symbols, name));
         g_hash_table_insert(symbols->named, g_steal_pointer(&key), function);
+    }
+    return function;
+}
+
+const Function *symbols_generated(Symbols *symbols, const char *label) {
+    g_auto(GeneratedName) parsed = generated_name_parse(label);
+    guint known = symbols->functions->len;
+    const Function *function = symbols_named(symbols, FUNCTION_SAMPLED, "[jit]", parsed.symbol);
+    if (function->index >= known) {
+        Function *own = symbols->functions->pdata[function->index];
+        own->name = own->short_name = own->qualified_name = keep(symbols, parsed.name);
+        own->unit = keep(symbols, parsed.unit);
+        symbols_place_function(symbols, function, parsed.file, parsed.line);
     }
     return function;
 }

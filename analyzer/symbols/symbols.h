@@ -35,6 +35,10 @@ const Function *symbols_function_around(Symbols *symbols, const Module *module, 
 const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *module_name,
                               const char *name);
 
+/* The function in "[jit]" that a run-time compiler's label stands for. All the compilations of one
+ * function give the same. */
+const Function *symbols_generated(Symbols *symbols, const char *label);
+
 /* False for a function that is known only as "module+0xoffset". */
 bool function_is_named(const Function *function);
 
