@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "compare/sources.h"
 #include "output/diff/diff.h"
+#include "output/exports/exports.h"
 #include "trace/error.h"
 
 static char *budget_path, *threshold, *negligible, *calls_increase;
@@ -22,6 +23,10 @@ const GOptionEntry gate_options[] = {
 typedef void (*ComparisonWriter)(const Output *output, const Comparison *comparison);
 
 static ComparisonWriter writer_for(const Writer *export) {
+    if (export == &html_export)
+        return html_write_comparison;
+    if (export == &svg_export)
+        return svg_write_comparison;
     return export ? NULL : diff_write;
 }
 

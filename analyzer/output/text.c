@@ -9,7 +9,8 @@ const char *text_function_name(const Output *output, const Function *function) {
 }
 
 static bool is_harmless(gunichar character) {
-    if (!g_unichar_validate(character))
+    bool is_noncharacter = (character & 0xfffe) == 0xfffe; /* XML forbids them */
+    if (!g_unichar_validate(character) || is_noncharacter)
         return false;
     GUnicodeType type = g_unichar_type(character);
     return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT &&

@@ -1,8 +1,10 @@
-#include "output/report.h"
+#include "output/exports/exports.h"
 
-extern const Writer profile_export;
+extern const Writer folded_export, perfetto_export, chrome_export, speedscope_export, pprof_export,
+    callgrind_export, dot_export, profile_export;
 
 const Writer *const all_exports[] = {
-    &profile_export,
-    NULL,
+    &html_export,   &svg_export,        &folded_export, &perfetto_export,
+    &chrome_export, &speedscope_export, &pprof_export,  &callgrind_export,
+    &dot_export,    &profile_export,    NULL,
 };

@@ -1,0 +1,90 @@
+/* Chrome's trace event format: a timeline in JSON. */
+#include <inttypes.h>
+
+#include "output/exports/slices.h"
+#include "output/json.h"
+
+typedef struct {
+    Json *json;
+    uint32_t pid;
+    uint32_t tid;
+} Chrome;
+
+static void begin_event(const Chrome *chrome, const char *phase, const char *name) {
+    json_begin_object(chrome->json, NULL);
+    json_string(chrome->json, "ph", phase);
+    json_string(chrome->json, "name", name);
+    json_integer(chrome->json, "pid", chrome->pid);
+    json_integer(chrome->json, "tid", chrome->tid);
+}
+
+static void write_name(const Chrome *chrome, const char *kind, const char *name) {
+    begin_event(chrome, "M", kind);
+    json_begin_object(chrome->json, "args");
+    json_string(chrome->json, "name", name);
+    json_end_object(chrome->json);
+    json_end_object(chrome->json);
+}
+
+static void write_event(const Chrome *chrome, const char *phase, const Label *label,
+                        int64_t time_ns) {
+    char microseconds[32];
+    snprintf(microseconds, sizeof microseconds, "%" PRId64 ".%03d", time_ns / 1000,
+             (int)ABS(time_ns % 1000));
+    begin_event(chrome, phase, label->text);
+    json_number(chrome->json, "ts", microseconds);
+    json_end_object(chrome->json);
+}
+
+static void on_track(void *data, const Track *track) {
+    Chrome *chrome = data;
+    chrome->pid = track->pid;
+    chrome->tid = track->tid;
+    if (track->process_name)
+        write_name(chrome, "process_name", track->process_name);
+    write_name(chrome, "thread_name", track->thread_name);
+}
+
+static void on_begin(void *data, const Label *label, int64_t time_ns) {
+    write_event(data, "B", label, time_ns);
+}
+
+static void on_end(void *data, const Label *label, int64_t time_ns) {
+    write_event(data, "E", label, time_ns);
+}
+
+static void on_mark(void *data, const Label *label, int64_t time_ns) {
+    write_event(data, "i", label, time_ns);
+}
+
+static const SliceSink sink = {
+    .capacity = 500000,
+    .track_begin = on_track,
+    .begin = on_begin,
+    .end = on_end,
+    .mark = on_mark,
+};
+
+static bool write_chrome(Report *report, GError **error) {
+    SlicePlan plan;
+    if (!slices_plan(&plan, report, &sink, error))
+        return false;
+    g_autoptr(Labels) labels = labels_new(&report->output, report->profile);
+    g_autoptr(Json) json = json_new(report->output.stream, false);
+    json_begin_object(json, NULL);
+    json_string(json, "displayTimeUnit", "ns");
+    json_begin_array(json, "traceEvents");
+    if (!slices_write(&plan, labels, &(Chrome){.json = json}, error))
+        return false;
+    json_end_array(json);
+    json_end_object(json);
+    fputc('\n', report->output.stream);
+    return true;
+}
+
+const Writer chrome_export = {
+    .name = "chrome",
+    .summary = "a timeline in Chrome's trace event JSON",
+    .flags = WRITER_NEEDS_RECORDING,
+    .write = write_chrome,
+};

@@ -1,0 +1,159 @@
+/* Perfetto's protobuf format: a timeline with marks and thread states. */
+#include "output/exports/perfetto.pb-c.h"
+#include "output/exports/protobuf.h"
+#include "output/exports/slices.h"
+#include "output/text.h"
+
+enum { SEQUENCE_ID = 1, SEQUENCE_STARTS = 1, SEQUENCE_CONTINUES = 2 };
+
+typedef struct {
+    FILE *stream;
+    bool started;
+    GHashTable *interned; /* the Labels that have been written */
+    uint32_t last_uuid;
+    /* Of the current thread: */
+    uint32_t thread_uuid;
+    uint32_t state_uuid; /* 0 until it has a state to show */
+} Perfetto;
+
+static void write_packet(Perfetto *perfetto, Perfetto__Packet *packet) {
+    packet->sequence_id = SEQUENCE_ID;
+    packet->sequence_flags = perfetto->started ? SEQUENCE_CONTINUES : SEQUENCE_STARTS;
+    perfetto->started = true;
+    Perfetto__Trace trace = PERFETTO__TRACE__INIT;
+    trace.n_packet = 1;
+    trace.packet = &packet;
+    protobuf_append(perfetto->stream, &trace.base);
+}
+
+/* Returns the uuid that it gives the track. */
+static uint32_t write_track(Perfetto *perfetto, Perfetto__Track *track) {
+    track->uuid = ++perfetto->last_uuid;
+    Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+    packet.track = track;
+    write_packet(perfetto, &packet);
+    return perfetto->last_uuid;
+}
+
+static void write_process(Perfetto *perfetto, const Track *row) {
+    Perfetto__Process process = PERFETTO__PROCESS__INIT;
+    process.pid = row->pid;
+    process.name = (char *)row->process_name;
+    Perfetto__Track track = PERFETTO__TRACK__INIT;
+    track.process = &process;
+    write_track(perfetto, &track);
+}
+
+static void on_track(void *data, const Track *row) {
+    Perfetto *perfetto = data;
+    if (row->process_name)
+        write_process(perfetto, row);
+    Perfetto__Thread thread = PERFETTO__THREAD__INIT;
+    thread.pid = row->pid;
+    thread.tid = row->tid;
+    thread.name = (char *)row->thread_name;
+    Perfetto__Track track = PERFETTO__TRACK__INIT;
+    track.thread = &thread;
+    perfetto->thread_uuid = write_track(perfetto, &track);
+    perfetto->state_uuid = 0;
+}
+
+static void write_event(Perfetto *perfetto, Perfetto__Event *event, Perfetto__EventType type,
+                        uint32_t track_uuid, int64_t time_ns) {
+    event->type = type;
+    event->track_uuid = track_uuid;
+    Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+    PROTOBUF_SET(packet, timestamp, time_ns);
+    packet.event = event;
+    write_packet(perfetto, &packet);
+}
+
+static void write_end(Perfetto *perfetto, uint32_t track_uuid, int64_t time_ns) {
+    Perfetto__Event event = PERFETTO__EVENT__INIT;
+    write_event(perfetto, &event, PERFETTO__EVENT_TYPE__END, track_uuid, time_ns);
+}
+
+static void intern(Perfetto *perfetto, const Label *label, uint64_t id) {
+    Perfetto__Name name = PERFETTO__NAME__INIT;
+    name.id = id;
+    name.text = label->text;
+    g_autofree char *file = text_safe(label->function->file);
+    Perfetto__Location location = PERFETTO__LOCATION__INIT;
+    location.id = id;
+    location.file = file;
+    location.function = label->text;
+    location.line = label->function->line;
+    Perfetto__Interned interned = PERFETTO__INTERNED__INIT;
+    interned.name = &name;
+    interned.location = &location;
+    Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+    packet.interned = &interned;
+    write_packet(perfetto, &packet);
+}
+
+static void write_labelled(Perfetto *perfetto, Perfetto__EventType type, const Label *label,
+                           int64_t time_ns) {
+    uint64_t id = label->id + 1;
+    if (g_hash_table_add(perfetto->interned, (void *)label))
+        intern(perfetto, label, id);
+    Perfetto__Event event = PERFETTO__EVENT__INIT;
+    PROTOBUF_SET(event, name_id, id);
+    if (*label->function->file)
+        PROTOBUF_SET(event, location_id, id);
+    write_event(perfetto, &event, type, perfetto->thread_uuid, time_ns);
+}
+
+static void on_begin(void *data, const Label *label, int64_t time_ns) {
+    write_labelled(data, PERFETTO__EVENT_TYPE__BEGIN, label, time_ns);
+}
+
+static void on_end(void *data, const Label *label G_GNUC_UNUSED, int64_t time_ns) {
+    Perfetto *perfetto = data;
+    write_end(perfetto, perfetto->thread_uuid, time_ns);
+}
+
+static void on_mark(void *data, const Label *label, int64_t time_ns) {
+    write_labelled(data, PERFETTO__EVENT_TYPE__INSTANT, label, time_ns);
+}
+
+static void on_state(void *data, FtState state, int64_t start_ns, int64_t end_ns) {
+    Perfetto *perfetto = data;
+    if (!perfetto->state_uuid) {
+        Perfetto__Track track = PERFETTO__TRACK__INIT;
+        track.name = "state";
+        PROTOBUF_SET(track, parent_uuid, perfetto->thread_uuid);
+        perfetto->state_uuid = write_track(perfetto, &track);
+    }
+    Perfetto__Event event = PERFETTO__EVENT__INIT;
+    event.name = state == FT_STATE_BLOCKED     ? "blocked"
+                 : state == FT_STATE_PREEMPTED ? "pre-empted"
+                                               : "in the tracer";
+    write_event(perfetto, &event, PERFETTO__EVENT_TYPE__BEGIN, perfetto->state_uuid, start_ns);
+    write_end(perfetto, perfetto->state_uuid, end_ns);
+}
+
+static const SliceSink sink = {
+    .capacity = 2000000,
+    .track_begin = on_track,
+    .begin = on_begin,
+    .end = on_end,
+    .mark = on_mark,
+    .state = on_state,
+};
+
+static bool write_perfetto(Report *report, GError **error) {
+    SlicePlan plan;
+    if (!slices_plan(&plan, report, &sink, error))
+        return false;
+    g_autoptr(Labels) labels = labels_new(&report->output, report->profile);
+    g_autoptr(GHashTable) interned = g_hash_table_new(NULL, NULL);
+    Perfetto perfetto = {.stream = report->output.stream, .interned = interned};
+    return slices_write(&plan, labels, &perfetto, error);
+}
+
+const Writer perfetto_export = {
+    .name = "perfetto",
+    .summary = "a timeline with marks and thread states, for ui.perfetto.dev",
+    .flags = WRITER_NEEDS_RECORDING | WRITER_NEEDS_LOCATIONS | WRITER_BINARY,
+    .write = write_perfetto,
+};
