@@ -1,0 +1,259 @@
+"""The HTML page, used in Chromium with the mouse and the keyboard."""
+
+import re
+
+import pytest
+
+from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded)
+from harness import Workspace
+from viewers import chromium
+
+# WebDriver's codes for keys.
+ENTER, ESCAPE, END, LEFT, UP, RIGHT, DOWN = "\ue007\ue00c\ue010\ue012\ue013\ue014\ue015"
+ROW_HEIGHT = 19
+UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
+
+
+class Page:
+    def __init__(self, browser):
+        from selenium.webdriver import ActionChains
+        self.browser = browser
+        self.actions = lambda: ActionChains(browser, duration=0)
+
+    def open(self, work, *arguments):
+        self.browser.get(export(work, "html", *arguments)[0].as_uri())
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def text(self, selector):
+        return self.find(selector).text
+
+    def texts(self, selector):
+        """The texts of the children of each element that matches."""
+        return self.browser.execute_script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".map((row) => [...row.children].map((cell) => cell.textContent))", selector)
+
+    def rows(self):
+        return self.texts("[role=tabpanel]:not([hidden]) .body .row")
+
+    def click(self, text):
+        self.browser.find_element("xpath", f"//button[.='{text}' or span='{text}']"
+                                           "[not(ancestor::*[@hidden])]").click()
+
+    def press(self, keys):
+        self.actions().send_keys(keys).perform()
+
+    def canvas(self):
+        return self.find("[role=tabpanel]:not([hidden]) canvas")
+
+    def point_at(self, share, depth):
+        """Moves the mouse to a share of the flame graph's width."""
+        box = self.canvas().rect
+        actions = self.actions()
+        actions.w3c_actions.pointer_action.move_to_location(
+            int(box["x"] + share * box["width"]), int(box["y"] + (depth + 0.5) * ROW_HEIGHT))
+        actions.perform()
+
+    def frame_at(self, share, depth):
+        self.point_at(share, depth)
+        return self.text("#tooltip").split("\n")[0]
+
+    def colour_at(self, share, depth):
+        """Red, green and blue, from above the frame's text."""
+        return self.browser.execute_script(
+            "const [canvas, share, y] = arguments;"
+            "return [...canvas.getContext('2d').getImageData(share * canvas.width, y, 1, 1).data]",
+            self.canvas(), share, depth * ROW_HEIGHT + 3)[:3]
+
+
+def nanoseconds(text):
+    number, unit = text.lstrip("~").split()
+    return float(number) * UNITS[unit]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    yield Page(browser)
+    # Script errors show here, and so would any attempt to use the network.
+    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
+
+
+@pytest.fixture(scope="module")
+def bakery(tmp_path_factory):
+    return recorded(tmp_path_factory, "bakery.c")
+
+
+def test_the_first_screen_names_the_hot_spot(page, bakery):
+    page.open(bakery)
+    own = flat(bakery, "self_ns")
+    hottest = max(own, key=own.get)
+    name, share, _ = page.texts("#hot-spots .entry")[0]
+    assert (name, page.text("#details h2")) == (hottest, hottest)
+    assert float(share[:-1]) == pytest.approx(100 * own[hottest] / sum(own.values()), abs=0.06)
+
+
+def test_the_function_table_equals_the_flat_view_and_sorts(page, bakery):
+    page.open(bakery)
+    page.click("Functions")
+    for column, field in ((1, "self_ns"), (3, "total_ns")):
+        shown = {row[0]: nanoseconds(row[column]) for row in page.rows()}
+        assert {name: ns for name, ns in shown.items() if ns} == \
+            pytest.approx(flat(bakery, field), rel=0.006)
+    page.click("Calls")
+    assert [(row[0], row[5]) for row in page.rows()[:2]] == [("knead", "7"), ("fold", "4")]
+    page.click("Function")
+    assert [row[0] for row in page.rows()] == sorted(flat(bakery, "calls"))
+
+
+def test_callers_and_callees_lead_to_each_other(page, bakery):
+    page.open(bakery)
+    page.click("knead")
+    assert {row[0]: row[2] for row in page.texts(".callers .entry")} == {"bake": "3×", "fold": "4×"}
+    page.find(".callers [title=bake]").click()
+    assert {row[0] for row in page.texts(".callees .entry")} == {"knead", "rest"}
+
+
+def test_a_click_zooms_and_escape_zooms_out(page, bakery):
+    page.open(bakery, "--focus", "bake")
+    left, right = page.frame_at(0.002, 2), page.frame_at(0.99, 2)
+    assert {left, right} == {"knead", "rest"}
+    page.actions().click().perform()
+    assert page.text("#details h2") == page.frame_at(0.002, 2) == right
+    page.press(ESCAPE)
+    assert page.frame_at(0.002, 2) == left
+
+
+def test_the_flame_graphs_work_by_keyboard(page, bakery):
+    page.open(bakery, "--focus", "bake")
+    page.press("1" + DOWN)
+    assert page.text("#status").startswith("bake: ")
+    page.press(DOWN + RIGHT + ENTER)
+    assert page.frame_at(0.002, 2) == page.text("#details h2") == page.frame_at(0.99, 2)
+    page.press("2" + DOWN)
+    assert page.text("#details h2") in ("knead", "rest")
+    page.press(DOWN)
+    assert page.text("#details h2") == "bake"
+
+
+def test_search_highlights_filters_and_sums(page, bakery):
+    page.open(bakery, "--focus", "bake")
+    plain = page.colour_at(0.5, 1)
+    page.press("/BAK")
+    assert page.text("#matches") == "1 function, 100.0% of the time"
+    assert page.colour_at(0.5, 1) != plain
+    page.press(ENTER)
+    assert page.text("#details h2") == "bake"
+    page.click("Functions")
+    assert [row[0] for row in page.rows()] == ["bake"]
+    page.press("/" + ESCAPE)
+    assert len(page.rows()) == 3
+
+
+def test_the_tree_opens_and_closes(page, bakery):
+    page.open(bakery, "--focus", "fold")
+    page.press("4" + DOWN + LEFT)
+    assert [row[0] for row in page.rows()] == ["▸fold"]
+    page.press(RIGHT)
+    assert len(page.rows()) >= 3
+
+
+def test_the_thread_selector(page, bakery):
+    page.open(bakery)
+    page.browser.find_element("xpath", "//option[starts-with(., 'shift: apprentice')]").click()
+    page.click("Functions")
+    assert {row[0]: row[5] for row in page.rows()} == {"apprentice": "1", "fold": "4", "knead": "4"}
+
+
+def test_the_theme_switches(page, bakery):
+    page.open(bakery)
+    light = page.colour_at(0.5, 0)
+    page.click("Theme")
+    assert sum(page.colour_at(0.5, 0)) < 384 < sum(light)
+
+
+def test_source_lines(page, tmp_path_factory):
+    page.open(recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000))
+    page.click("knead")
+    hottest = max(page.texts(".lines .entry"), key=lambda row: nanoseconds(row[1]))
+    assert re.fullmatch(rf"{bakery_line('long line')} for .*long line \*/", hottest[0])
+
+
+def test_warnings_are_shown(page, work):
+    work.compile("tree_shapes.c")
+    work.record(FTRACE_MAX_SIZE="1M")
+    with open(work / "trace.bin", "r+b") as trace:
+        trace.truncate(trace.seek(0, 2) * 3 // 4)
+    page.open(work)
+    warnings = work.report("--flat")["warnings"]
+    assert warnings and page.texts("#warnings ul") == [warnings]
+
+
+def test_hostile_names_stay_text(page, tmp_path_factory):
+    page.open(hostile_recording(tmp_path_factory))
+    assert page.frame_at(0.01, 2) == HOSTILE_SHOWN
+    page.press("3/</script>" + ENTER)
+    assert page.rows()[0][0] == page.text("#details h2") == HOSTILE_SHOWN
+    assert "<b>" in page.text("#title")
+    assert page.browser.find_elements("css selector", "b") == []
+
+
+def test_a_hundred_thousand_nodes(page, tmp_path_factory):
+    page.open(recorded(tmp_path_factory, "tree_shapes.c", "wide"))
+    page.press("1" + DOWN * 7 + ENTER)
+    assert page.frame_at(0.5, 7).startswith("step_")
+    page.press("2" + DOWN * 3 + ENTER + "3/step_7")
+    assert [(row[0], row[5]) for row in page.rows()] == [("step_7", "11,111")]
+
+
+def test_fifty_thousand_levels(page, tmp_path_factory):
+    page.open(recorded(tmp_path_factory, "tree_shapes.c", "deep"))
+    assert "Zoom in" in page.text(".legend")
+    page.press("2" + DOWN * 3 + ENTER + "4/step_9" + ENTER)
+    assert "50003 step_9" in [row[0] for row in page.rows()]
+
+
+@pytest.fixture(scope="module")
+def two_builds(tmp_path_factory):
+    """`slower` sleeps far longer in the head, `faster` in the base; only the base calls `gone`."""
+    work = Workspace(tmp_path_factory.mktemp("builds"))
+    work.compile("""#include <unistd.h>
+        static void slower(int head) { usleep(head ? 300000 : 1000); }
+        static void faster(int head) { usleep(head ? 30000 : 100000); }
+        static void gone(void) { usleep(20000); }
+        int main(int n, char **argv) { slower(n > 1); faster(n > 1); if (n == 1) gone(); }
+        """)
+    for side, arguments in (("base", []), ("head", ["head"])):
+        (work / side).mkdir()
+        for run in range(4):
+            work.record("./app", *arguments, FTRACE_OUTPUT=f"{side}/{run}.bin")
+    return work
+
+
+def test_a_diff_is_red_and_blue_and_has_the_verdicts(page, two_builds):
+    two_builds.analyze("--diff", "base", "head", "--export", "html", "-o", "diff.html", status=1)
+    page.browser.get((two_builds / "diff.html").as_uri())
+    assert page.text("#verdict").startswith("Regression")
+    assert page.texts("#hot-spots .entry")[0][::2] == ["slower", "regression"]
+    assert (page.frame_at(0.5, 2), page.frame_at(0.98, 2)) == ("slower", "faster")
+    (red, _, blue), (other_red, _, other_blue) = page.colour_at(0.5, 2), page.colour_at(0.98, 2)
+    assert red > blue + 100 and other_blue > other_red
+
+    page.browser.find_element("xpath", "//option[contains(., 'base')]").click()
+    assert "gone" in [page.frame_at(share / 20, 2) for share in range(12, 20)]
+    page.click("Verdicts")
+    verdicts = two_builds.report("--diff", "base", "head", status=1)["functions"]
+    assert [row[:2] for row in page.rows()] == [[row["name"], row["verdict"]] for row in verdicts]
+
+
+def test_a_diff_as_svg(two_builds):
+    picture = two_builds.analyze("--diff", "base", "head", "--export", "svg", status=1).stdout
+    red, _, blue = bytes.fromhex(re.search(r'<title>slower: .*?fill="#(\w+)"', picture)[1])
+    assert ">Regression" in picture and red > blue + 100
