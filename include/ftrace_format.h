@@ -64,7 +64,7 @@ typedef enum {
     FT_CHUNK_RECORDS = 2,        /* FtRecordsHeader, records */
     FT_CHUNK_PACKED_RECORDS = 3, /* FtRecordsHeader, the records as one LZ4 block */
     FT_CHUNK_EVENTS = 4,         /* FtEventsHeader, FtSlots up to the first FT_EMPTY or the end */
-    FT_CHUNK_PACKED_EVENTS = 5,  /* FtEventsHeader, FtPackedEvents, its four columns */
+    FT_CHUNK_PACKED_EVENTS = 5,  /* FtEventsHeader, FtPackedEvents, its five columns */
     FT_CHUNK_TREE = 6,           /* FtTreeHeader, FtNodes */
 } FtChunkKind;
 
@@ -160,8 +160,9 @@ typedef struct {
     uint32_t context_cut; /* 1 if the stack was deeper, and only its innermost frames are given */
 } FtEventsHeader;
 
-/* The slots, context included, as four columns in this order:
- *   codes   one LZ4 block of `count` 16-bit codes; FT_WIDE_CODE stands for the next wide code
+/* The slots, context included, as five columns in this order:
+ *   flags   (count + 7) / 8 bytes, low bit first: 0 for FT_EXIT, 1 for the next code
+ *   codes   one LZ4 block of 16-bit codes; FT_WIDE_CODE stands for the next wide code
  *   wide    `wide_count` 32-bit codes, unaligned
  *   steps   (count + 1) / 2 bytes of 4-bit steps, low half first; FT_LONG_STEP: the next long step
  *   long    `long_size` bytes of LEB128 steps

@@ -20,10 +20,12 @@ enum {
 /* Far too large for a stack. Threads that pack at the same moment each take one. */
 typedef struct Workspace {
     LZ4_stream_t lz4;
+    uint8_t flags[MOST_SLOTS / 8];
     uint16_t codes[MOST_SLOTS];
     uint32_t wide[MOST_SLOTS];
     uint8_t steps[MOST_SLOTS / 2];
     uint8_t long_steps[MOST_SLOTS * LONGEST_VARINT];
+    uint16_t gathers[256][8]; /* for each byte of flags, the shuffle that keeps their codes */
     struct Workspace *next;
     FtChunk chunk;
     char payload[MOST_PACKED];
@@ -33,6 +35,7 @@ typedef struct {
     Workspace *space;
     const FtSlot *slots;
     unsigned shift;
+    uint16_t *codes;
     uint32_t *wide;
     uint8_t *long_steps;
 } Columns;
@@ -92,14 +95,17 @@ static void split_slots(Columns *columns, uint32_t from, uint32_t to) {
             add_long_step(columns, step);
             step = FT_LONG_STEP;
         }
-        columns->space->codes[i] = (uint16_t)code;
+        uint8_t *flags = &columns->space->flags[i / 8];
+        *flags = (uint8_t)((i % 8 ? *flags : 0) | (code != FT_EXIT) << i % 8);
+        if (code != FT_EXIT)
+            *columns->codes++ = (uint16_t)code;
         uint8_t *pair = &columns->space->steps[i / 2];
         *pair = (uint8_t)(i % 2 ? *pair | step << 4 : step);
     }
 }
 
 #ifdef __x86_64__
-#define AVX2 __attribute__((target("avx2")))
+#define AVX2 __attribute__((target("avx2,popcnt")))
 
 enum { GROUP = 32 };
 
@@ -132,20 +138,43 @@ AVX2 ALWAYS_INLINE __m256i bytes_of(__m256i first, __m256i second) {
     return _mm256_permute4x64_epi64(_mm256_packs_epi16(first, second), 0xD8);
 }
 
+/* One bit for each of 32 codes. */
+AVX2 ALWAYS_INLINE uint32_t equal_bits(__m256i first, __m256i second, uint16_t code) {
+    __m256i wanted = _mm256_set1_epi16((short)code);
+    return (uint32_t)_mm256_movemask_epi8(
+        bytes_of(_mm256_cmpeq_epi16(first, wanted), _mm256_cmpeq_epi16(second, wanted)));
+}
+
+static void prepare_gathers(Workspace *space) {
+    for (unsigned flags = 0; flags < COUNT_OF(space->gathers); flags++)
+        for (unsigned bit = 0, kept = 0; bit < 8; bit++)
+            if (flags >> bit & 1)
+                space->gathers[flags][kept++] = (uint16_t)(2 * bit | (2 * bit + 1) << 8);
+}
+
+AVX2 ALWAYS_INLINE void add_flagged_codes(Columns *columns, __m128i codes, uint8_t flags) {
+    __m128i gather = _mm_loadu_si128((const __m128i *)columns->space->gathers[flags]);
+    _mm_storeu_si128((__m128i *)columns->codes, _mm_shuffle_epi8(codes, gather));
+    columns->codes += __builtin_popcount(flags);
+}
+
 /* Does what split_slots() does, a group at a time. Returns where it stopped. */
 AVX2 static uint32_t split_groups(Columns *result, uint32_t from, uint32_t to) {
     Columns columns = *result; /* a copy that stores of bytes cannot alias */
     const __m128i shift = _mm_cvtsi32_si128((int)columns.shift);
-    const __m256i wide_code = _mm256_set1_epi16(-1);
+    if (!columns.space->gathers[1][0])
+        prepare_gathers(columns.space);
     for (; from + GROUP <= to; from += GROUP) {
         const FtSlot *slots = columns.slots + from;
         __m256i first = narrow(HALVES(slots, CODES), HALVES(slots + 8, CODES));
         __m256i second = narrow(HALVES(slots + 16, CODES), HALVES(slots + 24, CODES));
-        _mm256_storeu_si256((__m256i *)&columns.space->codes[from], first);
-        _mm256_storeu_si256((__m256i *)&columns.space->codes[from + 16], second);
-        uint32_t wide = (uint32_t)_mm256_movemask_epi8(
-            bytes_of(_mm256_cmpeq_epi16(first, wide_code), _mm256_cmpeq_epi16(second, wide_code)));
-        for (; wide; wide &= wide - 1)
+        uint32_t flags = ~equal_bits(first, second, FT_EXIT);
+        memcpy(&columns.space->flags[from / 8], &flags, sizeof flags);
+        add_flagged_codes(&columns, _mm256_castsi256_si128(first), (uint8_t)flags);
+        add_flagged_codes(&columns, _mm256_extracti128_si256(first, 1), (uint8_t)(flags >> 8));
+        add_flagged_codes(&columns, _mm256_castsi256_si128(second), (uint8_t)(flags >> 16));
+        add_flagged_codes(&columns, _mm256_extracti128_si256(second, 1), (uint8_t)(flags >> 24));
+        for (uint32_t wide = equal_bits(first, second, FT_WIDE_CODE); wide; wide &= wide - 1)
             *columns.wide++ = slots[__builtin_ctz(wide)].code;
 
         __m256i steps = bytes_of(sixteen_steps(slots, shift), sixteen_steps(slots + 16, shift));
@@ -182,16 +211,18 @@ bool pack_events(const Block *block, uint32_t count) {
     FtEventsHeader *header = (FtEventsHeader *)space->payload;
     *header = *live;
     header->sync = clock_sync();
-    Columns columns = {space, (const FtSlot *)(live + 1), clock_spare_bits(header->sync),
-                       space->wide, space->long_steps};
+    Columns columns = {
+        space,       (const FtSlot *)(live + 1), clock_spare_bits(header->sync), space->codes,
+        space->wide, space->long_steps};
     split(&columns, count);
 
     FtPackedEvents *sizes = (FtPackedEvents *)(header + 1);
-    char *end = (char *)(sizes + 1);
+    char *end = mempcpy(sizes + 1, space->flags, (count + 7) / 8);
     *sizes = (FtPackedEvents){
         .count = count,
         .shift = columns.shift,
-        .codes_size = compress(space, space->codes, count * sizeof *space->codes, end),
+        .codes_size = compress(space, space->codes,
+                               (size_t)(columns.codes - space->codes) * sizeof *space->codes, end),
         .wide_count = (uint32_t)(columns.wide - space->wide),
         .long_size = (uint32_t)(columns.long_steps - space->long_steps),
     };

@@ -60,7 +60,9 @@ def leb128(number):
 
 
 def pack_slots(slots, shift):
-    narrow = struct.pack(f"<{len(slots)}H", *(min(value, 0xFFFF) for value, _ in slots))
+    flags = bytes(sum((value != EXIT) << bit for bit, (value, _) in enumerate(slots[at:at + 8]))
+                  for at in range(0, len(slots), 8))
+    narrow = b"".join(struct.pack("<H", min(value, 0xFFFF)) for value, _ in slots if value != EXIT)
     wide = [struct.pack("<I", value) for value, _ in slots if value >= 0xFFFF]
     times = [0] + [ticks >> shift for _, ticks in slots]
     steps = [(now - before) % (1 << 32 - shift) for before, now in zip(times, times[1:])]
@@ -69,7 +71,7 @@ def pack_slots(slots, shift):
     pairs = bytes(low | high << 4 for low, high in zip(halves[::2], halves[1::2]))
     codes = lz4_block(narrow)
     sizes = struct.pack("<6I", len(slots), shift, len(codes), len(wide), len(long_steps), 0)
-    return sizes + codes + b"".join(wide) + pairs + long_steps
+    return sizes + flags + codes + b"".join(wide) + pairs + long_steps
 
 
 @dataclass

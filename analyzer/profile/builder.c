@@ -12,7 +12,7 @@ typedef struct {
     const Tally *tally;
     ThreadInfo *info;
     int64_t *running_ns; /* of a frame: on the CPU, compensated, and in no sampled leaf */
-    int64_t *hooks_ns;   /* what compensation has taken from it */
+    int64_t *hooks_ns;   /* what compensation takes from it, unless the selection is raw */
     Place *places;
 } Addition;
 
@@ -73,7 +73,7 @@ const Function *tally_entry(const Process *process, const Tally *tally) {
 
 static void compensate(const Addition *addition) {
     const Tally *tally = addition->tally;
-    HookCost cost = addition->selection->raw ? (HookCost){0, 0} : addition->process->cost;
+    HookCost cost = addition->process->cost;
     g_autofree uint64_t *calls_made = g_new0(uint64_t, tally->count);
     for (uint32_t i = tally->count - 1; i > 0; i--) {
         const TreeNode *node = &tally->nodes[i];
@@ -81,8 +81,10 @@ static void compensate(const Addition *addition) {
             continue;
         calls_made[node->parent] += node->count;
         double hook_ticks = hook_cost_of_frame(cost, (double)node->count, (double)calls_made[i]);
-        addition->running_ns[i] = ns_of(addition, (double)node->ticks - hook_ticks);
-        addition->hooks_ns[i] = ns_of(addition, (double)node->ticks) - addition->running_ns[i];
+        int64_t measured_ns = ns_of(addition, (double)node->ticks);
+        int64_t compensated_ns = ns_of(addition, (double)node->ticks - hook_ticks);
+        addition->running_ns[i] = addition->selection->raw ? measured_ns : compensated_ns;
+        addition->hooks_ns[i] = measured_ns - compensated_ns;
     }
 }
 
@@ -121,13 +123,16 @@ static void add_frame(const Addition *addition, uint32_t index) {
     Node frame = {.function = process_function(addition->process, node->code),
                   .calls = node->count,
                   .self_ns = admit(addition, addition->running_ns[index]),
-                  .hooks_ns = admit(addition, addition->hooks_ns[index])};
+                  .hooks_ns =
+                      addition->selection->raw ? 0 : admit(addition, addition->hooks_ns[index])};
     Place place =
         selector_add(&addition->builder->selector, addition->places[node->parent], &frame);
     addition->places[index] = place;
     addition->info->calls += place.fate == FRAME_SHOWN ? node->count : 0;
-    if (place.node)
-        count_time(addition, frame.self_ns, frame.self_ns);
+    if (place.node) {
+        count_time(addition, frame.self_ns, frame.self_ns + frame.hooks_ns);
+        count_overhead(addition, addition->hooks_ns[index]);
+    }
 }
 
 static void add_leaf(const Addition *addition, const SampledLeaf *leaf) {
@@ -237,23 +242,6 @@ static bool *find_used_nodes(const Tally *tally) {
     return used;
 }
 
-/* What compensation takes out of the selected frames, or would if the selection were not raw. */
-static void count_hooks(const Addition *addition) {
-    const Tally *tally = addition->tally;
-    g_autofree int64_t *compensated_ns = g_new0(int64_t, tally->count);
-    Addition compensated = *addition;
-    compensated.selection = &(Selection){0};
-    compensated.running_ns = compensated_ns;
-    compensate(&compensated);
-    int64_t hooks_ns = 0;
-    for (uint32_t i = 1; i < tally->count; i++)
-        if (addition->places[i].node)
-            hooks_ns = add_ns(hooks_ns,
-                              ns_of(addition, (double)tally->nodes[i].ticks) - compensated_ns[i]);
-    count_overhead(addition, hooks_ns);
-    count_time(addition, 0, addition->selection->raw ? 0 : hooks_ns);
-}
-
 static void keep_thread(Profile *profile, const ThreadInfo *info) {
     ThreadInfo *copy = g_memdup2(info, sizeof *info);
     g_ptr_array_add(profile->storage, copy);
@@ -288,7 +276,6 @@ void builder_add_thread(Builder *builder, Thread *thread, const Tally *tally) {
             add_node(&addition, i);
     for (guint i = 0; i < leaves->len; i++)
         add_leaf(&addition, &g_array_index(leaves, SampledLeaf, i));
-    count_hooks(&addition);
 
     if (!has_switches && !info->blocked_ns && !info->preempted_ns)
         info->blocked_ns = info->preempted_ns = -1;

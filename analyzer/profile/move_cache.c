@@ -10,7 +10,7 @@ typedef struct {
     uint32_t code;
     uint32_t to;
     uint32_t next_offset; /* in bytes, which saves a shift on the loop's critical path */
-    uint64_t ticks; /* spent in `from` before it */
+    uint64_t ticks;       /* spent in `from` before it */
 } Move;
 
 struct MoveCache {

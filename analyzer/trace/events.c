@@ -2,7 +2,15 @@
 
 #include <lz4.h>
 
-enum { GROUP_SIZE = 64, WIDE_FLAG = 0x10 };
+enum { GROUP_SIZE = 64, WIDE_MARK = 0x10 };
+
+/* Where the columns of a packed chunk start. */
+typedef struct {
+    const uint8_t *flags;
+    const uint8_t *codes;
+    const uint8_t *wide;
+    const uint8_t *steps;
+} Columns;
 
 /* Rebuilds whole times from their low halves. */
 typedef struct {
@@ -39,16 +47,7 @@ static bool read_slots(Events *events, const FtEventsHeader *header, size_t size
     return true;
 }
 
-/* Loops of a fixed length, which the compiler turns into vector instructions. */
-static bool widen_group(uint32_t *restrict codes, const uint16_t *restrict narrow_codes) {
-    uint16_t any_wide = 0;
-    for (int i = 0; i < GROUP_SIZE; i++) {
-        codes[i] = narrow_codes[i];
-        any_wide |= narrow_codes[i] == FT_WIDE_CODE;
-    }
-    return any_wide;
-}
-
+/* A loop of a fixed length, which the compiler turns into vector instructions. */
 static void spread_group(uint8_t *restrict steps, const uint8_t *restrict pairs) {
     for (int i = 0; i < GROUP_SIZE / 2; i++) {
         steps[2 * i] = pairs[i] & 0xF;
@@ -64,28 +63,39 @@ static void unpack_steps(Events *events, const uint8_t *pairs) {
         events->steps[i] = pairs[i / 2] >> i % 2 * 4 & 0xF;
 }
 
-/* Also flags the steps of the wide codes, which may change the epoch. */
-static bool unpack_codes(Events *events, const FtPackedEvents *packed, const uint8_t *columns) {
-    int size = (int)(packed->count * sizeof(uint16_t));
-    if (size && LZ4_decompress_safe((const char *)columns, (char *)events->narrow_codes,
-                                    (int)packed->codes_size, size) != size)
-        return false;
-    const uint8_t *wide = columns + packed->codes_size;
-    uint32_t wide_left = packed->wide_count;
-    for (uint32_t group = 0; group < packed->count; group += GROUP_SIZE) {
-        if (!widen_group(events->codes + group, events->narrow_codes + group))
-            continue;
-        for (uint32_t i = group; i < MIN(group + GROUP_SIZE, packed->count); i++) {
-            if (events->codes[i] != FT_WIDE_CODE)
+/* The flags of the group of slots that starts at `first`. */
+static uint64_t flags_of_group(const uint8_t *flags, uint32_t first, uint32_t count) {
+    uint64_t bits = 0;
+    if (G_LIKELY(count - first >= GROUP_SIZE)) {
+        memcpy(&bits, flags + first / 8, sizeof bits);
+        return bits;
+    }
+    memcpy(&bits, flags + first / 8, (count - first + 7) / 8);
+    return bits & (((uint64_t)1 << (count - first)) - 1);
+}
+
+/* Also marks the steps of the wide codes, which may change the epoch. */
+static bool unpack_codes(Events *events, const FtPackedEvents *packed, const Columns *columns) {
+    int size = LZ4_decompress_safe((const char *)columns->codes, (char *)events->narrow_codes,
+                                   (int)packed->codes_size, sizeof events->narrow_codes);
+    const uint16_t *narrow = events->narrow_codes;
+    const uint8_t *wide = columns->wide;
+    memset(events->codes, FT_EXIT, events->count * sizeof *events->codes);
+    for (uint32_t group = 0; group < events->count; group += GROUP_SIZE) {
+        uint64_t flags = flags_of_group(columns->flags, group, events->count);
+        for (; flags; flags &= flags - 1) {
+            size_t i = group + (size_t)__builtin_ctzll(flags);
+            events->codes[i] = *narrow;
+            if (G_LIKELY(*narrow++ != FT_WIDE_CODE))
                 continue;
-            if (wide_left-- == 0)
+            if (wide == columns->steps)
                 return false;
             memcpy(&events->codes[i], wide, sizeof(uint32_t));
             wide += sizeof(uint32_t);
-            events->steps[i] |= WIDE_FLAG;
+            events->steps[i] |= WIDE_MARK;
         }
     }
-    return true;
+    return (const char *)narrow - (const char *)events->narrow_codes == size;
 }
 
 static bool read_leb128(const uint8_t **at, const uint8_t *end, uint32_t *value) {
@@ -114,9 +124,9 @@ static bool unpack_times(Events *events, const FtEventsHeader *header, const FtP
     const uint8_t *end = long_steps + packed->long_size;
     Timekeeper keeper = timekeeper_new(header->start_ticks);
     uint32_t low_half = 0;
-    events->steps[packed->count] = WIDE_FLAG; /* stops add_short_steps() */
+    events->steps[packed->count] = WIDE_MARK; /* stops add_short_steps() */
     for (uint32_t i = 0; i < packed->count;) {
-        uint32_t step = events->steps[i] & ~WIDE_FLAG;
+        uint32_t step = events->steps[i] & ~WIDE_MARK;
         if (step == FT_LONG_STEP && !read_leb128(&long_steps, end, &step))
             return false;
         low_half += step << packed->shift;
@@ -135,15 +145,19 @@ static bool unpack_columns(Events *events, const FtEventsHeader *header, size_t 
     const FtPackedEvents *packed = (const FtPackedEvents *)(header + 1);
     if (size < sizeof *packed || packed->count > FT_MAX_SLOTS || packed->shift >= 32)
         return false;
-    const uint8_t *columns = (const uint8_t *)(packed + 1);
-    uint64_t steps_offset = packed->codes_size + (uint64_t)packed->wide_count * sizeof(uint32_t);
-    uint64_t long_steps_offset = steps_offset + (packed->count + 1) / 2;
-    if (long_steps_offset + packed->long_size > size - sizeof *packed)
+    uint64_t flags_size = (packed->count + 7) / 8, steps_size = (packed->count + 1) / 2;
+    uint64_t wide_size = (uint64_t)packed->wide_count * sizeof(uint32_t);
+    if (flags_size + packed->codes_size + wide_size + steps_size + packed->long_size >
+        size - sizeof *packed)
         return false;
+    Columns columns = {.flags = (const uint8_t *)(packed + 1)};
+    columns.codes = columns.flags + flags_size;
+    columns.wide = columns.codes + packed->codes_size;
+    columns.steps = columns.wide + wide_size;
     events->count = packed->count;
-    unpack_steps(events, columns + steps_offset);
-    return unpack_codes(events, packed, columns) &&
-           unpack_times(events, header, packed, columns + long_steps_offset);
+    unpack_steps(events, columns.steps);
+    return unpack_codes(events, packed, &columns) &&
+           unpack_times(events, header, packed, columns.steps + steps_size);
 }
 
 bool events_unpack(Events *events, const Chunk *chunk, const void *payload) {
