@@ -6,7 +6,7 @@
 #include "compare/runs.h"
 
 /* The chance that an unchanged program is called a regression, however noisy it is. */
-#define FALSE_ALARM_RISK 0.01
+#define FALSE_ALARM_RISK 0.002
 
 /* Each side needs a run. `risk` is the part of FALSE_ALARM_RISK that this comparison may use. */
 Comparison *compare_runs(RunSet *const sets[SIDES], const Budget *budget, double risk);

@@ -10,6 +10,11 @@ typedef struct {
     double usual_ns;
 } Witness;
 
+struct Drift {
+    GArray *witnesses;
+    Series slowness[SIDES]; /* of each run, by all of them; 1 is usual */
+};
+
 /* A function that mostly waits does not keep pace with the processor. */
 static GArray *choose_witnesses(const Matching *matching, double work_ns) {
     GArray *witnesses = g_array_new(false, false, sizeof(Witness));
@@ -27,14 +32,21 @@ static GArray *choose_witnesses(const Matching *matching, double work_ns) {
     return witnesses;
 }
 
-static double slowness_of(const GArray *witnesses, Side side, unsigned run) {
+static Series slowness_of(const GArray *witnesses, Side side, const Match *left_out) {
+    unsigned runs = g_array_index(witnesses, Witness, 0).match->judged_ns[side].count;
+    Series slowness = {g_new(double, runs), runs};
     g_autofree double *ratios = g_new(double, witnesses->len);
-    for (guint i = 0; i < witnesses->len; i++) {
-        const Witness *witness = &g_array_index(witnesses, Witness, i);
-        ratios[i] = witness->match->judged_ns[side].values[run] / witness->usual_ns;
+    for (unsigned run = 0; run < runs; run++) {
+        unsigned count = 0;
+        for (guint i = 0; i < witnesses->len; i++) {
+            const Witness *witness = &g_array_index(witnesses, Witness, i);
+            if (witness->match != left_out)
+                ratios[count++] = witness->match->judged_ns[side].values[run] / witness->usual_ns;
+        }
+        double median = series_median((Series){ratios, count});
+        slowness.values[run] = median > 0 ? median : 1;
     }
-    double median = series_median((Series){ratios, witnesses->len});
-    return median > 0 ? median : 1;
+    return slowness;
 }
 
 Drift *drift_measure(const Matching *matching, double work_ns) {
@@ -42,26 +54,37 @@ Drift *drift_measure(const Matching *matching, double work_ns) {
     if (witnesses->len < FEWEST_WITNESSES)
         return NULL;
     Drift *drift = g_new(Drift, 1);
-    for (Side side = BASE; side < SIDES; side++) {
-        unsigned count = matching->total->self_ns[side].count;
-        drift->slowness[side] = (Series){g_new(double, count), count};
-        for (unsigned run = 0; run < count; run++)
-            drift->slowness[side].values[run] = slowness_of(witnesses, side, run);
-    }
+    for (Side side = BASE; side < SIDES; side++)
+        drift->slowness[side] = slowness_of(witnesses, side, NULL);
+    drift->witnesses = g_steal_pointer(&witnesses);
     return drift;
 }
 
 void drift_free(Drift *drift) {
+    g_array_unref(drift->witnesses);
     g_free(drift->slowness[BASE].values);
     g_free(drift->slowness[HEAD].values);
     g_free(drift);
 }
 
-Series drift_remove(const Drift *drift, Side side, Series times) {
+/* A function that took part in its own correction would hide some of its change. */
+static bool must_stand_aside(const Drift *drift, const Match *match) {
+    for (guint i = 0; i < drift->witnesses->len; i++)
+        if (g_array_index(drift->witnesses, Witness, i).match == match)
+            return drift->witnesses->len > FEWEST_WITNESSES;
+    return false;
+}
+
+void drift_remove(const Drift *drift, const Match *match, Series steady[SIDES]) {
+    bool stands_aside = must_stand_aside(drift, match);
+    for (Side side = BASE; side < SIDES; side++)
+        steady[side] = stands_aside ? slowness_of(drift->witnesses, side, match)
+                                    : series_copy(drift->slowness[side]);
     /* At the base's usual speed, so that a change is a share of the time that the table shows. */
-    double usual = series_typical(drift->slowness[BASE]);
-    Series steady = {g_new(double, times.count), times.count};
-    for (unsigned run = 0; run < times.count; run++)
-        steady.values[run] = times.values[run] * usual / drift->slowness[side].values[run];
-    return steady;
+    double usual = series_typical(steady[BASE]);
+    for (Side side = BASE; side < SIDES; side++) {
+        double *values = steady[side].values;
+        for (unsigned run = 0; run < steady[side].count; run++)
+            values[run] = match->judged_ns[side].values[run] * usual / values[run];
+    }
 }

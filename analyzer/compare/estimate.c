@@ -10,12 +10,12 @@ enum { TRIM_DIVISOR = 5, FEWEST_KEPT = 4 };
 
 #define INTERVAL_RISK 0.025
 
-static double *copy_values(Series series) {
-    return g_memdup2(series.values, series.count * sizeof *series.values);
+Series series_copy(Series series) {
+    return (Series){g_memdup2(series.values, series.count * sizeof *series.values), series.count};
 }
 
 double series_median(Series series) {
-    g_autofree double *values = copy_values(series);
+    g_autofree double *values = series_copy(series).values;
     return gsl_stats_median(values, 1, series.count);
 }
 
@@ -32,7 +32,7 @@ Estimate estimate_level(Series series, double resolution) {
     unsigned count = series.count;
     if (count == 1)
         return (Estimate){series.values[0], INFINITY, 0};
-    g_autofree double *values = copy_values(series);
+    g_autofree double *values = series_copy(series).values;
     gsl_sort(values, 1, count);
     unsigned cut = count < FEWEST_KEPT ? 0 : MIN(count / TRIM_DIVISOR, (count - FEWEST_KEPT) / 2);
     unsigned kept = count - 2 * cut;
@@ -47,7 +47,7 @@ Estimate estimate_level(Series series, double resolution) {
 }
 
 static Estimate paired_change(const Series series[SIDES], double resolution) {
-    g_autofree double *differences = copy_values(series[HEAD]);
+    g_autofree double *differences = series_copy(series[HEAD]).values;
     for (unsigned i = 0; i < series[HEAD].count; i++)
         differences[i] -= series[BASE].values[i];
     return estimate_level((Series){differences, series[HEAD].count}, resolution);

@@ -16,6 +16,7 @@ typedef struct {
     double freedom; /* Student's degrees of freedom */
 } Estimate;
 
+Series series_copy(Series series); /* free its values with g_free() */
 double series_median(Series series);
 double series_typical(Series series); /* the trimmed mean */
 bool series_varies(Series series);

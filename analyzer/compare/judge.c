@@ -98,8 +98,8 @@ static Reading read_times(const Judge *judge, const Match *match, const Series t
 }
 
 static Reading read_steady_times(const Judge *judge, const Match *match, Test test) {
-    Series times[SIDES] = {drift_remove(judge->drift, BASE, match->judged_ns[BASE]),
-                           drift_remove(judge->drift, HEAD, match->judged_ns[HEAD])};
+    Series times[SIDES];
+    drift_remove(judge->drift, match, times);
     test.allowance *= UNEVEN_DRIFT;
     Reading reading = read_times(judge, match, times, test);
     g_free(times[BASE].values);

@@ -6,6 +6,7 @@ endif
 # Each name stands for test_NAME.c, which is linked with the analyzer's core.
 unit_tests = [
   'names',
+  'statistics',
 ]
 
 foreach name : unit_tests
