@@ -9,6 +9,7 @@ import os
 import pty
 import re
 import resource
+import select
 import shutil
 import signal
 import struct
@@ -16,7 +17,7 @@ import termios
 
 import pytest
 
-from harness import calls_by_name
+from harness import TIMEOUT_S, calls_by_name
 
 VIEWS = ["--flat", "--tree", "--callers", "--graph", "--threads", "--modules", "--replay",
          "--slowest=*", "--suggest", "--info", "--latency"]
@@ -88,7 +89,7 @@ def terminal(work, *arguments, columns=80, **variables):
 def read_to_end(screen):
     text = b""
     with contextlib.suppress(OSError):  # a terminal ends with EIO
-        while chunk := screen.read(65536):
+        while select.select([screen], [], [], TIMEOUT_S)[0] and (chunk := screen.read(65536)):
             text += chunk
     return text.decode().replace("\r\n", "\n")
 
@@ -106,7 +107,7 @@ def test_help_and_version(work):
 @pytest.mark.parametrize("arguments, message", [
     ("--nonsense", "Unknown option --nonsense"),
     ("--flat --tree", "choose one"),
-    ("--tree --export folded", "choose one"),
+    ("--tree --export profile", "choose one"),
     ("--tree --latency", "--latency goes with --flat"),
     ("--mode summary", "--mode goes with --run"),
     ("--format yaml", "text, json, csv"),
@@ -155,7 +156,7 @@ def test_run_reports_after_ctrl_c(traced):
         assert b"waiting" in screen.readline()
         screen.write(b"\x03")
         text = read_to_end(screen)
-        assert process.wait() == 128 + signal.SIGINT
+        assert process.wait(TIMEOUT_S) == 128 + signal.SIGINT
     assert "SIGINT" in text and "leaf" in text
 
 
@@ -163,7 +164,7 @@ def test_run_passes_a_request_to_terminate_on(traced):
     with traced.start(traced.analyzer, "--run", "--", "./app", "wait") as process:
         assert process.stdout.readline() == "waiting\n"
         process.terminate()
-        assert "leaf" in process.communicate()[0]
+        assert "leaf" in process.communicate(timeout=TIMEOUT_S)[0]
     assert process.returncode == 128 + signal.SIGTERM
 
 

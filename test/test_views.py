@@ -41,15 +41,12 @@ def gprof_edges(work):
     work.compile("shop.c", "-O0", "-D_GNU_SOURCE", "-pg", output="profiled", instrument=False)
     work.run("./profiled")
     graph = work.run(require("gprof"), "-bq", "profiled").stdout
-    edges, caller = Counter(), None
-    for line in graph.splitlines():
-        line = re.sub(r" <cycle \d+>", "", line)
-        if primary := re.match(r"\[\d+\].* (\w+) \[\d+\]$", line):
-            caller = primary[1]
-        elif line.startswith("---"):
-            caller = None
-        elif caller and (child := re.search(r"(\d+)(?:/\d+)? +(\w+) \[\d+\]$", line)):
-            edges[caller, child[2]] += int(child[1])
+    edges = Counter()
+    for entry in re.sub(r" <cycle \d+>", "", graph).split("-----\n"):
+        if callee := re.search(r"^\[\d+\].* (\w+) \[\d+\]$", entry, re.M):
+            callers = entry[:callee.start()]
+            for calls, caller in re.findall(r"(\d+)(?:/\d+)? +(\w+) \[\d+\]$", callers, re.M):
+                edges[caller, callee[1]] += int(calls)
     return edges
 
 

@@ -109,9 +109,9 @@ static bool record(const Bench *bench, Side side, GError **error) {
     if (log < 0)
         return fail(error, "cannot create %s: %s", bench->log_path, g_strerror(errno));
     char *argv[] = {"/bin/sh", "-c", bench->invocation->operands[side], NULL};
-    GPid pid = 0;
-    bool recorded = launch_start(argv, bench->environment, log, &pid, error) &&
-                    check_run(bench, side, launch_wait(pid), log, error);
+    int wait_status = 0;
+    bool recorded = launch_run(argv, bench->environment, log, &wait_status, error) &&
+                    check_run(bench, side, wait_status, log, error);
     close(log);
     return recorded;
 }

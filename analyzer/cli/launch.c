@@ -63,8 +63,26 @@ char **launch_environment(const char *trace_path, GError **error) {
     return g_environ_setenv(environment, "FTRACE_OUTPUT", trace_path, TRUE);
 }
 
-bool launch_start(char **argv, char **environment, int output_descriptor, GPid *pid,
-                  GError **error) {
+static const int stop_signals[] = {SIGINT, SIGQUIT, SIGTERM};
+
+static void mask_stop_signals(int how) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+        sigaddset(&set, stop_signals[i]);
+    pthread_sigmask(how, &set, NULL);
+}
+
+/* `mask` is the program's signal mask, or NULL for ours. */
+static bool spawn(char **argv, char **environment, int output_descriptor, const sigset_t *mask,
+                  GPid *pid, GError **error) {
+    signal(SIGCHLD, SIG_DFL); /* while it is ignored, the exit status is thrown away */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    if (mask) {
+        posix_spawnattr_setsigmask(&attributes, mask);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    }
     /* Not g_spawn, which resets signals that the user's shell has told the program to ignore. */
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -73,13 +91,19 @@ bool launch_start(char **argv, char **environment, int output_descriptor, GPid *
         posix_spawn_file_actions_adddup2(&actions, output_descriptor, STDERR_FILENO);
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     }
-    int failure = posix_spawnp(pid, argv[0], &actions, NULL, argv, environment);
+    int failure = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environment);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (!failure)
         return true;
     if (!strchr(argv[0], '/') && g_file_test(argv[0], G_FILE_TEST_IS_REGULAR))
         return fail(error, "cannot run %s: it is not on the PATH. Write ./%s", argv[0], argv[0]);
     return fail(error, "cannot run %s: %s", argv[0], g_strerror(failure));
+}
+
+bool launch_start(char **argv, char **environment, int output_descriptor, GPid *pid,
+                  GError **error) {
+    return spawn(argv, environment, output_descriptor, NULL, pid, error);
 }
 
 static volatile sig_atomic_t awaited_pid, interrupted;
@@ -93,17 +117,30 @@ static void pass_on(int signal_number, siginfo_t *info, void *context) {
 }
 
 int launch_wait(GPid pid) {
-    static const int signals[] = {SIGINT, SIGQUIT, SIGTERM};
     struct sigaction handler = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
-    struct sigaction previous[G_N_ELEMENTS(signals)];
+    struct sigaction previous[G_N_ELEMENTS(stop_signals)];
     awaited_pid = pid;
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        sigaction(signals[i], &handler, &previous[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+        sigaction(stop_signals[i], &handler, &previous[i]);
+    mask_stop_signals(SIG_UNBLOCK);
     int wait_status = 0;
     TEMP_FAILURE_RETRY(waitpid(pid, &wait_status, 0));
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        sigaction(signals[i], &previous[i], NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+        sigaction(stop_signals[i], &previous[i], NULL);
     return wait_status;
+}
+
+bool launch_run(char **argv, char **environment, int output_descriptor, int *wait_status,
+                GError **error) {
+    sigset_t original;
+    pthread_sigmask(SIG_BLOCK, NULL, &original);
+    mask_stop_signals(SIG_BLOCK);
+    GPid pid = 0;
+    bool started = spawn(argv, environment, output_descriptor, &original, &pid, error);
+    if (started)
+        *wait_status = launch_wait(pid);
+    pthread_sigmask(SIG_SETMASK, &original, NULL);
+    return started;
 }
 
 bool launch_was_interrupted(void) {

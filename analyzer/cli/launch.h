@@ -21,6 +21,11 @@ bool launch_start(char **argv, char **environment, int output_descriptor, GPid *
  * not end us, and a request to terminate is passed on to it. */
 int launch_wait(GPid pid);
 
+/* Both in one, with no moment between them in which a signal could end us and orphan the program.
+ */
+bool launch_run(char **argv, char **environment, int output_descriptor, int *wait_status,
+                GError **error);
+
 /* Whether a signal asked us to stop during any launch_wait(). */
 bool launch_was_interrupted(void);
 

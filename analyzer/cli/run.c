@@ -73,11 +73,7 @@ static bool record(char **program, const char *path, int *wait_status, GError **
         return fail(error, "--run cannot read a trace back from %s. Name a file with --trace FILE.",
                     path);
     g_auto(GStrv) environment = launch_environment(path, error);
-    GPid pid = 0;
-    if (!environment || !launch_start(program, environment, -1, &pid, error))
-        return false;
-    *wait_status = launch_wait(pid);
-    return true;
+    return environment && launch_run(program, environment, -1, wait_status, error);
 }
 
 int run_and_report(const Arguments *arguments, GError **error) {

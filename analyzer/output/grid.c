@@ -3,7 +3,7 @@
 enum {
     GAP = 2,
     BATCH_ROWS = 4096,   /* held back to measure; a later batch can only widen the columns */
-    ROOMY_ELASTIC = 36,  /* other columns are dropped to leave this much for a name */
+    ROOMY_ELASTIC = 42,  /* other columns are dropped to leave this much for a name */
     NARROWEST_TEXT = 12, /* below this, overflowing the terminal is the lesser evil */
 };
 
@@ -125,7 +125,7 @@ static void write_cell(const Grid *grid, size_t column, const Cell *cell, unsign
     unsigned room = MAX(width, affixes + NARROWEST_TEXT) - affixes;
     g_autofree char *text = grid->columns[column].flags & COLUMN_CUT_END
                                 ? text_fit_start(cell->text, room)
-                                : text_fit(cell->text, room);
+                                : text_fit_name(cell->text, room);
     unsigned used = affixes + text_width(text);
     unsigned padding = width > used ? width - used : 0;
     bool left = grid->columns[column].flags & (COLUMN_LEFT | COLUMN_ELASTIC);

@@ -76,6 +76,37 @@ char *text_fit_start(const char *safe, unsigned width) {
     return g_strdup_printf("%.*s…", (int)(advance(safe, width - 1) - safe), safe);
 }
 
+/* What follows the first "::" outside brackets, or NULL. */
+static const char *after_scope(const char *name) {
+    int depth = 0;
+    for (const char *next = name; *next; next++) {
+        if (depth == 0 && g_str_has_prefix(next, "::"))
+            return next + strlen("::");
+        depth += (strchr("<({", *next) != NULL) - (strchr(">)}", *next) != NULL);
+    }
+    return NULL;
+}
+
+char *text_fit_name(const char *safe, unsigned width) {
+    if (text_width(safe) <= width || width < 2)
+        return text_fit(safe, width);
+    for (const char *rest = safe; rest; rest = after_scope(rest)) {
+        const char *lead = rest == safe ? "" : "…";
+        unsigned room = width - text_width(lead);
+        if (text_width(rest) <= room)
+            return g_strconcat(lead, rest, NULL);
+        /* The class says more than the arguments do. */
+        const char *member = after_scope(rest);
+        if (member && after_scope(member))
+            continue;
+        const char *arguments = strpbrk(member ? member : rest, "<(");
+        const char *end = advance(rest, room - 1);
+        if (arguments && end > arguments)
+            return g_strdup_printf("%s%.*s…", lead, (int)(end - rest), rest);
+    }
+    return text_fit(safe, width);
+}
+
 Style text_heat(double part, double whole) {
     if (whole <= 0 || part < 0.02 * whole)
         return STYLE_PLAIN;
@@ -108,13 +139,15 @@ void text_line(const Output *output, Style style, const char *format, ...) {
     fputc('\n', output->stream);
 }
 
-/* Where to end a line: at the last space that fits, or after a word that is too long. */
-static const char *line_end(const char *safe, unsigned width) {
+/* Where to end a line: at the last space that fits. Only a `strict` width splits a long word. */
+static const char *line_end(const char *safe, unsigned width, bool strict) {
     const char *limit = advance(safe, width);
     if (!*limit)
         return limit;
     const char *space = memrchr(safe, ' ', limit - safe + 1);
-    return space ? space : strchrnul(limit, ' ');
+    if (space)
+        return space;
+    return strict && limit > safe ? limit : strchrnul(limit, ' ');
 }
 
 void text_paragraph(const Output *output, Style style, const char *format, ...) {
@@ -125,7 +158,7 @@ void text_paragraph(const Output *output, Style style, const char *format, ...) 
     unsigned width = output->width ? MIN(output->width, WIDEST_PARAGRAPH) : WIDEST_PARAGRAPH;
     const char *rest = safe;
     do {
-        const char *end = line_end(rest, width);
+        const char *end = line_end(rest, width, output->width != 0);
         g_autofree char *line = g_strndup(rest, end - rest);
         text_put(output, style, line);
         fputc('\n', output->stream);

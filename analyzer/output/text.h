@@ -26,6 +26,9 @@ char *text_fit(const char *safe, unsigned width);
 /* The same, but it loses its end, as suits a line of source. */
 char *text_fit_start(const char *safe, unsigned width);
 
+/* The same for a function's name, which first loses its outer scopes and then its arguments. */
+char *text_fit_name(const char *safe, unsigned width);
+
 /* Red for a large share of the whole, yellow for a notable one. */
 Style text_heat(double part, double whole);
 

@@ -62,10 +62,11 @@ static char *describe_totals(const Report *report) {
                                view_amount(profile->processes->len, "process", "processes").text);
     if (profile->run.overhead_ns > 0)
         g_string_append_printf(
-            text, "; tracer overhead %s (%s of measured) %s",
+            text, ", %s %s (%s) of tracer overhead",
+            report->selection->raw ? "including" : "after taking out",
             format_duration(profile->run.overhead_ns).text,
-            format_percent((double)profile->run.overhead_ns, (double)profile->run.measured_ns).text,
-            report->selection->raw ? "left in" : "taken out");
+            format_percent((double)profile->run.overhead_ns, (double)profile->run.measured_ns)
+                .text);
     return g_string_free(text, FALSE);
 }
 

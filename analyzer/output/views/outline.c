@@ -1,8 +1,9 @@
 #include "output/views/outline.h"
 
-#include <math.h>
-
 enum { BRANCH_WIDTH = 2, LEVELS_WITHOUT_TERMINAL = 40, FEWEST_LEVELS = 4 };
+
+/* The levels of a function that calls itself all look alike, and would crowd out the rest. */
+static const double RECURSION_DISCOUNT = 0.6;
 
 /* A node on the way from the root to the current row. */
 typedef struct {
@@ -32,46 +33,62 @@ static bool qualifies(const Node *node, const OutlineLimits *limits) {
            (!limits->depth || node->depth <= limits->depth);
 }
 
-static int compare_claims(const void *left, const void *right, void *data) {
-    const Node *a = left, *b = right;
-    double discount = ((const OutlineLimits *)data)->discount;
-    double claim_a = (double)a->total_ns * pow(discount, a->depth);
-    double claim_b = (double)b->total_ns * pow(discount, b->depth);
-    if (claim_a != claim_b)
-        return claim_a > claim_b ? -1 : 1;
-    return (a->depth > b->depth) - (a->depth < b->depth);
+/* A node that may be shown next. */
+typedef struct {
+    uint32_t node;
+    double weight; /* what is left of the discounts on the way to it */
+    double claim;
+} Candidate;
+
+static int compare_claims(const void *left, const void *right, G_GNUC_UNUSED void *data) {
+    const Candidate *a = left, *b = right;
+    if (a->claim != b->claim)
+        return a->claim > b->claim ? -1 : 1;
+    return (a->node > b->node) - (a->node < b->node);
 }
 
-static void offer(GSequence *frontier, const Profile *tree, uint32_t index,
-                  const OutlineLimits *limits) {
-    if (index && qualifies(profile_node(tree, index), limits))
-        g_sequence_insert_sorted(frontier, profile_node(tree, index), compare_claims,
-                                 (void *)limits);
-}
-
-/* Grows the shown part from the root. A node can only be next once its parent and its costlier
- * siblings are in, so the rest of the tree is never looked at. */
-static void choose_costliest(Outline *outline, const OutlineLimits *limits) {
-    const Node *root = profile_node(outline->tree, PROFILE_ROOT);
-    g_autoptr(GSequence) frontier = g_sequence_new(NULL);
-    offer(frontier, outline->tree, root->first_child, limits);
-    for (size_t rows = 0; rows < limits->rows && !g_sequence_is_empty(frontier); rows++) {
-        GSequenceIter *best = g_sequence_get_begin_iter(frontier);
-        const Node *node = g_sequence_get(best);
-        g_sequence_remove(best);
-        outline->shown[node - root] = true;
-        offer(frontier, outline->tree, node->first_child, limits);
-        offer(frontier, outline->tree, node->next_sibling, limits);
+static void offer_children(GSequence *frontier, const Profile *tree, const Candidate *parent,
+                           const OutlineLimits *limits) {
+    const Node *caller = profile_node(tree, parent->node);
+    uint32_t index = caller->first_child;
+    /* They come by falling total, so the first few are all that have a chance. */
+    for (size_t count = 0; index && count <= limits->rows; count++) {
+        const Node *node = profile_node(tree, index);
+        if (!qualifies(node, limits))
+            break;
+        double discount =
+            node->function == caller->function ? RECURSION_DISCOUNT : limits->discount;
+        Candidate child = {index, parent->weight * discount, 0};
+        child.claim = child.weight * (double)node->total_ns;
+        g_sequence_insert_sorted(frontier, g_memdup2(&child, sizeof child), compare_claims, NULL);
+        index = node->next_sibling;
     }
 }
 
-static uint32_t if_shown(const Outline *outline, uint32_t index) {
-    return outline->shown[index] ? index : 0;
+/* Grows the shown part from the root, so most of a large tree is never looked at. */
+static void choose_costliest(Outline *outline, const OutlineLimits *limits) {
+    g_autoptr(GSequence) frontier = g_sequence_new(g_free);
+    offer_children(frontier, outline->tree, &(Candidate){PROFILE_ROOT, 1, 0}, limits);
+    for (size_t rows = 0; rows < limits->rows && !g_sequence_is_empty(frontier); rows++) {
+        GSequenceIter *first = g_sequence_get_begin_iter(frontier);
+        Candidate best = *(Candidate *)g_sequence_get(first);
+        g_sequence_remove(first);
+        outline->shown[best.node] = true;
+        offer_children(frontier, outline->tree, &best, limits);
+    }
+}
+
+/* The node itself or the first of its later siblings that is shown, or 0. */
+static uint32_t first_shown(const Outline *outline, uint32_t index) {
+    while (index && !outline->shown[index])
+        index = profile_node(outline->tree, index)->next_sibling;
+    return index;
 }
 
 static Frame *push(Outline *outline, uint32_t index, unsigned indent) {
     uint32_t first_child = profile_node(outline->tree, index)->first_child;
-    Frame frame = {.node = index, .next_child = if_shown(outline, first_child), .indent = indent};
+    Frame frame = {
+        .node = index, .next_child = first_shown(outline, first_child), .indent = indent};
     for (uint32_t child = first_child; child;
          child = profile_node(outline->tree, child)->next_sibling) {
         if (!outline->shown[child]) {
@@ -156,7 +173,8 @@ bool outline_next(Outline *outline, OutlineRow *row) {
         if (!child && !frame->owes_remainder)
             continue;
         if (child) {
-            frame->next_child = if_shown(outline, profile_node(outline->tree, child)->next_sibling);
+            frame->next_child =
+                first_shown(outline, profile_node(outline->tree, child)->next_sibling);
             frame = push(outline, child, draw_branch(outline, frame));
         } else {
             frame->owes_remainder = false;

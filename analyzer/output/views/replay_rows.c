@@ -13,6 +13,7 @@ struct Replay {
     const Report *report;
     Histogram *durations;
     GArray *large_calls;
+    bool has_marks;
     uint64_t next_ordinal; /* during the first reading, like the next */
     GArray *open_ordinals;
 };
@@ -26,7 +27,9 @@ static void survey_enter(void *data, const Call *call) {
 
 static void survey_mark(void *data, G_GNUC_UNUSED const Function *label,
                         G_GNUC_UNUSED int64_t time_ns) {
-    ((Replay *)data)->next_ordinal++;
+    Replay *replay = data;
+    replay->has_marks = true;
+    replay->next_ordinal++;
 }
 
 static void survey_leave(void *data, const Call *call) {
@@ -84,6 +87,8 @@ typedef struct {
     ReplayFunc function;
     void *data;
     bool ended;
+    bool lazy; /* most calls will prove too short, so a small one gets its frame only if it does not
+                */
     const ThreadInfo *thread;
     uint64_t next_ordinal;
     guint next_large;
@@ -162,9 +167,7 @@ static const Call *take_large_call(Reading *reading) {
     return &g_array_index(large_calls, LargeCall, reading->next_large++).call;
 }
 
-static void on_enter(void *data, const Call *call) {
-    Reading *reading = data;
-    const Call *large = take_large_call(reading);
+static void open_frame(Reading *reading, const Call *call, const Call *large) {
     Frame frame = {NO_ROW, reading->last_child, is_out_of_sight(reading)};
     frame.hidden |= large && large->total_ns < reading->limits->min_time_ns;
     if (!frame.hidden) {
@@ -181,8 +184,19 @@ static void on_enter(void *data, const Call *call) {
     g_array_append_val(reading->frames, frame);
 }
 
+static void on_enter(void *data, const Call *call) {
+    Reading *reading = data;
+    const Call *large = take_large_call(reading);
+    if (large || !reading->lazy)
+        open_frame(reading, call, large);
+}
+
 static void on_leave(void *data, const Call *call) {
     Reading *reading = data;
+    if (call->depth >= reading->frames->len && call->total_ns < reading->limits->min_time_ns)
+        return;
+    while (call->depth >= reading->frames->len)
+        open_frame(reading, call - (call->depth - reading->frames->len), NULL);
     Frame frame = *innermost(reading);
     g_array_set_size(reading->frames, reading->frames->len - 1);
     if (frame.hidden)
@@ -236,6 +250,7 @@ bool replay_read(const Replay *replay, const ReplayLimits *limits, ReplayFunc fu
                        .limits = limits,
                        .function = function,
                        .data = data,
+                       .lazy = limits->min_time_ns > 0 && !replay->has_marks,
                        .frames = frames,
                        .held = held,
                        .last_child = NO_ROW};

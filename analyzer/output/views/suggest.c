@@ -11,7 +11,7 @@ enum {
     LIGHT_TOTAL_NS = 2000, /* per call; what takes longer gives the tree its shape, and stays */
     SHORTEST_GCC_NAME = 4,
 };
-static const double ENOUGH = 0.95; /* of the calls */
+static const double ENOUGH = 0.9; /* of the calls */
 
 static gboolean exclude_list_option;
 
@@ -189,10 +189,10 @@ static void write_strings(Json *json, const char *key, const GPtrArray *strings)
 static void write_advice(const Output *output, const Suggestion *suggestion,
                          const GPtrArray *patterns) {
     view_blank_line(output);
-    text_line(output, STYLE_BOLD, "Without rebuilding:");
-    fputs("  ftrace-analyze --suggest --exclude-list -o exclude.txt\n"
-          "  FTRACE_EXCLUDE=@exclude.txt LD_PRELOAD=libftrace.so ./app\n\n",
-          output->stream);
+    text_paragraph(
+        output, STYLE_BOLD,
+        "Without rebuilding: add --exclude-list -o exclude.txt to this command, then set");
+    fputs("  FTRACE_EXCLUDE=@exclude.txt\n\n", output->stream);
     uint64_t covered = 0;
     g_autoptr(GPtrArray) flags = gcc_flags(suggestion, &covered);
     if (flags->len > 0) {

@@ -3,7 +3,7 @@
 #include "output/views/outline.h"
 #include "trace/units.h"
 
-enum { READABLE_ROWS = 60 };
+enum { READABLE_ROWS = 60, READABLE_CALLER_ROWS = 40 };
 
 /* Every chain of callers runs up to main with the same weight, and would crowd out the others. */
 static const double CALLER_DISCOUNT = 0.7;
@@ -118,8 +118,9 @@ void tree_table_write(const Report *report, Json *json, const Profile *tree, Tre
                         .tree = tree,
                         .of_callees = kind == TREE_OF_CALLEES,
                         .knows_waits = view_knows_waits(report->profile)};
+    size_t readable = writer.of_callees ? READABLE_ROWS : READABLE_CALLER_ROWS;
     OutlineLimits limits = {
-        .rows = output_row_limit(output, output->pruning.depth ? SIZE_MAX : READABLE_ROWS),
+        .rows = output_row_limit(output, output->pruning.depth ? SIZE_MAX : readable),
         .depth = output->pruning.depth,
         .min_time_ns = view_min_time_ns(report),
         .discount = writer.of_callees ? 1 : CALLER_DISCOUNT,

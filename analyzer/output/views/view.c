@@ -93,7 +93,7 @@ void view_legend(const Report *report, const Legend *legend) {
         view_note(output, "~ rests on few samples. A longer run makes it firmer.");
     else if (legend->uncertain)
         view_note(output,
-                  "~ too short per call to time reliably. Summary mode times these better.");
+                  "~ too short per call to time reliably: see --suggest, or use summary mode.");
     if (legend->sampled)
         view_note(output, "[sampled] not instrumented: timed from samples, with no call count.");
 }
