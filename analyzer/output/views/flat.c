@@ -134,6 +134,12 @@ static unsigned drop_order(Field field, unsigned order) {
     return field == sort_field ? 0 : order;
 }
 
+static Column wait_column(const Report *report, Field field, const char *key, unsigned order) {
+    const char *title = field_names[field];
+    return (Column){key, field == sort_field ? title : view_wait_title(report, title),
+                    .drop_order = drop_order(field, order)};
+}
+
 static Column latency_column(Field field, const char *key) {
     if (!latency_option)
         return (Column){0};
@@ -145,9 +151,8 @@ static Table *begin_table(const Report *report, Json *json) {
         {.title = "self%", .drop_order = latency_option ? 2 : 0},
         {.title = "cumul", .drop_order = 10},
         {"self_ns", "self", .drop_order = drop_order(SELF, latency_option ? 3 : 0)},
-        {"blocked_ns", view_wait_title(report, "blocked"), .drop_order = drop_order(BLOCKED, 5)},
-        {"preempted_ns", view_wait_title(report, "preempted"),
-         .drop_order = drop_order(PREEMPTED, 9)},
+        wait_column(report, BLOCKED, "blocked_ns", 5),
+        wait_column(report, PREEMPTED, "preempted_ns", 9),
         {.title = "total%", .drop_order = 11},
         {"total_ns", "total", .drop_order = drop_order(TOTAL, latency_option ? 4 : 0)},
         {.key = "calls", .title = "calls"},

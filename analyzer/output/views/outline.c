@@ -109,7 +109,7 @@ Outline *outline_new(const Profile *tree, const OutlineLimits *limits, const Out
         .drawn = output->format == FORMAT_TEXT,
         .shown = g_new0(bool, tree->nodes->len),
         .least_shown_ns = INT64_MAX,
-        .most_levels = output->width ? MAX(output->width / 4 / BRANCH_WIDTH, FEWEST_LEVELS)
+        .most_levels = output->width ? MAX(output->width / 5 / BRANCH_WIDTH, FEWEST_LEVELS)
                                      : LEVELS_WITHOUT_TERMINAL,
         .frames = g_array_new(FALSE, FALSE, sizeof(Frame)),
         .continues = g_array_new(FALSE, TRUE, sizeof(bool)),

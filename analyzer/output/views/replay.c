@@ -23,7 +23,7 @@ typedef struct {
 
 /* Beyond the room for indentation, the depth stands in figures. */
 static char *indentation(const Output *output, const ReplayRow *row) {
-    unsigned most = output->width ? output->width / 4 / INDENT : LEVELS_WITHOUT_TERMINAL;
+    unsigned most = output->width ? output->width / 5 / INDENT : LEVELS_WITHOUT_TERMINAL;
     const char *sign = row->is_mark ? "◆ " : "";
     if (row->call.depth <= most)
         return g_strdup_printf("%*s%s", (int)row->call.depth * INDENT, "", sign);

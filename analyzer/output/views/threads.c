@@ -50,6 +50,7 @@ static void write_processes(const Output *output, Json *json, const GPtrArray *p
 }
 
 static Table *begin_table(const Report *report, Json *json) {
+    bool waits = view_knows_waits(report->profile);
     const Column columns[] = {
         {.key = "process"},
         {.key = "pid"},
@@ -57,8 +58,8 @@ static Table *begin_table(const Report *report, Json *json) {
         {.title = "total%"},
         {"total_ns", "total", 0, 0},
         {"cpu_ns", "cpu", 0, 1},
-        {"blocked_ns", view_wait_title(report, "blocked"), 0, 0},
-        {"preempted_ns", view_wait_title(report, "preempted"), 0, 2},
+        {"blocked_ns", waits ? "blocked" : NULL, 0, 0},
+        {"preempted_ns", waits ? "preempted" : NULL, 0, 2},
         {"calls", "calls", 0, 0},
         {"start_ns", "start", 0, 3},
         {"end_ns", "end", 0, 4},

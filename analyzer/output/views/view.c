@@ -43,7 +43,13 @@ bool view_knows_waits(const Profile *profile) {
 }
 
 const char *view_wait_title(const Report *report, const char *title) {
-    return view_knows_waits(report->profile) && !report->selection->cpu_clock ? title : NULL;
+    const GArray *functions = report->profile->functions;
+    int64_t waited_ns = 0;
+    for (guint i = 0; i < functions->len; i++) {
+        const FunctionCost *cost = &g_array_index(functions, FunctionCost, i);
+        waited_ns += cost->blocked_ns + cost->preempted_ns;
+    }
+    return waited_ns > view_whole_ns(report->profile) / 100 ? title : NULL;
 }
 
 bool view_is_uncertain(const Profile *profile, const Function *function, int64_t self_ns,

@@ -26,8 +26,7 @@ int64_t view_min_time_ns(const Report *report);
 /* Whether the trace tells running from blocked and pre-empted time. */
 bool view_knows_waits(const Profile *profile);
 
-/* The title of a column of blocked or pre-empted time: NULL, to hide it, if text has no use for it.
- */
+/* The title of a column of blocked or pre-empted time, or NULL if waiting is at most 1% of all. */
 const char *view_wait_title(const Report *report, const char *title);
 
 const char *view_source_name(FtSource source);
