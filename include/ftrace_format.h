@@ -291,7 +291,7 @@ typedef enum {
     FT_SOURCE_PERF = 1,       /* a cpu-clock ring, with context switches */
     FT_SOURCE_PERF_USER = 2,  /* the same, blind while the thread is in the kernel */
     FT_SOURCE_CPU_TIMER = 3,  /* a thread CPU timer; no context switches */
-    FT_SOURCE_TICK = 4,       /* summary times only: the kernel's coarse clock */
+    FT_SOURCE_TICK = 4,       /* the kernel's coarse clock; shows only long switches */
     FT_SOURCE_EVERY_CALL = 5, /* summary times only: nothing to sample with, so calls are timed */
 } FtSource;
 

@@ -1,7 +1,19 @@
 #include "clock.h"
 
+#include <dlfcn.h>
+
 FtClock clock_in_use = FT_CLOCK_MONOTONIC;
 static FtClockSync origin;
+static int (*read_clock)(clockid_t id, struct timespec *now);
+
+/* Not the program's own clock_gettime(), which a test may have made to stand still. */
+void clock_prepare(void) {
+#ifdef FTRACE_ARCHIVE
+    read_clock = clock_gettime;
+#else
+    read_clock = (typeof(read_clock))dlsym(RTLD_NEXT, "clock_gettime");
+#endif
+}
 
 FtClock clock_choose(void) {
     /* The kernel takes a counter off this list once it finds it unstable. */
@@ -23,7 +35,10 @@ void clock_adopt(FtClock clock, FtClockSync start) {
 
 uint64_t clock_ns(clockid_t id) {
     struct timespec now = {0};
-    clock_gettime(id, &now);
+    if (read_clock)
+        read_clock(id, &now);
+    else
+        SYSTEM_CALL(clock_gettime, id, &now);
     return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 

@@ -9,6 +9,9 @@
 
 extern FtClock clock_in_use;
 
+/* Finds the C library's fast clock_gettime(). Until then, clocks are read by system calls. */
+void clock_prepare(void);
+
 /* The best clock of this machine. */
 FtClock clock_choose(void);
 

@@ -30,23 +30,14 @@ void cpu_timer_restorer(void);
 __asm__(".pushsection .text\n nop\n cpu_timer_restorer: movq $15, %rax\n syscall\n .popsection");
 #define RESTORER                                                                                   \
     .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER, .restorer = cpu_timer_restorer
-#define PC(context) (context)->gregs[REG_RIP]
-#define SP(context) (context)->gregs[REG_RSP]
 #else
 #define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK
-#ifdef __i386__
-#define PC(context) (context)->gregs[REG_EIP]
-#define SP(context) (context)->gregs[REG_ESP]
-#else
-#define PC(context) (context)->pc
-#define SP(context) (context)->sp
-#endif
 #endif
 
 static void handle_signal(int number, siginfo_t *info, void *context) {
     const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
     if (info->si_code == SI_TIMER)
-        on_expiry((uintptr_t)PC(machine), (uintptr_t)SP(machine));
+        on_expiry(MACHINE_PC(*machine), MACHINE_SP(*machine));
     else if (glibc_handler)
         glibc_handler(number, info, context);
 }
@@ -54,12 +45,12 @@ static void handle_signal(int number, siginfo_t *info, void *context) {
 void cpu_timer_reclaim_signal(void) {
     const KernelAction ours = {.handler = handle_signal, RESTORER, .mask = UINT64_MAX};
     KernelAction old = {0};
-    if (!on_expiry || syscall(SYS_rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof old.mask) != 0 ||
+    if (!on_expiry || SYSTEM_CALL(rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof old.mask) != 0 ||
         old.handler == handle_signal)
         return;
     if (old.flags & SA_SIGINFO)
         glibc_handler = old.handler;
-    syscall(SYS_rt_sigaction, TIMER_SIGNAL, &ours, NULL, sizeof ours.mask);
+    SYSTEM_CALL(rt_sigaction, TIMER_SIGNAL, &ours, NULL, sizeof ours.mask);
 }
 
 int cpu_timer_start(uint64_t period_ns, CpuTimerFunc function) {

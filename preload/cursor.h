@@ -58,7 +58,8 @@ ALWAYS_INLINE bool cursor_is_settled(const Thread *thread, Cursor cursor) {
     return *cursor_slot(thread, cursor) == (uint32_t)cursor;
 }
 
-/* Writes all but the value of the frame above `top`. */
+/* Writes all but the value of the frame above `top`. The cursor must be settled: if it lags, an
+ * interrupted hook's frame is there. */
 ALWAYS_INLINE void cursor_write_frame(Frame *top, const Frame *frame) {
     top[1].sp = frame->sp;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

@@ -70,12 +70,7 @@ int descriptor_get(void) {
 
 int descriptor_within(unsigned first, unsigned last) {
     int fd = trace.fd;
-    if (fd < 0 || (unsigned)fd < first || (unsigned)fd > last)
-        return -1;
-    int saved_errno = errno;
-    bool ours = is_trace(fd);
-    errno = saved_errno;
-    return ours ? fd : -1;
+    return (unsigned)fd >= first && (unsigned)fd <= last && is_trace(fd) ? fd : -1;
 }
 
 typedef struct {

@@ -163,7 +163,7 @@ static bool find_debug_symbols(ElfFile *file, const Image *image, const char *pa
     for (size_t i = 0; i < COUNT_OF(places) && link[0] && !found; i++) {
         text = TEXT_IN(candidate);
         TEXT_ADD(&text, places[i][0]);
-        text_add_bytes(&text, path, (size_t)(basename(path) - path));
+        text_add_bytes(&text, path, (size_t)(text_file_name(path) - path));
         TEXT_ADD(&text, places[i][1], link);
         found = read_debug_symbols(file, candidate, build_id);
     }
@@ -216,6 +216,27 @@ int elf_file_open(ElfFile *file, const char *path, const BuildId *build_id) {
         index_symbols(file);
     system_close(image.fd);
     return 0;
+}
+
+void elf_file_from_memory(ElfFile *file, const struct link_map *map) {
+    uintptr_t symbols = 0, names = 0, names_size = 0;
+    for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        symbols = entry->d_tag == DT_SYMTAB ? entry->d_un.d_ptr : symbols;
+        names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
+        names_size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : names_size;
+    }
+    /* Nothing gives the number of symbols, but the GNU linkers put the names right behind them. */
+    if (symbols <= map->l_addr || names <= symbols ||
+        (names - symbols) % sizeof *file->symbols != 0)
+        return;
+    const char *copy = arena_copy((const char *)symbols, names + names_size - symbols);
+    if (!copy)
+        return;
+    file->symbols = (const void *)copy;
+    file->symbol_count = (names - symbols) / sizeof *file->symbols;
+    file->names = copy + (names - symbols);
+    file->names_size = names_size;
+    index_symbols(file);
 }
 
 const char *elf_file_name(const ElfFile *file, uint32_t symbol) {

@@ -39,6 +39,9 @@ BuildId elf_loaded_build_id(const void *start, uintptr_t bias);
  * id gives none. Returns 0 or -errno. Only inside a section, with the lock held. */
 int elf_file_open(ElfFile *file, const char *path, const BuildId *build_id);
 
+/* The same from the exported symbols in memory, for a library whose file is gone. */
+void elf_file_from_memory(ElfFile *file, const struct link_map *map);
+
 /* The index of the function that holds `offset`, or 0. */
 uint32_t elf_file_symbol_at(const ElfFile *file, uintptr_t offset);
 

@@ -50,11 +50,12 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     if (!is_ready(variant, thread))
         return enter_slowly(function, call_site);
     Cursor cursor = cursor_read(thread);
-    if (UNLIKELY(!cursor_has_room(thread, cursor)))
+    if (UNLIKELY(!cursor_has_room(thread, cursor) ||
+                 (variant != VARIANT_SUMMARY && !cursor_is_settled(thread, cursor))))
         return enter_slowly(function, call_site);
     Frame *top = cursor_top(thread, cursor), frame = THIS_FRAME(function, call_site);
     cursor_write_frame(top, &frame);
-    uint64_t value = table_find(fork_wiped.sites, sites_tag(variant, top, &frame));
+    uint64_t value = table_find(site_cache.table, sites_tag(variant, top, &frame));
     top[1].value = value;
 
     if (variant == VARIANT_SUMMARY && LIKELY(value & VALUE_COUNTED)) {
@@ -66,7 +67,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
         if (UNLIKELY(!cursor_log(thread, cursor, value_function(value), read_clock(variant))))
             return enter_slowly(function, call_site);
         cursor_store(thread, cursor + CURSOR_SLOT + CURSOR_FRAME);
-    } else if (LIKELY(value && (variant == VARIANT_SUMMARY || cursor_is_settled(thread, cursor)))) {
+    } else if (LIKELY(value)) {
         if (variant == VARIANT_SUMMARY)
             top[1].path = top->path;
         cursor_store(thread, cursor + CURSOR_FRAME);

@@ -97,7 +97,8 @@ static Module *find_or_read(const struct dl_find_object *object) {
                            .build_id = build_id,
                            .start = start,
                            .next = modules};
-        descriptor_borrow(read_module, module);
+        if (descriptor_borrow(read_module, module) != 0)
+            elf_file_from_memory(&module->file, map);
         __atomic_store_n(&modules, module,
                          __ATOMIC_RELEASE); /* whole, should another thread fork */
     }

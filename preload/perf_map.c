@@ -27,7 +27,7 @@ static void copy_line(char *line, void *unused) {
 static bool is_own(const struct statx *status) {
     uint64_t written_ns =
         (uint64_t)status->stx_mtime.tv_sec * NS_PER_SECOND + status->stx_mtime.tv_nsec;
-    return S_ISREG(status->stx_mode) && status->stx_uid == geteuid() &&
+    return S_ISREG(status->stx_mode) && status->stx_uid == system_user() &&
            written_ns >= process_start_realtime_ns;
 }
 

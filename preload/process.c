@@ -13,6 +13,7 @@
 #include "perf_map.h"
 #include "records.h"
 #include "run.h"
+#include "sampler.h"
 #include "settings.h"
 #include "sites.h"
 
@@ -55,7 +56,7 @@ static void describe(void) {
     FtProcessRecord record = {
         .pid = (uint32_t)process_pid,
         .parent_pid = (uint32_t)SYSTEM_CALL(getppid),
-        .uid = geteuid(),
+        .uid = system_user(),
         .mode = settings.mode,
         .start = clock_sync(),
     };
@@ -128,14 +129,18 @@ static void start_sampling(void) {
 static void begin_child(void) {
     /* An emulator may not have wiped it. If an earlier handler of the program made a call, we have
      * begun. */
-    if (process_pid != SYSTEM_CALL(getpid))
+    if (process_pid != SYSTEM_CALL(getpid)) {
         memset(&fork_wiped, 0, offsetof(ForkWiped, arena_left) + sizeof fork_wiped.arena_left);
+        if (own_thread)
+            sampler_disown(own_thread);
+    }
     start_sampling();
 }
 
 /* Hooks may have run before this, from other constructors. */
 __attribute__((constructor(101))) static void load(void) {
     section_begin();
+    clock_prepare();
     lock_acquire();
     prepare();
     run_publish();

@@ -11,7 +11,8 @@ enum {
     LARGEST_FRAME = 16 << 20, /* how far to look for a return address */
     SPILL_REACH = 1024,       /* a copy of a return address may lie this far below the real one */
     LARGEST_FUNCTION = 1 << 16,
-    ROOT_REACH = 1 << 20, /* of uninstrumented code that calls a root */
+    LONGEST_PROLOGUE = 64, /* an enter hook this early in its own function is not inlined */
+    ROOT_REACH = 1 << 20,  /* of uninstrumented code that calls a root */
 };
 
 static uint64_t distance(uint64_t left, uint64_t right) {
@@ -65,7 +66,7 @@ typedef uint64_t (*Misfit)(const Frame *candidate, const Frame *hook);
 /* Puts a parked coroutine back on the stack, up to the frame that fits `hook`, if there is one that
  * fits better than `best`. Its frames go on top of the thread's own. */
 static bool resume_parked(Thread *thread, const Frame *hook, uintptr_t sp, Misfit misfit,
-                          uint64_t best) {
+                          uint64_t best, uintptr_t switch_target) {
     if (!parked_count || best == 0)
         return false;
     uint64_t since = thread_pause();
@@ -76,7 +77,9 @@ static bool resume_parked(Thread *thread, const Frame *hook, uintptr_t sp, Misfi
     for (size_t side = 0; side < COUNT_OF(nearest); side++)
         for (uint32_t i = nearest[side] ? nearest[side]->count : 0; i > 0; i--) {
             uint64_t badness = misfit(&nearest[side]->frames[i - 1], hook);
-            if (badness < best) {
+            /* Frames below an announced target are those of a dropped coroutine on the same stack.
+             */
+            if (badness < best && nearest[side]->frames[0].sp >= switch_target) {
                 best = badness;
                 chosen = nearest[side];
                 count = i;
@@ -151,7 +154,7 @@ static uint32_t find_caller(const Thread *thread, uint32_t from, const Frame *fr
 /* Here `hook->value` is the return slot. */
 static uint64_t misfit_as_caller(const Frame *candidate, const Frame *hook) {
     if (is_inlined_in(candidate, hook))
-        return 0;
+        return frame_site(hook) - hook->function < LONGEST_PROLOGUE ? NO_FIT : 0;
     bool fits = candidate->sp > hook->value && candidate->sp <= hook->value + SPILL_REACH &&
                 distance(frame_site(candidate), hook->call_site) < LARGEST_FUNCTION;
     return fits ? candidate->sp - hook->value : NO_FIT;
@@ -159,7 +162,7 @@ static uint64_t misfit_as_caller(const Frame *candidate, const Frame *hook) {
 
 static bool on_signal_stack(void) {
     stack_t stack = {0};
-    syscall(SYS_sigaltstack, NULL, &stack); /* cannot fail, so errno is safe */
+    SYSTEM_CALL(sigaltstack, NULL, &stack);
     return stack.ss_flags & SS_ONSTACK;
 }
 
@@ -168,7 +171,12 @@ static bool on_signal_stack(void) {
 static void place_stranger(Thread *thread, Frame *frame, uintptr_t slot, bool switching) {
     uint32_t depth = stack_depth(thread);
     uint64_t top_sp = stack_top(thread)->sp;
-    if (switching && distance(top_sp, slot) > NEAR) {
+    if (depth > 0 && depth <= thread->exit_depth) {
+        /* A clean-up handler would have had a caller: this is a destructor, after the thread's end.
+         */
+        stack_unwind_to(thread, 0, FT_LEAVE_ABANDONED);
+        thread->exit_depth = 0;
+    } else if (switching && distance(top_sp, slot) > NEAR) {
         frame->site |= FRAME_COROUTINE;
         thread->coroutine_root = depth + 1;
     } else if (slot < top_sp) {
@@ -198,8 +206,9 @@ static bool is_near_top(const Thread *thread, const Frame *frame) {
 }
 
 bool repair_before_enter(Thread *thread, Frame *frame) {
-    bool switching = thread->switching;
-    thread->switching = false;
+    uintptr_t switch_target = thread->switch_target;
+    bool switching = switch_target != 0;
+    thread->switch_target = 0;
     const Frame *top = stack_top(thread);
     if (top->call_site == frame->call_site && !switching && frame->sp <= top->sp) {
         close_earlier_entry(thread, frame); /* otherwise inlined, or a recursion */
@@ -210,11 +219,12 @@ bool repair_before_enter(Thread *thread, Frame *frame) {
     if (!caller && foreign_root(thread))
         caller = find_caller(thread, foreign_root(thread) - 1, frame, slot);
     frame->value = slot;
+
     if (caller)
         leave_to(thread, caller);
     else if (top->call_site == frame->call_site && frame->sp - top->sp < SPILL_REACH)
         return false; /* inlined, after the host has dropped the arguments of a call */
-    else if (!resume_parked(thread, frame, slot, misfit_as_caller, NO_FIT))
+    else if (!resume_parked(thread, frame, slot, misfit_as_caller, NO_FIT, switch_target))
         place_stranger(thread, frame, slot, switching);
     close_earlier_entry(thread, frame);
     return caller || (!(frame->site & FRAME_FLAGS) && is_near_top(thread, frame));
@@ -231,7 +241,7 @@ static uint64_t misfit_as_exiting(const Frame *candidate, const Frame *exit) {
 }
 
 bool repair_before_exit(Thread *thread, const Frame *exit) {
-    thread->switching = false;
+    thread->switch_target = 0;
     uint32_t found = 0, own_top = foreign_root(thread);
     uint64_t best = NO_FIT;
     for (uint32_t at = stack_depth(thread); at > 0 && best > 0; at--) {
@@ -245,7 +255,7 @@ bool repair_before_exit(Thread *thread, const Frame *exit) {
             (!own_top || at < own_top))
             break; /* the rest are further still */
     }
-    if (resume_parked(thread, exit, (uintptr_t)exit->sp, misfit_as_exiting, best))
+    if (resume_parked(thread, exit, (uintptr_t)exit->sp, misfit_as_exiting, best, 0))
         return true;
     if (found)
         leave_to(thread, found);
@@ -283,7 +293,14 @@ void repair_longjmp(Thread *thread, uintptr_t sp, uintptr_t target) {
         stack_pop(thread, ft_code(FT_LEAVE, FT_LEAVE_ABANDONED));
 }
 
-void repair_switch(Thread *thread) {
-    leave_coroutine(thread);
-    thread->switching = true;
+void repair_switch(Thread *thread, uintptr_t sp, uintptr_t target, bool saved) {
+    uint32_t depth = stack_depth(thread);
+    while (!saved && stack_frame(thread, depth)->sp < target)
+        depth--;
+    if (!saved && stack_frame(thread, depth)->sp == target && depth >= coroutine_root(thread)) {
+        repair_longjmp(thread, sp, target);
+    } else {
+        leave_coroutine(thread);
+        thread->switch_target = target;
+    }
 }

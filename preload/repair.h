@@ -24,7 +24,8 @@ uint32_t repair_unwind(Thread *thread, uintptr_t sp, uintptr_t target);
 /* The same for longjmp, which also leaves the inlined ones: what calls setjmp is never inlined. */
 void repair_longjmp(Thread *thread, uintptr_t sp, uintptr_t target);
 
-/* The thread is about to leave its stack for another. */
-void repair_switch(Thread *thread);
+/* The thread is about to go from `sp` to a saved context, or a new one, whose stack pointer is
+ * `target`. Unless it has `saved` where it is, that may be a jump up its own stack. */
+void repair_switch(Thread *thread, uintptr_t sp, uintptr_t target, bool saved);
 
 #endif

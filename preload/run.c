@@ -77,7 +77,7 @@ static void add_placeholder(Text *path, char letter) {
         TEXT_ADD(path, names.nodename);
     } else if (letter == 'e') {
         system_read_link("/proc/self/exe", scratch, sizeof scratch);
-        TEXT_ADD(path, basename(scratch));
+        TEXT_ADD(path, text_file_name(scratch));
     } else {
         TEXT_ADD(path, "%");
     }
@@ -235,7 +235,7 @@ static int lock_directory(const char *path) {
     enum { ATTEMPTS = 1000 };
     const struct timespec interval = {.tv_nsec = 200000};
     Text parent = TEXT_IN(scratch);
-    text_add_bytes(&parent, path, (size_t)(basename(path) - path));
+    text_add_bytes(&parent, path, (size_t)(text_file_name(path) - path));
     int fd = system_open(parent.chars, O_RDONLY | O_DIRECTORY);
     for (int i = 0; i < ATTEMPTS && SYSTEM_CALL(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK; i++)
         SYSTEM_CALL(nanosleep, &interval, NULL);

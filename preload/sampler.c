@@ -1,5 +1,7 @@
 #include "sampler.h"
 
+#include <sys/resource.h>
+
 #include "clock.h"
 #include "cpu_timer.h"
 #include "log.h"
@@ -111,7 +113,7 @@ static void add_self_time(Thread *thread, uint64_t ticks, bool in_tracer) {
     if (in_tracer)
         tree_add(thread, ft_code(FT_STATE, FT_STATE_TRACER), 0, ticks);
     else
-        value_node(*thread->current)->ticks += ticks;
+        value_node(stack_top(thread)->value)->ticks += ticks;
 }
 
 /* ---- The perf ring ---- */
@@ -184,18 +186,43 @@ static void drain_ring(Thread *thread) {
         thread->sampler.state = FT_STATE_RUNNING;
 }
 
+/* ---- Context switches without perf ---- */
+
+static void read_cpu_use(CpuUse *use) {
+    struct rusage usage = {0};
+    SYSTEM_CALL(getrusage, RUSAGE_THREAD, &usage);
+    *use = (CpuUse){clock_ns(CLOCK_THREAD_CPUTIME_ID), clock_ns(CLOCK_MONOTONIC), usage.ru_nvcsw};
+}
+
+/* What the thread has missed of the CPU since the last tick, it most likely missed just now. */
+static void infer_switch(Thread *thread) {
+    enum { NOISE_NS = 20000 };
+    FtClockSync now = clock_sync();
+    CpuUse before = thread->sampler.cpu_use, *after = &thread->sampler.cpu_use;
+    read_cpu_use(after);
+    int64_t missed_ns =
+        (int64_t)((after->wall_ns - before.wall_ns) - (after->cpu_ns - before.cpu_ns));
+    if (missed_ns > NOISE_NS)
+        log_add_stretch(
+            thread, after->waits == before.waits ? FT_STATE_PREEMPTED : FT_STATE_BLOCKED,
+            now.ticks - (uint64_t)((double)missed_ns * clock_ticks_per_ns(now)), now.ticks);
+}
+
 void sampler_collect(Thread *thread, bool in_tracer) {
     uint32_t word = *thread->watch;
     if (word == thread->seen || thread->vfork.pending)
         return;
-    if (!thread->sampler.ring) {
-        thread->seen = word;
+    thread->seen = word;
+    if (!thread->sampler.ring && is_summary()) {
         add_self_time(thread, tree_take_time(thread, clock_sync()), in_tracer);
         return;
     }
     uint64_t since = thread_pause();
     log_settle(thread);
-    drain_ring(thread);
+    if (thread->sampler.ring)
+        drain_ring(thread);
+    else
+        infer_switch(thread);
     if (!is_summary() && section_depth() == 1)
         log_add_stretch(thread, FT_STATE_TRACER, since, 0);
     section_end();
@@ -261,6 +288,15 @@ static FtSource open_ring(Thread *thread, uint64_t period_ns) {
     return request.in_kernel ? FT_SOURCE_PERF : FT_SOURCE_PERF_USER;
 }
 
+static bool watch_ticks(Thread *thread) {
+    const volatile uint32_t *word = tick_word();
+    if (word) {
+        thread->watch = word;
+        thread->seen = *word;
+    }
+    return word != NULL;
+}
+
 void sampler_start(Thread *thread) {
     if (!settings.sample_hz && !is_summary() && !settings.switches)
         return;
@@ -274,15 +310,17 @@ void sampler_start(Thread *thread) {
         describe(perf ? perf : FT_SOURCE_CPU_TIMER, FT_PURPOSE_ADDRESSES, period_ns);
     }
     if (!is_summary()) {
-        if (perf && !settings.sample_hz)
+        if (perf && !settings.sample_hz) {
             describe(perf, FT_PURPOSE_SWITCHES, 0);
+        } else if (!perf && settings.switches && watch_ticks(thread)) {
+            read_cpu_use(&thread->sampler.cpu_use);
+            describe(FT_SOURCE_TICK, FT_PURPOSE_SWITCHES, tick_period_ns());
+        }
         return;
     }
     if (perf) {
         describe(perf, FT_PURPOSE_SUMMARY_TIMES, period_ns);
-    } else if (tick_word()) {
-        thread->watch = tick_word();
-        thread->seen = *thread->watch;
+    } else if (watch_ticks(thread)) {
         describe(FT_SOURCE_TICK, FT_PURPOSE_SUMMARY_TIMES, tick_period_ns());
     } else {
         thread->watch = (const volatile uint32_t *)&thread->cursor + 1; /* the depth */
@@ -304,4 +342,13 @@ void sampler_stop(Thread *thread) {
     *sampler = (Sampler){0};
     if (ring)
         perf_ring_close(ring);
+}
+
+void sampler_disown(Thread *thread) {
+    /* After a fork in a signal handler, an interrupted hook may still read the ring's first page.
+     */
+    if (thread->sampler.ring)
+        system_fill_gap(thread->sampler.ring, LARGEST_PAGE);
+    thread->watch = &thread->seen;
+    thread->sampler = (Sampler){0};
 }

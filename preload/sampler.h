@@ -13,6 +13,9 @@
 void sampler_start(Thread *thread);
 void sampler_stop(Thread *thread);
 
+/* In a forked child, which inherits neither ring nor timer. */
+void sampler_disown(Thread *thread);
+
 /* Records what is new, if anything. With `in_tracer` it fell in a pause of the shim. Anywhere. */
 void sampler_collect(Thread *thread, bool in_tracer);
 

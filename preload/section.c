@@ -18,8 +18,17 @@ static THREAD_LOCAL struct {
     struct Thread *saved_thread;
 } section;
 
+/* A program may recover from overflowing its stack, but only while SIGSEGV is not blocked. */
+static __attribute__((noinline)) void probe_stack(void) {
+    enum { MOST_NEEDED = 2048 };
+    char room[MOST_NEEDED], *lowest = room;
+    __asm__("" : "+r"(lowest));
+    (void)*(volatile char *)lowest;
+}
+
 void section_begin(void) {
     if (section.depth == 0) {
+        probe_stack();
         /* A handler may run a whole section before the mask takes effect: keep nothing until then.
          */
         const uint64_t all = UINT64_MAX;

@@ -23,8 +23,6 @@ typedef enum {
 /* The kernel zeroes this in a child, however the child was made. */
 typedef struct {
     _Alignas(LARGEST_PAGE) volatile Variant variant;
-    struct TableRows *volatile sites; /* see sites.h */
-    volatile uint64_t salt;
 
     _Alignas(128) uint32_t lock; /* a futex: 0 free, 1 held, 2 held and awaited */
     char *arena;

@@ -1,6 +1,5 @@
 #include "settings.h"
 
-#include <strings.h>
 #include <sys/auxv.h>
 
 #include "section.h"
@@ -46,7 +45,11 @@ static size_t trimmed_length(const char *text, size_t length) {
 static bool is_word(const char *text, const char *word) {
     text += strspn(text, blanks);
     size_t length = trimmed_length(text, strlen(text));
-    return length == strlen(word) && strncasecmp(text, word, length) == 0;
+    /* Not strncasecmp(), which needs a locale that the earliest hooks do not have yet. */
+    for (size_t i = 0; i < length; i++)
+        if (word[i] != (text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]))
+            return false;
+    return word[length] == '\0';
 }
 
 /* Reads "1.5M" or "10 us". A zero needs no unit. */

@@ -17,23 +17,24 @@ enum { SCOPE_IN_FOCUS = 1, SCOPE_LEVEL = 2 };
 /* Keeps the kinds of keys in one table apart. No node has such an address. */
 enum { KEY_LABEL = 1, KEY_FUNCTION = 2, KEY_ADDRESS = 3 };
 
+SiteCache site_cache;
 Table sites_facts;
 
 static uint32_t last_function, last_address;
 static volatile int unloading;
 static volatile bool paused, stale;
 
-/* A new salt makes the hooks forget all that they knew. Going back to an old one brings it back. */
+/* Going back to an old salt brings back what was known under it. */
 static void update_salt(void) {
-    fork_wiped.salt = table_tag(modules_unloads + 1, paused) | 1;
+    site_cache.salt = table_tag(modules_unloads + 1, paused) | 1;
 }
 
 bool sites_begin(void) {
     last_function = last_address = 0;
     unloading = 0;
-    sites_facts = NULL;
+    sites_facts = site_cache.table = NULL;
     update_salt();
-    return table_renew(&sites_facts, false) && table_renew(&fork_wiped.sites, false);
+    return table_renew(&sites_facts, false) && table_renew(&site_cache.table, false);
 }
 
 void sites_remember(Thread *thread, Table *table, uint64_t tag, uint64_t value) {
@@ -79,9 +80,9 @@ static uint64_t define(Thread *thread, int kind, uintptr_t address, uintptr_t si
 
 static uint64_t look_up(Thread *thread, int kind, uintptr_t address, uintptr_t site) {
     uint64_t tag = table_tag(table_tag(kind, modules_unloads), address);
-    uint64_t facts = table_find(fork_wiped.sites, tag);
+    uint64_t facts = table_find(site_cache.table, tag);
     if (!facts && (facts = define(thread, kind, address, site)) && !unloading)
-        sites_remember(thread, &fork_wiped.sites, tag, facts);
+        sites_remember(thread, &site_cache.table, tag, facts);
     return facts;
 }
 
@@ -155,18 +156,18 @@ static uint64_t tag_of(const Thread *thread, const Frame *frame) {
 }
 
 bool sites_recall(const Thread *thread, Frame *frame) {
-    frame->value = table_find(fork_wiped.sites, tag_of(thread, frame));
+    frame->value = table_find(site_cache.table, tag_of(thread, frame));
     return frame->value != 0;
 }
 
 void sites_resolve(Thread *thread, Frame *frame, bool remember) {
-    uint64_t salt = fork_wiped.salt, tag = tag_of(thread, frame);
+    uint64_t salt = site_cache.salt, tag = tag_of(thread, frame);
     frame->value = thread->probe_value;
     if (!frame->value)
         remember &=
             decide(thread, stack_top(thread)->value, facts_of(thread, frame), &frame->value);
-    if (remember && !unloading && salt == fork_wiped.salt)
-        sites_remember(thread, &fork_wiped.sites, tag, frame->value);
+    if (remember && !unloading && salt == site_cache.salt)
+        sites_remember(thread, &site_cache.table, tag, frame->value);
 }
 
 void sites_unloading(int change) {

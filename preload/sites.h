@@ -20,12 +20,19 @@ ALWAYS_INLINE FtNode *value_node(uint64_t value) {
     return (FtNode *)(uintptr_t)(value & ~(uint64_t)VALUE_COUNTED);
 }
 
-/* The key under which a hook finds its value in `fork_wiped.sites`. It includes how far the stack
+typedef struct {
+    _Alignas(64) Table table;
+    volatile uint64_t salt; /* a new one makes the hooks forget all that they knew */
+} SiteCache;
+
+extern SiteCache site_cache __attribute__((visibility("hidden")));
+
+/* The key under which a hook finds its value in `site_cache.table`. It includes how far the stack
  * has grown since the top frame was entered. That distance is fixed for a given call, so a hit also
  * shows that the top frame is still alive: after a jump out of it, the hook misses, and repair.h
  * looks. */
 ALWAYS_INLINE uint64_t sites_tag(Variant variant, const Frame *top, const Frame *frame) {
-    uint64_t tag = frame->site * fork_wiped.salt + frame->function + (top->sp - frame->sp);
+    uint64_t tag = frame->site * site_cache.salt + frame->function + (top->sp - frame->sp);
     if (variant == VARIANT_SUMMARY)
         tag += top->path;
     if (variant == VARIANT_GENERAL)

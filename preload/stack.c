@@ -93,6 +93,8 @@ void stack_pop(Thread *thread, uint32_t code) {
     }
     if (summary)
         *thread->current = stack_top(thread)->value;
+    if (thread->exit_depth > stack_depth(thread))
+        thread->exit_depth = stack_depth(thread);
 }
 
 void stack_unwind_to(Thread *thread, uint32_t depth, FtLeave how) {

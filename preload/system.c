@@ -8,18 +8,49 @@
 #include <time.h>
 
 /* A 32-bit kernel interface takes a file offset as two words. */
-#if UINTPTR_MAX == UINT32_MAX
+#ifdef __i386__
 #define OFFSET_ARGUMENTS(offset) (uint32_t)(offset), (uint32_t)((uint64_t)(offset) >> 32)
-#define MAP_CALL(size, protection, flags, fd, offset)                                              \
-    syscall(SYS_mmap2, NULL, size, protection, flags, fd, (uint32_t)((offset) / 4096))
+#define MAP(address, size, protection, flags, fd, offset)                                          \
+    SYSTEM_CALL(mmap2, address, size, protection, flags, fd, (offset) / 4096)
 #else
 #define OFFSET_ARGUMENTS(offset) (offset)
-#define MAP_CALL(size, protection, flags, fd, offset)                                              \
-    syscall(SYS_mmap, NULL, size, protection, flags, fd, offset)
+#define MAP(...) SYSTEM_CALL(mmap, __VA_ARGS__)
 #endif
 
-long system_result(long result) {
-    return result == -1 ? -errno : result;
+long system_call(long number, long a, long b, long c, long d, long e, long f) {
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined(__i386__)
+    /* No register is left for the last argument until the frame pointer is saved. */
+    long rest[] = {number, f}, result = (long)rest;
+    __asm__ volatile("push %%ebp; mov 4(%%eax), %%ebp; mov (%%eax), %%eax; int $0x80; pop %%ebp"
+                     : "+a"(result)
+                     : "b"(a), "c"(b), "d"(c), "S"(d), "D"(e)
+                     : "memory");
+    return result;
+#else
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
+                     x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+#endif
+}
+
+uint32_t system_user(void) {
+#ifdef __i386__
+    return (uint32_t)SYSTEM_CALL(geteuid32);
+#else
+    return (uint32_t)SYSTEM_CALL(geteuid);
+#endif
 }
 
 int system_open(const char *path, int flags) {
@@ -90,8 +121,13 @@ void system_read_link(const char *path, char *target, size_t capacity) {
 }
 
 void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags) {
-    long address = MAP_CALL(size, protection, flags, fd, offset);
-    return address == -1 ? NULL : (void *)address;
+    enum { HIGHEST_ERRNO = 4095 };
+    long address = MAP(NULL, size, protection, flags, fd, offset);
+    return address < 0 && address >= -HIGHEST_ERRNO ? NULL : (void *)address;
+}
+
+void system_fill_gap(void *address, size_t size) {
+    MAP(address, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 }
 
 void *system_allocate(size_t size) {
@@ -111,9 +147,9 @@ bool system_is_readable(uintptr_t address) {
 uint64_t system_random(void) {
     /* The time and the pid keep the result unique where the kernel has no randomness to give. */
     uint64_t random = 0;
-    struct timespec now;
+    struct timespec now = {0};
     SYSTEM_CALL(getrandom, &random, sizeof random, GRND_NONBLOCK);
-    clock_gettime(CLOCK_REALTIME, &now);
+    SYSTEM_CALL(clock_gettime, CLOCK_REALTIME, &now);
     return random ^ (uint64_t)SYSTEM_CALL(getpid) << 40 ^
            (now.tv_sec * NS_PER_SECOND + now.tv_nsec);
 }

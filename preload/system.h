@@ -1,6 +1,6 @@
 /* The kernel, reached directly. The shim runs under the program's own locks, in signal handlers and
- * with cancellations pending, and a program may define its own write() or malloc(): so it uses no
- * allocator, no stdio and no cancellation point. Functions return -errno on failure. */
+ * with cancellations pending, and a program may define its own write(), syscall() or malloc(): so
+ * it uses no allocator, no stdio and no cancellation point. Functions return -errno on failure. */
 #ifndef PRELOAD_SYSTEM_H
 #define PRELOAD_SYSTEM_H
 
@@ -26,10 +26,26 @@
 /* The caller's stack pointer, as it was just before it called the current function. */
 #define CALLER_STACK_POINTER() ((uintptr_t)__builtin_dwarf_cfa())
 
+/* Of an mcontext_t. */
+#if defined(__x86_64__)
+#define MACHINE_PC(machine) ((uintptr_t)(machine).gregs[REG_RIP])
+#define MACHINE_SP(machine) ((uintptr_t)(machine).gregs[REG_RSP])
+#elif defined(__i386__)
+#define MACHINE_PC(machine) ((uintptr_t)(machine).gregs[REG_EIP])
+#define MACHINE_SP(machine) ((uintptr_t)(machine).gregs[REG_ESP])
+#else
+#define MACHINE_PC(machine) ((uintptr_t)(machine).pc)
+#define MACHINE_SP(machine) ((uintptr_t)(machine).sp)
+#endif
+
 #define NS_PER_SECOND UINT64_C(1000000000)
 
-#define SYSTEM_CALL(name, ...) system_result(syscall(SYS_##name, ##__VA_ARGS__))
-long system_result(long result);
+#define SYSTEM_CALL(name, ...) SYSTEM_CALL_WITH(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_CALL_WITH(number, a, b, c, d, e, f, ...)                                            \
+    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+long system_call(long number, long a, long b, long c, long d, long e, long f);
+
+uint32_t system_user(void);
 
 int system_open(const char *path, int flags); /* close-on-exec; created with mode 0600 */
 void system_close(int fd);
@@ -51,6 +67,7 @@ void system_read_link(const char *path, char *target, size_t capacity);
 /* NULL on failure. With `fd` -1, zeroed private memory. */
 void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags);
 void *system_allocate(size_t size);
+void system_fill_gap(void *address, size_t size); /* with zeros, if nothing is mapped there */
 void system_unmap(void *address, size_t size);
 
 /* Whether 8 bytes there can be read without a fault. */

@@ -51,6 +51,11 @@ void text_read_lines(int fd, void (*use)(char *line, void *data), void *data) {
     }
 }
 
+const char *text_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 uint64_t text_hash(const char *text) {
     uint64_t hash = 0xCBF29CE484222325u; /* FNV-1a */
     for (; *text; text++)
@@ -97,10 +102,15 @@ bool text_matches(const char *glob, const char *name, size_t length) {
 }
 
 void text_complain(const char *const *strings) {
+    enum { LONGEST_PART = 256 };
     char line[512];
     Text text = TEXT_IN(line);
     TEXT_ADD(&text, "ftrace: ");
-    text_add_all(&text, strings);
+    for (; *strings; strings++) {
+        size_t length = strlen(*strings);
+        TEXT_ADD(&text, length > LONGEST_PART ? "..." : "",
+                 *strings + (length > LONGEST_PART ? length - LONGEST_PART : 0));
+    }
     for (size_t i = 0; i < text.length; i++)
         if ((unsigned char)line[i] < ' ')
             line[i] = ' ';

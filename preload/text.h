@@ -30,6 +30,9 @@ uint64_t text_read_number(const char **cursor, unsigned base);
 /* Calls `use` with each line of a file, less its newline. Only with the lock held. */
 void text_read_lines(int fd, void (*use)(char *line, void *data), void *data);
 
+/* What follows the last slash. */
+const char *text_file_name(const char *path);
+
 uint64_t text_hash(const char *text);
 
 /* Whether the first `length` bytes of `name` match a glob with *, ? and [...]. */

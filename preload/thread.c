@@ -112,57 +112,55 @@ static Thread *reap(void) {
     return NULL;
 }
 
-static Thread *create(uintptr_t sp) {
-    Thread *thread = reap();
-    if (!thread && !(thread = arena_allocate(sizeof *thread)))
-        return NULL;
+/* A forked child keeps its Thread where it is, as a hook that a signal interrupted may be using it.
+ */
+static bool renew(Thread *thread, uintptr_t sp) {
+    bool inherited = thread == own_thread;
     *thread = (Thread){
         .frames = thread->frames,
         .frames_limit = thread->frames_limit,
-        .tree = thread->tree,
-        .index = thread->tree.first ? thread->index : ++threads.last_index,
+        .log.first_cursor = thread->log.first_cursor,
+        .tree = inherited ? (Tree){0} : thread->tree,
+        .index = !inherited && thread->tree.first ? thread->index : ++threads.last_index,
         .tid = (uint32_t)SYSTEM_CALL(gettid),
         .generation = threads.generation,
+        .coroutine_root = thread->coroutine_root,
+        .handler_root = thread->handler_root,
     };
     thread->watch = &thread->seen;
     if ((settings.mode == FT_MODE_SUMMARY && !tree_open(thread)) ||
         !stack_reset(thread, sp, sites_bottom_value(thread)))
-        return NULL;
+        return false;
     log_init(thread);
     list_append(&threads.running, thread);
-    return thread;
-}
-
-/* A forked child is inside the frames that its parent's thread had open. */
-static void inherit(Thread *thread, const Thread *parent) {
-    for (uint32_t depth = 1; depth <= stack_depth(parent); depth++)
-        stack_resume(thread, *stack_frame(parent, depth));
-    thread->coroutine_root = parent->coroutine_root;
-    thread->handler_root = parent->handler_root;
+    return true;
 }
 
 static Thread *attach(uintptr_t sp) {
     static THREAD_LOCAL bool refused;
-    const Thread *parent = own_thread;
+    Thread *thread = own_thread;
+    bool inherited = thread != NULL;
+    uint32_t inherited_depth = inherited ? stack_depth(thread) : 0;
+    if (inherited)
+        sampler_disown(thread);
     lock_acquire();
-    Thread *thread = process_begin() && !refused ? create(sp) : NULL;
+    bool ready = process_begin() && !refused &&
+                 (thread || (thread = reap()) || (thread = arena_allocate(sizeof *thread))) &&
+                 renew(thread, sp);
     lock_release();
-    if (!thread) {
-        refused = true;
-        if (fork_wiped.variant != VARIANT_OFF)
-            file_report_loss(ENOMEM);
+    own_thread = ready ? thread : NULL;
+    refused = !ready;
+    if (!ready)
         return NULL;
-    }
-    own_thread = thread;
     if (has_end_key)
         pthread_setspecific(end_key, thread);
-    if (thread->index == 1 && !parent)
+    if (thread->index == 1 && !inherited)
         calibrate();
     SYSTEM_CALL(prctl, PR_GET_NAME, thread->name);
     sampler_start(thread);
     describe(thread, FT_THREAD_STARTED);
-    if (parent)
-        inherit(thread, parent);
+    for (uint32_t depth = 1; depth <= inherited_depth; depth++)
+        stack_resume(thread, *stack_frame(thread, depth));
     return thread;
 }
 
@@ -198,8 +196,10 @@ static Thread *activate(uintptr_t sp) {
         log_reopen(thread);
         tree_reopen(thread);
     }
-    if (!thread && fork_wiped.variant != VARIANT_OFF)
+    if (!thread && fork_wiped.variant != VARIANT_OFF) {
+        file_report_loss(ENOMEM);
         file_count_lost(1);
+    }
     section_activate(thread && !vfork_child_is_running(thread) ? thread : NULL);
     section_end();
     return thread;

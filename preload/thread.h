@@ -50,9 +50,15 @@ typedef struct {
 } Tree;
 
 typedef struct {
+    uint64_t cpu_ns, wall_ns;
+    long waits;
+} CpuUse;
+
+typedef struct {
     struct perf_event_mmap_page *ring;
     int timer;
-    uint64_t cpu_ns;
+    uint64_t cpu_ns; /* at the timer's last sample */
+    CpuUse cpu_use;  /* at the last tick */
     FtState state;
     uint64_t state_since;
 } Sampler;
@@ -80,7 +86,9 @@ typedef struct Thread {
     uint32_t
         coroutine_root; /* depths that count only while the frame there has the matching flag */
     uint32_t handler_root;
-    bool switching; /* a context switch was announced, and no hook has shown where it went */
+    uintptr_t
+        switch_target; /* the stack pointer of an announced switch that no hook has confirmed yet */
+    uint32_t exit_depth; /* at pthread_exit(), of the frames that are left since */
     struct {
         uint32_t depth; /* what survives once the handler in the frame at `sp` begins */
         uintptr_t sp;

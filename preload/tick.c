@@ -43,6 +43,6 @@ const volatile uint32_t *tick_word(void) {
 
 uint64_t tick_period_ns(void) {
     struct timespec period = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &period);
+    SYSTEM_CALL(clock_getres, CLOCK_MONOTONIC_COARSE, &period);
     return (uint64_t)period.tv_nsec;
 }

@@ -1,8 +1,9 @@
 #include "tree.h"
 
 #include "clock.h"
-#include "cursor.h"
+
 #include "sites.h"
+#include "stack.h"
 
 static bool grow(Thread *thread) {
     enum { BLOCKS_PER_CLASS = 4 };
@@ -70,7 +71,7 @@ FtNode *tree_child(Thread *thread, FtNode *parent, uint32_t code, uint32_t scope
 }
 
 void tree_add(Thread *thread, uint32_t code, uint64_t count, uint64_t ticks) {
-    FtNode *node = tree_child(thread, value_node(*thread->current), code, 0);
+    FtNode *node = tree_child(thread, value_node(stack_top(thread)->value), code, 0);
     if (node) {
         node->count += count;
         node->ticks += ticks;

@@ -1,10 +1,12 @@
-/* longjmp, context switches and vfork. Those that save a context must be tail calls, so that the
- * context is their caller's and not one in a wrapper's frame that will be gone. */
+/* longjmp, context switches, vfork and pthread_exit. Those that save a context must be tail calls,
+ * so that the context is their caller's and not one in a wrapper's frame that will be gone. */
 #undef _FORTIFY_SOURCE /* it renames longjmp */
+#include <pthread.h>
 #include <setjmp.h>
 #include <ucontext.h>
 
 #include "../repair.h"
+#include "../stack.h"
 #include "original.h"
 
 _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
@@ -16,6 +18,7 @@ WRAPS(__longjmp_chk);
 WRAPS(setcontext);
 WRAPS(swapcontext);
 WRAPS(vfork);
+WRAPS(pthread_exit);
 
 /* glibc scrambles the saved stack pointer: an exclusive or with a secret, and on x86 a rotation. */
 static uintptr_t scrambled_sp(const struct __jmp_buf_tag *buffer) {
@@ -66,21 +69,21 @@ LONGJMP_WRAPPER(_longjmp)
 LONGJMP_WRAPPER(siglongjmp)
 LONGJMP_WRAPPER(__longjmp_chk)
 
-static void announce_switch(uintptr_t sp) {
+static void announce_switch(uintptr_t sp, const ucontext_t *target, bool saved) {
     Thread *thread = thread_for_jump(sp);
     if (thread)
-        repair_switch(thread);
+        repair_switch(thread, sp, MACHINE_SP(target->uc_mcontext), saved);
 }
 
 EXPORTED int setcontext(const ucontext_t *target) {
-    announce_switch(CALLER_STACK_POINTER());
+    announce_switch(CALLER_STACK_POINTER(), target, false);
     return ORIGINAL(setcontext)(target);
 }
 
 /* Through a plain pointer, because a compiler makes no tail call to what it knows to return twice.
  */
 EXPORTED int swapcontext(ucontext_t *saved, const ucontext_t *target) {
-    announce_switch(CALLER_STACK_POINTER());
+    announce_switch(CALLER_STACK_POINTER(), target, true);
     int (*original)(ucontext_t *, const ucontext_t *) =
         (int (*)(ucontext_t *, const ucontext_t *))(void *)ORIGINAL(swapcontext);
     __asm__("" : "+r"(original));
@@ -92,4 +95,12 @@ EXPORTED pid_t vfork(void) {
     if (thread)
         thread_expect_vfork(thread);
     return ORIGINAL(vfork)();
+}
+
+EXPORTED void pthread_exit(void *result) {
+    Thread *thread = thread_for_jump(CALLER_STACK_POINTER());
+    if (thread)
+        thread->exit_depth = stack_depth(thread);
+    ORIGINAL(pthread_exit)(result);
+    __builtin_unreachable();
 }
