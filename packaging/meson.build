@@ -7,3 +7,11 @@ import('pkgconfig').generate(
   libraries_private: ['-Wl,-u,__cyg_profile_func_enter', '-llz4'])
 
 meson.add_install_script('refresh-library-cache', get_option('prefix') / get_option('libdir'))
+
+install_man('../docs/man/libftrace.7')
+if get_option('analyzer')
+  install_man('../docs/man/ftrace-analyze.1')
+  install_data('ftrace-analyze.bash',
+    rename: 'ftrace-analyze',
+    install_dir: get_option('datadir') / 'bash-completion/completions')
+endif

@@ -8,7 +8,6 @@ import json
 import os
 import pty
 import re
-import resource
 import select
 import shutil
 import signal
@@ -210,8 +209,8 @@ def test_run_finds_the_shim_under_a_path_with_spaces(traced):
 def test_a_failed_write_leaves_the_old_file(traced):
     (traced / "report.csv").write_text("old")
     before = set(traced.folder.iterdir())
-    result = traced.analyze("--replay", "--format", "csv", "-o", "report.csv", status=2,
-                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
+    result = traced.run("prlimit", "--fsize=999", traced.analyzer, "--replay", "--format", "csv",
+                        "-o", "report.csv", status=2)
     assert "cannot write report.csv: File too large" in result.stderr
     assert (traced / "report.csv").read_text() == "old" and set(traced.folder.iterdir()) == before
 

@@ -31,8 +31,8 @@ static OPTION_CALLBACK(set_time) {
 }
 
 static const GOptionEntry compare_options[] = {
-    VALUE_OPTION("runs", "N", set_runs, "run each command at most this often"),
-    VALUE_OPTION("max-time", "TIME", set_time, "start no run that would end later (default 60s)"),
+    VALUE_OPTION("runs", "N", set_runs, "--compare: run each at most N times"),
+    VALUE_OPTION("max-time", "TIME", set_time, "--compare: stop by then (default 60s)"),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -209,7 +209,7 @@ static int run_compare(const Invocation *invocation, GError **error) {
 const Command compare_command = {
     .name = "compare",
     .operands = "'COMMAND' 'COMMAND'",
-    .summary = "run an old and a new command in turn until it is clear whether the new is slower",
+    .summary = "Run two commands in turn, then compare",
     .flags = COMMAND_RECORDS | COMMAND_TAKES_EXPORT | COMMAND_TAKES_VERDICT_FORMATS,
     .options = {gate_options, compare_options},
     .run = run_compare,

@@ -67,7 +67,7 @@ static int run_diff(const Invocation *invocation, GError **error) {
 const Command diff_command = {
     .name = "diff",
     .operands = "BASE HEAD",
-    .summary = "compare two traces, saved profiles, or folders of repeated runs",
+    .summary = "Compare traces, profiles or folders of them",
     .flags = COMMAND_TAKES_EXPORT | COMMAND_TAKES_VERDICT_FORMATS,
     .options = {gate_options},
     .run = run_diff,

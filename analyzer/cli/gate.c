@@ -10,13 +10,13 @@ static char *budget_path, *threshold, *negligible, *calls_increase;
 
 const GOptionEntry gate_options[] = {
     {"threshold", 0, 0, G_OPTION_ARG_STRING, &threshold,
-     "the slowdown to tolerate, or none (default 5%)", "PERCENT"},
+     "Slowdown to tolerate, or none (default 5%)", "PERCENT"},
     {"floor", 0, 0, G_OPTION_ARG_STRING, &negligible,
-     "tolerate any growth below this share of the program's time (default 0.5%)", "PERCENT"},
+     "Share of all time to tolerate (default 0.5%)", "PERCENT"},
     {"max-calls-increase", 0, 0, G_OPTION_ARG_STRING, &calls_increase,
-     "fail if any function's calls grow by more", "PERCENT"},
+     "Fail if a function's calls grow by more", "PERCENT"},
     {"budget", 0, 0, G_OPTION_ARG_FILENAME, &budget_path,
-     "read thresholds, limits and ignores by function from this file", "FILE"},
+     "Thresholds, limits and ignores by function", "FILE"},
     G_OPTION_ENTRY_NULL,
 };
 

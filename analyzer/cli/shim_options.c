@@ -106,9 +106,9 @@ static OPTION_CALLBACK(set_monotonic) {
 const GOptionEntry shim_options[] = {
     VALUE_OPTION("mode", "MODE", set_mode, "trace (the default), summary or ring"),
     {"sample", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_sample_rate,
-     "Also sample the program counter (default 1000)", "HZ"},
+     "Also take samples (default 1000 Hz)", "HZ"},
     VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),
-    FLAG_OPTION("switches", set_switches, "Also record when threads block or are pre-empted"),
+    FLAG_OPTION("switches", set_switches, "Also record blocking and pre-emption"),
     VALUE_OPTION("exclude", "GLOBS", add_excluded, "Do not record these symbols; or @FILE"),
     VALUE_OPTION("record-focus", "GLOBS", add_focused, "Record only below these symbols; or @FILE"),
     VALUE_OPTION("max-depth", "N", set_max_depth, "Do not record deeper calls"),

@@ -312,7 +312,7 @@ static bool write_lines(Report *report, GError **error) {
 
 const Writer lines_view = {
     .name = "lines",
-    .summary = "The source of FUNCTION, with the sampled time of each line",
+    .summary = "Its source, with the time of each line",
     .flags = WRITER_NEEDS_ARGUMENT,
     .options = source_file_options,
     .write = write_lines,

@@ -133,6 +133,6 @@ static bool write_spread(Report *report, GError **error) {
 
 const Writer spread_view = {
     .name = "spread",
-    .summary = "how self time differs between merged files, or between processes",
+    .summary = "How self time varies by file or process",
     .write = write_spread,
 };
