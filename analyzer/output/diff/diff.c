@@ -171,8 +171,8 @@ static bool is_one_sided(const Change *change) {
 }
 
 static bool has_other_calls(const Change *change) {
-    return !is_regression(change) && change->presence == IN_BOTH && !change->calls_vary &&
-           change->calls[BASE] != change->calls[HEAD];
+    return change->function && !is_regression(change) && change->presence == IN_BOTH &&
+           !change->calls_vary && change->calls[BASE] != change->calls[HEAD];
 }
 
 static bool has_other_reason(const Change *change) {

@@ -1,5 +1,4 @@
 #include "output/views/view.h"
-#include "trace/error.h"
 
 enum { READABLE_ROWS = 40 };
 
@@ -115,8 +114,7 @@ static bool has_many_hosts(const GPtrArray *processes) {
 static bool write_threads(Report *report, GError **error) {
     const Output *output = &report->output;
     const Profile *profile = report->profile;
-    if (!report->recording)
-        return fail(error, "--threads needs the trace: a saved profile has merged its threads.");
+    (void)error;
     g_autoptr(GPtrArray) threads = choose_threads(report);
     bool many_hosts = has_many_hosts(profile->processes);
 
