@@ -192,7 +192,8 @@ typedef struct {
 
 /* The stream's first node is the root: outside every frame. Any other node whose code is 0 is
  * unused. A parent comes before its children, and siblings with one code add up. By kind:
- *   FT_ENTER      `count` calls; `ticks` of self time, less that of the three kinds below
+ *   FT_ENTER      `count` calls, less one while the node is `current` or above it (so -1 in a frame
+ *                 that a child inherited); `ticks` of self time, less that of its FT_STATE children
  *   FT_STATE      `ticks` that the parent spent in that state
  *   FT_SAMPLE     `count` samples in the parent at that address; `ticks` is their weight, which is
  *                 part of the parent's own `ticks`

@@ -62,7 +62,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
         top[1].path = sites_path(top, frame.function);
         cursor_store(thread, cursor + CURSOR_FRAME);
         *thread->current = value;
-        ((FtNode *)(uintptr_t)(value - VALUE_COUNTED))->count++;
+        __builtin_prefetch(value_node(value), 1);
     } else if (variant != VARIANT_SUMMARY && LIKELY(value_function(value))) {
         if (UNLIKELY(!cursor_log(thread, cursor, value_function(value), read_clock(variant))))
             return enter_slowly(function, call_site);
@@ -90,6 +90,9 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
         return exit_slowly(function, call_site);
 
     if (variant == VARIANT_SUMMARY) {
+        /* Not on entry, where the node's address is still on its way from memory: a CPU that does
+         * not speculate past stores would hold up every later load for it. */
+        value_node(top->value)->count += top->value & VALUE_COUNTED;
         cursor_store(thread, cursor - CURSOR_FRAME);
         *thread->current = top[-1].value;
     } else if (LIKELY(value_function(top->value))) {

@@ -38,11 +38,8 @@ static bool is_in_shim(uintptr_t pc) {
     return pc >= (uintptr_t)shim_start && pc < (uintptr_t)shim_end;
 }
 
-/* A timer's signal that was due in a pause arrives just after it. */
 static bool fell_in_pause(const Thread *thread, uint64_t ticks) {
-    enum { DELIVERY_TICKS = 8000 };
-    return ticks >= thread->pause_start &&
-           ticks < thread->pause_end + (thread->sampler.ring ? 0 : DELIVERY_TICKS);
+    return ticks >= thread->pause_start && ticks < thread->pause_end;
 }
 
 /* ---- Recording a sample ---- */
@@ -236,7 +233,7 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
              weight_ns = cpu_ns - thread->sampler.cpu_ns;
     thread->sampler.cpu_ns = cpu_ns;
-    bool in_tracer = is_in_shim(pc) || fell_in_pause(thread, now.ticks);
+    bool in_tracer = is_in_shim(pc); /* as it is when the signal had to wait for a pause to end */
     uintptr_t slot = last_return_slot(thread, sp);
     Sample sample = {
         .pc = in_tracer ? 0 : pc,

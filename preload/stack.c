@@ -71,7 +71,8 @@ void stack_push(Thread *thread, const Frame *frame, FtEventKind kind) {
     stack_rewrite_top(thread, frame);
     if (summary) {
         *thread->current = frame->value;
-        value_node(frame->value)->count += kind == FT_ENTER && (frame->value & VALUE_COUNTED);
+        /* Closing the frame will count it, and this is no new call. */
+        value_node(frame->value)->count -= kind == FT_RESUME && (frame->value & VALUE_COUNTED);
     }
 }
 
@@ -87,7 +88,10 @@ static bool log_exit(Thread *thread, uint32_t code) {
 
 void stack_pop(Thread *thread, uint32_t code) {
     bool summary = settings.mode == FT_MODE_SUMMARY;
-    if (summary || !value_function(stack_top(thread)->value) || !log_exit(thread, code)) {
+    uint64_t value = stack_top(thread)->value;
+    if (summary)
+        value_node(value)->count += value & VALUE_COUNTED;
+    if (summary || !value_function(value) || !log_exit(thread, code)) {
         log_settle(thread);
         cursor_store(thread, cursor_read(thread) - CURSOR_FRAME);
     }

@@ -212,8 +212,10 @@ class Thread:
             payload = struct.pack("<2Q", addresses[paths[first]], addresses[current] | 1)
             payload += self.process.trace.sync(self.now) + bytes(24)
             for path in paths[first:first + nodes_per_chunk]:
-                payload += struct.pack("<Q2I2Q", addresses[path[:-1]], path[-1] if path else 0, 0,
-                                       *nodes[path])
+                count, ticks = nodes[path]
+                is_open = bool(path) and current[:len(path)] == path
+                payload += struct.pack("<Q2IqQ", addresses[path[:-1]], path[-1] if path else 0, 0,
+                                       count - is_open, ticks)
             yield Chunk(TREE, self.process.id, self.number, sequence, payload + bytes(32))
 
     def chunks(self):

@@ -38,6 +38,16 @@ static void add_chunk(TreeBuilder *builder, const Chunk *chunk, const FtTreeHead
     }
 }
 
+/* The writer counts a call as it ends. A tree that is read while it changes may be out by one. */
+static void count_open_calls(GArray *nodes, uint32_t current) {
+    for (uint32_t i = current; i != 0; i = g_array_index(nodes, TreeNode, i).parent)
+        g_array_index(nodes, TreeNode, i).count +=
+            g_array_index(nodes, TreeNode, i).code != LOST_FRAMES;
+    for (guint i = 0; i < nodes->len; i++)
+        if ((int64_t)g_array_index(nodes, TreeNode, i).count < 0)
+            g_array_index(nodes, TreeNode, i).count = 0;
+}
+
 Tree tree_read(Trace *trace, const Stream *stream) {
     g_autoptr(GByteArray) buffer = g_byte_array_new();
     g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
@@ -54,5 +64,6 @@ Tree tree_read(Trace *trace, const Stream *stream) {
         add_chunk(&builder, chunk, header);
     }
     void *current = g_hash_table_lookup(frames, GSIZE_TO_POINTER(first.current & ~(uint64_t)1));
+    count_open_calls(builder.nodes, GPOINTER_TO_UINT(current));
     return (Tree){builder.nodes, GPOINTER_TO_UINT(current), first.sync.ticks};
 }
