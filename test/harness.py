@@ -66,14 +66,14 @@ def calls_on_path(tree, path):
     return sum(node["calls"] for node in nodes_on_path(tree, path))
 
 
-def all_paths(tree):
-    """Path to calls, for every node of a small --tree document."""
-    paths, calls = {}, Counter()
+def all_paths(tree, field="calls"):
+    """Path to calls, or to another field, for every node of a small --tree document."""
+    paths, sums = {}, Counter()
     for node in tree["nodes"]:
         above = "" if node["parent"] is None else paths[node["parent"]] + ";"
         paths[node["id"]] = above + node["name"]
-        calls[above + node["name"]] += node["calls"]
-    return dict(calls)
+        sums[above + node["name"]] += node[field]
+    return dict(sums)
 
 
 class Workspace:
