@@ -1,4 +1,5 @@
 subdir('unit')
+subdir('fuzz')
 
 # Debian's pytest belongs to /usr/bin/python3, which need not be the python3 on PATH.
 python = find_program('/usr/bin/python3', 'python3')

@@ -49,7 +49,7 @@ def layout(work):
 
 def test_a_cut_keeps_every_chunk_before_it(work, layout):
     data, ends = layout
-    near_ends = {end + distance for end in [8, tw.HEADER_SIZE, *ends] for distance in (-1, 0, 1, 40)}
+    near_ends = {end + step for end in [8, tw.HEADER_SIZE, *ends] for step in (-1, 0, 1, 40)}
     for size in sorted(near_ends | set(range(0, len(data), 37))):
         if size < len(data):
             kept = {name for name, end in zip(STEPS, ends[1:]) if end <= size}

@@ -11,6 +11,7 @@ Names are text or bytes, and become ELF symbols. By default a tick is a nanoseco
 """
 
 import contextlib
+import hashlib
 import struct
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,6 +38,10 @@ def checksum(data, seed=0):
         total_of_totals += total
     mixed = total * multiplier & MASK64
     return ((mixed ^ mixed >> 32) + total_of_totals) * multiplier & MASK64 or 1
+
+
+def encoded(text):
+    return text.encode() if isinstance(text, str) else text
 
 
 def padded(data):
@@ -240,8 +245,7 @@ class Process:
 
     def record(self, kind, structure, *strings):
         """`kind` is a name from RECORD_KINDS, or a number."""
-        body = padded(structure + b"".join(
-            (text.encode() if isinstance(text, str) else text) + b"\0" for text in strings))
+        body = padded(structure + b"".join(encoded(text) + b"\0" for text in strings))
         number = kind if isinstance(kind, int) else RECORD_KINDS.index(kind) + 1
         self.records.append(struct.pack("<2I", number, 8 + len(body)) + body)
 
@@ -273,8 +277,8 @@ class Process:
         path = module or self.program
         module_id = self._id("module", path, lambda new: self.record(
             "module", struct.pack("<2I32s2Q", new, 4, b"made", 0, 0), path))
-        offsets = self.trace.offsets
-        offset = offsets.setdefault((name, path), (len(offsets) + 1) * FUNCTION_SIZE)
+        # The same in every trace, as befits one build id.
+        offset = int(hashlib.sha1(encoded(name)).hexdigest()[:12], 16) * FUNCTION_SIZE
         self.record("symbol", struct.pack("<2I2Q", module_id, 0, offset, FUNCTION_SIZE), name, "")
         return module_id, offset
 
@@ -318,7 +322,6 @@ class Trace:
     lost_events: int = 0
     loss_errno: int = 0
     processes: list = field(default_factory=list)
-    offsets: dict = field(default_factory=dict)
 
     def process(self, pid=None, command=("/bin/app",), mode="trace", host="example", exits=True):
         pid = pid or 1000 * (len(self.processes) + 1)

@@ -11,6 +11,7 @@
 struct Recording {
     Run *run;
     ProgressFunc progress;
+    Workers *workers;
     GHashTable *bookmarks; /* a Thread to its Bookmark */
 };
 
@@ -31,7 +32,8 @@ Recording *recording_open(const char *const *paths, Symbols *symbols, ProgressFu
     if (!run)
         return NULL;
     Recording *recording = g_new(Recording, 1);
-    *recording = (Recording){run, progress, g_hash_table_new_full(NULL, NULL, NULL, free_bookmark)};
+    *recording = (Recording){run, progress, workers_new(),
+                             g_hash_table_new_full(NULL, NULL, NULL, free_bookmark)};
     return recording;
 }
 
@@ -39,6 +41,7 @@ void recording_free(Recording *recording) {
     if (!recording)
         return;
     g_hash_table_unref(recording->bookmarks);
+    workers_free(recording->workers);
     run_free(recording->run);
     g_free(recording);
 }
@@ -167,7 +170,8 @@ static GPtrArray *sum_threads(Recording *recording, const Scope *scope, Builder 
                               bool only_news) {
     const Selection *selection = builder->selector.selection;
     GPtrArray *selected = g_ptr_array_new();
-    g_autoptr(Workers) workers = workers_new(recording->progress, scope->chunk_count);
+    Workers *workers = recording->workers;
+    workers_report_progress(workers, recording->progress, scope->chunk_count);
     for (guint i = 0; i < scope->threads->len; i++) {
         Thread *thread = scope->threads->pdata[i];
         uint64_t events = 0;

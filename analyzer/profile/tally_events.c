@@ -142,23 +142,23 @@ static void work_in_pool(void *worker, void *data) {
     g_async_queue_push(workers->finished, worker);
 }
 
-Workers *workers_new(ProgressFunc progress, size_t chunk_count) {
+Workers *workers_new(void) {
     Workers *workers = g_new0(Workers, 1);
     workers->count = MIN(g_get_num_processors(), MAX_WORKERS);
     workers->finished = g_async_queue_new();
+    return workers;
+}
+
+void workers_report_progress(Workers *workers, ProgressFunc progress, size_t chunk_count) {
     workers->progress = progress;
     workers->chunk_count = chunk_count;
-    for (size_t i = 0; i < workers->count; i++) {
-        workers->each[i].reader = stretch_reader_new();
-        workers->each[i].moves = move_cache_new();
-    }
-    return workers;
+    workers->chunks_read = 0;
 }
 
 void workers_free(Workers *workers) {
     if (workers->pool)
         g_thread_pool_free(workers->pool, false, true);
-    for (size_t i = 0; i < workers->count; i++) {
+    for (size_t i = 0; i < workers->count && workers->each[i].moves; i++) {
         stretch_reader_clear(&workers->each[i].reader);
         move_cache_free(workers->each[i].moves);
     }
@@ -176,6 +176,8 @@ static size_t share_out(Workers *workers, const Thread *thread, Window window) {
         while (end < left.end && !chunk_stands_alone(thread->stream, end))
             end++;
         Worker *worker = &workers->each[used++];
+        if (!worker->moves)
+            *worker = (Worker){.reader = stretch_reader_new(), .moves = move_cache_new()};
         worker->tally = tally_new();
         worker->events = 0;
         stretch_reader_start(&worker->reader, thread, (ChunkRange){left.first, end}, window);

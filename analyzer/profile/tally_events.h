@@ -8,10 +8,11 @@
 /* Threads and buffers, kept from one traced thread to the next. */
 typedef struct Workers Workers;
 
-/* `progress`, which may be NULL, is told the share of `chunk_count` chunks that have been read. */
-Workers *workers_new(ProgressFunc progress, size_t chunk_count);
+Workers *workers_new(void);
 void workers_free(Workers *workers);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workers, workers_free)
+
+/* From now on `progress`, unless NULL, is told the share of `chunk_count` chunks that is read. */
+void workers_report_progress(Workers *workers, ProgressFunc progress, size_t chunk_count);
 
 /* Adds the number of enters and exits to `events`. The result, with the order of its nodes, does
  * not depend on the number of cores. */
