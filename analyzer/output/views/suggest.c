@@ -83,8 +83,12 @@ static GPtrArray *exclude_patterns(const Suggestion *suggestion) {
     return patterns;
 }
 
-static bool is_system_header(const char *file) {
-    return g_str_has_prefix(file, "/usr/") && strstr(file, "/include/");
+#define STANDARD_HEADERS "/include/c++/"
+
+/* What the library's own binary defines has no file, though its inlined copies are traced. */
+static bool is_standard_library(const Function *function) {
+    return *function->file ? strstr(function->file, STANDARD_HEADERS) != NULL
+                           : g_str_has_prefix(function->qualified_name, "std::");
 }
 
 static bool is_safe_in_flag(const char *text) {
@@ -100,7 +104,7 @@ static bool names_only_light_functions(const Suggestion *suggestion, const char 
         if (strstr(cost->function->qualified_name, name) &&
             cost->function->kind == FUNCTION_TRACED &&
             cost->total_ns / MAX(cost->calls, 1) >= LIGHT_TOTAL_NS &&
-            !is_system_header(cost->function->file))
+            !is_standard_library(cost->function))
             return false;
     }
     return true;
@@ -128,10 +132,9 @@ static GPtrArray *gcc_flags(const Suggestion *suggestion, uint64_t *covered) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < suggestion->costs->len; i++) {
         const FunctionCost *cost = suggestion->costs->pdata[i];
-        const char *file = cost->function->file, *name = name_for_gcc(cost->function);
-        if (is_system_header(file) && is_safe_in_flag(file))
-            add_once(folders,
-                     g_strndup(file, strstr(file, "/include/") + strlen("/include/") - file));
+        const char *name = name_for_gcc(cost->function);
+        if (is_standard_library(cost->function))
+            add_once(folders, g_strdup(STANDARD_HEADERS));
         else if (strlen(name) >= SHORTEST_GCC_NAME && is_safe_in_flag(name) &&
                  names_only_light_functions(suggestion, name))
             add_once(names, g_strdup(name));
