@@ -179,6 +179,12 @@ def test_every_view_works_per_thread(shop, view):
     assert len(parts) == (1 if "handle" in view else 3)
 
 
+@pytest.mark.parametrize("view", SUMMED_VIEWS + ["--replay", "--latency"])
+def test_every_view_survives_an_empty_selection(shop, view):
+    assert "./app" in shop.analyze(view, "--hide", "*").stdout
+    assert shop.report(view, "--hide", "*").get("functions", []) == []
+
+
 def test_modules_split_the_time(work):
     work.compile("#include <unistd.h>\nvoid serve(void (*back)(void)) { usleep(9000); back(); }\n",
                  "-shared", "-fPIC", output="libserve.so")

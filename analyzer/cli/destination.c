@@ -144,25 +144,30 @@ static bool wants_colour(ColourChoice choice, int descriptor) {
     return is_capable_terminal(descriptor) && !(no_colour && *no_colour);
 }
 
+static bool open_descriptor(Destination *destination, const char *path, bool binary,
+                            GError **error) {
+    destination->name = path ? path : "the output";
+    destination->descriptor = path ? open_file(destination, path)
+                                   : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (destination->descriptor < 0)
+        return cannot_write(destination->name, errno, error);
+    if (binary && isatty(destination->descriptor))
+        return fail(error, "this format is not for a terminal. Name a file with -o FILE.");
+    return true;
+}
+
 Destination *destination_open(const OutputRequest *request, bool binary, Output *output,
                               GError **error) {
     if (!destination_check(request, error))
         return NULL;
-    g_autoptr(Destination) destination = g_new0(Destination, 1);
+    Destination *destination = g_new0(Destination, 1);
     bool to_stdout = is_stdout(request->path);
-    destination->name = to_stdout ? "the output" : request->path;
-    int descriptor = to_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
-                               : open_file(destination, request->path);
-    destination->descriptor = descriptor;
-    if (descriptor < 0) {
-        cannot_write(destination->name, errno, error);
-        return NULL;
-    }
-    if (binary && isatty(descriptor)) {
-        fail(error, "this format is not for a terminal. Name a file with -o FILE.");
+    if (!open_descriptor(destination, to_stdout ? NULL : request->path, binary, error)) {
+        destination_free(destination);
         return NULL;
     }
 
+    int descriptor = destination->descriptor;
     destination->stream =
         fopencookie(destination, "w", (cookie_io_functions_t){.write = write_all});
     *output = (Output){
@@ -178,7 +183,7 @@ Destination *destination_open(const OutputRequest *request, bool binary, Output 
     /* Failed writes are handled below, so that warnings and the exit status survive them. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    return g_steal_pointer(&destination);
+    return destination;
 }
 
 static void close_stream(Destination *destination) {

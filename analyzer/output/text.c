@@ -139,6 +139,10 @@ void text_line(const Output *output, Style style, const char *format, ...) {
     fputc('\n', output->stream);
 }
 
+unsigned text_paragraph_width(const Output *output) {
+    return output->width ? MIN(output->width, WIDEST_PARAGRAPH) : WIDEST_PARAGRAPH;
+}
+
 /* Where to end a line: at the last space that fits. Only a `strict` width splits a long word. */
 static const char *line_end(const char *safe, unsigned width, bool strict) {
     const char *limit = advance(safe, width);
@@ -155,7 +159,7 @@ void text_paragraph(const Output *output, Style style, const char *format, ...) 
     va_start(arguments, format);
     g_autofree char *safe = format_safely(format, arguments);
     va_end(arguments);
-    unsigned width = output->width ? MIN(output->width, WIDEST_PARAGRAPH) : WIDEST_PARAGRAPH;
+    unsigned width = text_paragraph_width(output);
     const char *rest = safe;
     do {
         const char *end = line_end(rest, width, output->width != 0);

@@ -35,6 +35,8 @@ Style text_heat(double part, double whole);
 /* Writes a safe text as it is. */
 void text_put(const Output *output, Style style, const char *safe);
 
+unsigned text_paragraph_width(const Output *output);
+
 /* Writes one line. Both make the result safe; a line is then cut to the width, a paragraph wrapped.
  */
 void text_line(const Output *output, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);

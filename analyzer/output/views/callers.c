@@ -32,7 +32,7 @@ static uint32_t *find_callers(const Profile *profile) {
  * belongs to the innermost chosen frame, so no time is counted twice. */
 static GArray *place_climbers(const Profile *profile, GHashTable *chosen) {
     GArray *climbers = g_array_new(FALSE, FALSE, sizeof(Climber));
-    g_autofree uint32_t *owners = g_new0(uint32_t, profile->nodes->len); /* climbers, from 1 */
+    uint32_t *owners = g_new0(uint32_t, profile->nodes->len); /* climbers, from 1 */
     for (uint32_t i = PROFILE_ROOT + 1; i < profile->nodes->len; i++) {
         const Node *node = profile_node(profile, i);
         owners[i] = owners[node->parent];
@@ -44,6 +44,7 @@ static GArray *place_climbers(const Profile *profile, GHashTable *chosen) {
         if (owners[i])
             g_array_index(climbers, Climber, owners[i] - 1).ns += node->self_ns;
     }
+    g_free(owners);
     return climbers;
 }
 

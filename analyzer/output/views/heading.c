@@ -1,4 +1,6 @@
 /* The lines above every text view, and the words for what was recorded. */
+#include <string.h>
+
 #include "output/views/view.h"
 #include "trace/units.h"
 
@@ -60,14 +62,25 @@ static char *describe_totals(const Report *report) {
     if (profile->processes->len > 1)
         g_string_append_printf(text, " of %s",
                                view_amount(profile->processes->len, "process", "processes").text);
-    if (profile->run.overhead_ns > 0)
-        g_string_append_printf(
-            text, ", %s %s (%s) of tracer overhead",
-            report->selection->raw ? "including" : "after taking out",
-            format_duration(profile->run.overhead_ns).text,
-            format_percent((double)profile->run.overhead_ns, (double)profile->run.measured_ns)
-                .text);
     return g_string_free(text, FALSE);
+}
+
+static void write_totals(const Report *report) {
+    const Output *output = &report->output;
+    const RunInfo *run = &report->profile->run;
+    g_autofree char *totals = describe_totals(report);
+    g_autofree char *overhead = g_strdup_printf(
+        "%s %s (%s) of tracer overhead", report->selection->raw ? "including" : "after taking out",
+        format_duration(run->overhead_ns).text,
+        format_percent((double)run->overhead_ns, (double)run->measured_ns).text);
+    if (run->overhead_ns <= 0) {
+        text_paragraph(output, STYLE_PLAIN, "%s", totals);
+    } else if (strlen(totals) + strlen(", ") + strlen(overhead) <= text_paragraph_width(output)) {
+        text_line(output, STYLE_PLAIN, "%s, %s", totals, overhead);
+    } else {
+        text_paragraph(output, STYLE_PLAIN, "%s,", totals);
+        text_paragraph(output, STYLE_PLAIN, "%s", overhead);
+    }
 }
 
 static void append_patterns(GString *text, const char *option, char **patterns) {
@@ -133,8 +146,7 @@ Json *view_begin(const Report *report) {
         view_blank_line(output);
         text_line(output, STYLE_BOLD, "== %s", output->part->label);
     }
-    g_autofree char *totals = describe_totals(report);
-    text_paragraph(output, STYLE_PLAIN, "%s", totals);
+    write_totals(report);
     view_blank_line(output);
     return NULL;
 }

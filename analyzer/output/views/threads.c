@@ -7,11 +7,24 @@ static int compare_by_time(const void *left, const void *right) {
     return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
-static int compare_by_process(const void *left, const void *right) {
+static int compare_by_start(const void *left, const void *right) {
     const ThreadInfo *a = *(void *const *)left, *b = *(void *const *)right;
-    if (a->process != b->process)
-        return a->process->key < b->process->key ? -1 : 1;
     return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+static int compare_by_process(const void *left, const void *right, void *ranks) {
+    const ThreadInfo *a = *(void *const *)left, *b = *(void *const *)right;
+    return GPOINTER_TO_INT(g_hash_table_lookup(ranks, a->process)) -
+           GPOINTER_TO_INT(g_hash_table_lookup(ranks, b->process));
+}
+
+static void group_by_process(GPtrArray *threads) {
+    g_ptr_array_sort(threads, compare_by_start);
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+    for (guint i = threads->len; i-- > 0;)
+        g_hash_table_insert(ranks, (void *)((ThreadInfo *)threads->pdata[i])->process,
+                            GINT_TO_POINTER(i));
+    g_ptr_array_sort_with_data(threads, compare_by_process, ranks); /* a stable sort */
 }
 
 /* The costliest threads, grouped by process and in the order of their start. */
@@ -26,7 +39,7 @@ static GPtrArray *choose_threads(const Report *report) {
     g_ptr_array_sort(threads, compare_by_time);
     size_t limit = output_row_limit(&report->output, READABLE_ROWS);
     g_ptr_array_set_size(threads, (int)MIN(threads->len, limit));
-    g_ptr_array_sort(threads, compare_by_process);
+    group_by_process(threads);
     return threads;
 }
 
