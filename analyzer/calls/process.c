@@ -174,7 +174,8 @@ static void read_sampling(Process *process, const FtSamplingRecord *fields) {
     if (fields->source > FT_SOURCE_EVERY_CALL)
         return;
     process->has_switches |= fields->purpose == FT_PURPOSE_SWITCHES ||
-        fields->source == FT_SOURCE_PERF || fields->source == FT_SOURCE_PERF_USER;
+                             fields->source == FT_SOURCE_PERF ||
+                             fields->source == FT_SOURCE_PERF_USER;
     if (fields->purpose == FT_PURPOSE_SUMMARY_TIMES)
         process->time_sampling = *fields;
     else if (fields->purpose == FT_PURPOSE_ADDRESSES)

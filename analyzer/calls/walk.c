@@ -3,6 +3,8 @@
 /* How much of the hooks' cost, in calls, a function may owe from calls that were too short. */
 enum { MAX_DEBT_IN_CALLS = 8 };
 
+enum { REMEMBERED_FRAMES = 4096 };
+
 /* Every open frame, whether or not it is shown. */
 typedef struct {
     uint32_t id;
@@ -40,6 +42,9 @@ struct Walk {
     size_t call_depth;
     GArray *function_states; /* by Function.index */
 
+    /* By id, the process's frames as they are when called in focus: saves a few look-ups a call. */
+    Frame remembered[REMEMBERED_FRAMES];
+
     const Process *process;
     const TraceClock *clock;
     HookCost cost;
@@ -75,7 +80,7 @@ void walk_free(Walk *walk) {
     g_free(walk);
 }
 
-static GArray *grown_to_hold(GArray *array, size_t index) {
+static inline GArray *grown_to_hold(GArray *array, size_t index) {
     return index < array->len ? array : g_array_set_size(array, (guint)index + 1);
 }
 
@@ -101,7 +106,7 @@ static int64_t now_ns(const Walk *walk) {
     return trace_clock_time(walk->clock, walk->now);
 }
 
-static void advance(Walk *walk, uint64_t ticks) {
+static inline void advance(Walk *walk, uint64_t ticks) {
     if (ticks <= walk->now)
         return;
     double elapsed = (double)(ticks - walk->now);
@@ -114,26 +119,37 @@ static void advance(Walk *walk, uint64_t ticks) {
         top_usage(walk)->paused_ticks += elapsed;
 }
 
-static void charge_hooks(Walk *walk, double calls, double calls_made) {
+static inline void charge_hooks(Walk *walk, double calls, double calls_made) {
     if (walk->call_depth)
         top_usage(walk)->running_ticks -= hook_cost_of_frame(walk->cost, calls, calls_made);
 }
 
+static Frame frame_for(Walk *walk, uint32_t id) {
+    Frame *known = &walk->remembered[id % REMEMBERED_FRAMES];
+    if (known->id != id) {
+        const Function *function = process_function(walk->process, id);
+        *known = (Frame){id, frame_filter_decide(walk->filter, FRAME_SHOWN, function), function};
+    }
+    Frame frame = *known;
+    if (current_fate(walk) == FRAME_OUTSIDE)
+        frame.fate = frame_filter_decide(walk->filter, FRAME_OUTSIDE, frame.function);
+    return frame;
+}
+
 static void open_frame(Walk *walk, uint32_t id, bool resumed) {
-    const Function *function = process_function(walk->process, id);
-    FrameFate fate = frame_filter_decide(walk->filter, current_fate(walk), function);
-    FunctionState *state = state_of(walk, function);
-    if (fate == FRAME_SHOWN && walk->selection->fold_recursion && state->shown_frames)
-        fate = FRAME_HIDDEN;
-    *ELEMENT(walk->frames, Frame, walk->frame_depth) = (Frame){id, fate, function};
+    Frame frame = frame_for(walk, id);
+    FunctionState *state = state_of(walk, frame.function);
+    if (frame.fate == FRAME_SHOWN && walk->selection->fold_recursion && state->shown_frames)
+        frame.fate = FRAME_HIDDEN;
+    *ELEMENT(walk->frames, Frame, walk->frame_depth) = frame;
     walk->frame_depth++;
 
     charge_hooks(walk, 0, !resumed);
-    if (fate == FRAME_SHOWN) {
+    if (frame.fate == FRAME_SHOWN) {
         state->shown_frames++;
         *ELEMENT(walk->usages, Usage, walk->call_depth) = (Usage){0};
         Call *call = ELEMENT(walk->calls, Call, walk->call_depth);
-        *call = (Call){.function = function,
+        *call = (Call){.function = frame.function,
                        .depth = (uint32_t)walk->call_depth++,
                        .resumed = resumed,
                        .start_ns = now_ns(walk)};
@@ -224,6 +240,8 @@ static void join_stretch(Walk *walk, const Stretch *stretch) {
 
 bool walk_thread(Walk *walk, const Thread *thread, Window window) {
     const TimelineObserver *observer = walk->observer;
+    if (walk->process != thread->process)
+        memset(walk->remembered, 0, sizeof walk->remembered);
     walk->process = thread->process;
     walk->clock = &thread->process->trace->clock;
     walk->cost = walk->selection->raw ? (HookCost){0, 0} : thread->process->cost;

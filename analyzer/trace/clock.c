@@ -1,6 +1,5 @@
 #include "trace/clock.h"
 
-#include <glib.h>
 #include <math.h>
 
 /* Readings that are further apart than this give a rate that later ones must agree with. */
@@ -39,19 +38,9 @@ bool trace_clock_is_calibrated(const TraceClock *clock) {
     return clock->ticks_are_ns || clock->last.ticks != clock->first.ticks;
 }
 
-int64_t trace_clock_duration(const TraceClock *clock, double ticks) {
-    double ns = ticks * clock->ns_per_tick + 0.5;
-    return (int64_t)CLAMP(ns, 0, (double)MAX_NS);
-}
-
 uint64_t trace_clock_ticks_in(const TraceClock *clock, double ns) {
     double ticks = ns / clock->ns_per_tick + 0.5;
     return (uint64_t)CLAMP(ticks, 0, (double)MAX_NS);
-}
-
-int64_t trace_clock_time(const TraceClock *clock, uint64_t ticks) {
-    uint64_t elapsed = ticks > clock->first.ticks ? ticks - clock->first.ticks : 0;
-    return clock->first_ns + trace_clock_duration(clock, (double)elapsed);
 }
 
 uint64_t trace_clock_ticks_at(const TraceClock *clock, int64_t time_ns) {

@@ -2,6 +2,7 @@
 #ifndef TRACE_CLOCK_H
 #define TRACE_CLOCK_H
 
+#include <glib.h>
 #include <stdbool.h>
 
 #include "ftrace_format.h"
@@ -26,11 +27,21 @@ void trace_clock_add(TraceClock *clock, FtClockSync sync, bool has_checksum);
 bool trace_clock_is_calibrated(const TraceClock *clock);
 
 /* Between 0 and MAX_NS. */
-int64_t trace_clock_duration(const TraceClock *clock, double ticks);
+static inline int64_t trace_clock_duration(const TraceClock *clock, double ticks) {
+    double ns = ticks * clock->ns_per_tick + 0.5;
+    return (int64_t)CLAMP(ns, 0, (double)MAX_NS);
+}
+
+/* The other way. */
 uint64_t trace_clock_ticks_in(const TraceClock *clock, double ns);
 
-/* Since the start of the run, and back. */
-int64_t trace_clock_time(const TraceClock *clock, uint64_t ticks);
+/* Since the start of the run. */
+static inline int64_t trace_clock_time(const TraceClock *clock, uint64_t ticks) {
+    uint64_t elapsed = ticks > clock->first.ticks ? ticks - clock->first.ticks : 0;
+    return clock->first_ns + trace_clock_duration(clock, (double)elapsed);
+}
+
+/* The other way. */
 uint64_t trace_clock_ticks_at(const TraceClock *clock, int64_t time_ns);
 
 #endif
