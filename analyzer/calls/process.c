@@ -306,6 +306,14 @@ const Function *process_unknown_code(const Process *process) {
     return named(process, FUNCTION_SAMPLED, UNKNOWN, UNKNOWN);
 }
 
+void thread_update_name(Thread *thread) {
+    ThreadInfo *info = &thread->info;
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/comm", info->process->pid, info->tid);
+    g_autofree char *name = NULL;
+    if (g_file_get_contents(path, &name, NULL, NULL))
+        info->name = keep(thread->process, g_strchomp(name));
+}
+
 /* A pid may have been reused, but only a writer has the trace mapped. */
 bool process_is_running(const Process *process) {
     struct stat status;

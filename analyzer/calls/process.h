@@ -41,6 +41,7 @@ typedef struct {
     uint64_t start_ticks;
     uint64_t end_ticks;     /* its last known time */
     uint64_t closing_ticks; /* when its open frames end: earlier, if its last events may be lost */
+    uint64_t last_event_ticks;
     bool ended;
     bool entry_known;
     uint64_t last_cpu_ns; /* the last reading of its CPU clock */
@@ -102,6 +103,9 @@ const Location *process_address(const Process *process, uint32_t id);
 
 /* Stands for sampled code that has no name. */
 const Function *process_unknown_code(const Process *process);
+
+/* A running thread may have taken a new name since it last wrote one. */
+void thread_update_name(Thread *thread);
 
 /* Whether it is running now, on this machine. */
 bool process_is_running(const Process *process);

@@ -54,13 +54,14 @@ static void add_open_frame(Thread *thread, uint32_t id) {
 }
 
 static uint64_t survey_events(Thread *thread, StretchReader *reader) {
-    Window after_the_end = {UINT64_MAX, UINT64_MAX};
+    Window after_the_end = {.from = UINT64_MAX, .to = UINT64_MAX};
     Stretch nothing;
     stretch_reader_start(reader, thread, chunks_for_window(thread->stream, after_the_end),
                          after_the_end);
     stretch_reader_next(reader, &nothing);
     for (guint i = 0; i < reader->frames->len; i++)
         add_open_frame(thread, g_array_index(reader->frames, uint32_t, i));
+    thread->last_event_ticks = reader->last_event_ticks;
     return reader->end_ticks;
 }
 
@@ -98,6 +99,9 @@ static void survey_thread(Thread *thread, bool trace_is_whole, StretchReader *re
     thread->info.end_ns = trace_clock_time(clock, thread->end_ticks);
     thread->info.start_ns = trace_clock_time(clock, MIN(thread->start_ticks, thread->end_ticks));
     thread->info.merged = MAX(thread->info.merged, 1);
+    thread->info.running = process->info.running && !thread->ended;
+    if (thread->info.running)
+        thread_update_name(thread);
 }
 
 static void survey_threads(Run *run) {
@@ -298,6 +302,7 @@ GPtrArray *run_functions(const Run *run) {
 
 Window thread_window(const Thread *thread, const Selection *selection) {
     const TraceClock *clock = &thread->process->trace->clock;
-    return (Window){trace_clock_ticks_at(clock, selection->from_ns),
-                    selection->to_ns ? trace_clock_ticks_at(clock, selection->to_ns) : UINT64_MAX};
+    return (Window){.from = trace_clock_ticks_at(clock, selection->from_ns),
+                    .to = selection->to_ns ? trace_clock_ticks_at(clock, selection->to_ns)
+                                           : UINT64_MAX};
 }

@@ -33,6 +33,7 @@ typedef struct {
     int64_t cpu_ns;         /* by the thread's CPU clock, with the tracer's share; -1 if unknown */
     int64_t blocked_ns;     /* -1 without context-switch records */
     int64_t preempted_ns;   /* likewise */
+    bool running;           /* when the trace was last read */
     GPtrArray *open_frames; /* the Functions open at its last known time, outermost first */
 } ThreadInfo;
 

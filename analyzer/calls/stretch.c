@@ -20,6 +20,13 @@ bool chunk_follows_without_gap(const Stream *stream, size_t index) {
            chunk->start_ticks >= previous->start_ticks;
 }
 
+size_t stream_unbroken_tail(const Stream *stream) {
+    size_t first = MAX(stream->chunks->len, 1) - 1;
+    while (chunk_follows_without_gap(stream, first))
+        first--;
+    return first;
+}
+
 bool chunk_stands_alone(const Stream *stream, size_t index) {
     return !stream_chunk(stream, index)->context_cut || !chunk_follows_without_gap(stream, index);
 }
@@ -40,7 +47,7 @@ void stretch_reader_start(StretchReader *reader, const Thread *thread, ChunkRang
     reader->window = window;
     reader->left = chunks;
     reader->in_window = reader->can_continue = false;
-    reader->end_ticks = 0;
+    reader->end_ticks = reader->last_event_ticks = 0;
     g_array_set_size(reader->frames, 0);
 }
 
@@ -94,6 +101,8 @@ static bool read_chunk(StretchReader *reader, size_t index, Stretch *stretch) {
         open_context(reader, chunk);
     set_end(reader, index, stretch);
     reader->end_ticks = stretch->end_ticks;
+    reader->last_event_ticks =
+        stretch->count ? stretch->ticks[stretch->count - 1] : stretch->start_ticks;
     return true;
 }
 
@@ -115,6 +124,13 @@ static void skip_event(GArray *frames, Stretch *stretch) {
     }
 }
 
+static void postpone_events(StretchReader *reader, Stretch *stretch, uint64_t not_before) {
+    uint64_t *ticks = reader->events->ticks + (stretch->ticks - reader->events->ticks);
+    for (size_t i = 0; i < stretch->count && ticks[i] < not_before; i++)
+        ticks[i] = not_before;
+    stretch->start_ticks = MAX(stretch->start_ticks, not_before);
+}
+
 /* False if nothing of the stretch is inside the window. */
 static bool clip(StretchReader *reader, Stretch *stretch) {
     Window window = reader->window;
@@ -129,6 +145,7 @@ static bool clip(StretchReader *reader, Stretch *stretch) {
     }
     while (stretch->count && stretch->ticks[stretch->count - 1] >= window.to)
         stretch->count--;
+    postpone_events(reader, stretch, window.not_before);
     stretch->end_ticks = MAX(MIN(stretch->end_ticks, window.to), stretch->start_ticks);
     return true;
 }

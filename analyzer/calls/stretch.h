@@ -20,6 +20,7 @@ static inline FtState state_from_operand(uint32_t operand) {
 typedef struct {
     uint64_t from;
     uint64_t to;
+    uint64_t not_before; /* the window's time starts here: earlier events are moved to it */
 } Window;
 
 typedef struct {
@@ -44,10 +45,11 @@ typedef struct {
     const Thread *thread;
     Window window;
     ChunkRange left;
-    bool in_window;     /* a stretch has been handed out */
-    bool can_continue;  /* the previous chunk was read, and its frames go down to the root */
-    GArray *frames;     /* up to date until the window starts */
-    uint64_t end_ticks; /* of the last chunk read */
+    bool in_window;            /* a stretch has been handed out */
+    bool can_continue;         /* the previous chunk was read, and its frames go down to the root */
+    GArray *frames;            /* up to date until the window starts */
+    uint64_t end_ticks;        /* of the last chunk read */
+    uint64_t last_event_ticks; /* in that chunk, or its start */
     GByteArray *payload;
     Events *events;
 } StretchReader;
@@ -60,6 +62,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StretchReader, stretch_reader_clear)
 ChunkRange chunks_for_window(const Stream *stream, Window window);
 
 bool chunk_follows_without_gap(const Stream *stream, size_t index);
+
+/* The index of the first chunk after the last gap. */
+size_t stream_unbroken_tail(const Stream *stream);
 
 /* Whether a range may start at this chunk without losing frames. */
 bool chunk_stands_alone(const Stream *stream, size_t index);

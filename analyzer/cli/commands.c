@@ -3,10 +3,8 @@
 
 extern const Command diff_command;
 extern const Command compare_command;
+extern const Command top_command;
 
 const Command *const all_commands[] = {
-    &check_command,
-    &diff_command,
-    &compare_command,
-    NULL,
+    &top_command, &check_command, &diff_command, &compare_command, NULL,
 };

@@ -137,7 +137,7 @@ static bool is_capable_terminal(int descriptor) {
     return isatty(descriptor) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
-static bool wants_colour(ColourChoice choice, int descriptor) {
+bool destination_wants_colour(ColourChoice choice, int descriptor) {
     const char *no_colour = g_getenv("NO_COLOR");
     if (choice != COLOUR_AUTO)
         return choice == COLOUR_ALWAYS;
@@ -173,7 +173,8 @@ Destination *destination_open(const OutputRequest *request, bool binary, Output 
     *output = (Output){
         .stream = destination->stream,
         .format = request->format,
-        .colour = request->format == FORMAT_TEXT && wants_colour(request->colour, descriptor),
+        .colour =
+            request->format == FORMAT_TEXT && destination_wants_colour(request->colour, descriptor),
         .width = request->width ? request->width : console_width(descriptor),
         .full_names = request->full_names,
         .pruning = request->pruning,

@@ -38,4 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_free)
 /* Fails if the file could plainly not be written: for asking before long work. */
 bool destination_check(const OutputRequest *request, GError **error);
 
+/* Whether text that goes to `descriptor` is to have colours. */
+bool destination_wants_colour(ColourChoice choice, int descriptor);
+
 #endif

@@ -74,8 +74,8 @@ static void mask_stop_signals(int how) {
 }
 
 /* `mask` is the program's signal mask, or NULL for ours. */
-static bool spawn(char **argv, char **environment, int output_descriptor, const sigset_t *mask,
-                  GPid *pid, GError **error) {
+static bool spawn(char **argv, char **environment, Streams streams, const sigset_t *mask, GPid *pid,
+                  GError **error) {
     signal(SIGCHLD, SIG_DFL); /* while it is ignored, the exit status is thrown away */
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -86,11 +86,12 @@ static bool spawn(char **argv, char **environment, int output_descriptor, const 
     /* Not g_spawn, which resets signals that the user's shell has told the program to ignore. */
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (output_descriptor >= 0) {
-        posix_spawn_file_actions_adddup2(&actions, output_descriptor, STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, output_descriptor, STDERR_FILENO);
+    if (streams.output >= 0)
+        posix_spawn_file_actions_adddup2(&actions, streams.output, STDOUT_FILENO);
+    if (streams.errors >= 0)
+        posix_spawn_file_actions_adddup2(&actions, streams.errors, STDERR_FILENO);
+    if (streams.no_input)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    }
     int failure = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -101,9 +102,8 @@ static bool spawn(char **argv, char **environment, int output_descriptor, const 
     return fail(error, "cannot run %s: %s", argv[0], g_strerror(failure));
 }
 
-bool launch_start(char **argv, char **environment, int output_descriptor, GPid *pid,
-                  GError **error) {
-    return spawn(argv, environment, output_descriptor, NULL, pid, error);
+bool launch_start(char **argv, char **environment, Streams streams, GPid *pid, GError **error) {
+    return spawn(argv, environment, streams, NULL, pid, error);
 }
 
 static volatile sig_atomic_t awaited_pid, interrupted;
@@ -136,7 +136,8 @@ bool launch_run(char **argv, char **environment, int output_descriptor, int *wai
     pthread_sigmask(SIG_BLOCK, NULL, &original);
     mask_stop_signals(SIG_BLOCK);
     GPid pid = 0;
-    bool started = spawn(argv, environment, output_descriptor, &original, &pid, error);
+    Streams streams = {output_descriptor >= 0, output_descriptor, output_descriptor};
+    bool started = spawn(argv, environment, streams, &original, &pid, error);
     if (started)
         *wait_status = launch_wait(pid);
     pthread_sigmask(SIG_SETMASK, &original, NULL);

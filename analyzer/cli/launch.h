@@ -12,17 +12,22 @@ char *launch_find_shim(GError **error);
  * of --mode, --sample and the like. */
 char **launch_environment(const char *trace_path, GError **error);
 
-/* Starts `argv`, found through PATH, with our stdin, stdout and stderr. If `output_descriptor` is
- * not -1, its stdout and stderr go there instead and its stdin is empty. */
-bool launch_start(char **argv, char **environment, int output_descriptor, GPid *pid,
-                  GError **error);
+/* With false and -1, a program has our stdin, stdout and stderr. */
+typedef struct {
+    bool no_input;
+    int output;
+    int errors;
+} Streams;
+
+/* Starts `argv`, found through PATH. */
+bool launch_start(char **argv, char **environment, Streams streams, GPid *pid, GError **error);
 
 /* Waits for the program, and returns its wait status. Meanwhile Ctrl-C reaches the program but does
  * not end us, and a request to terminate is passed on to it. */
 int launch_wait(GPid pid);
 
 /* Both in one, with no moment between them in which a signal could end us and orphan the program.
- */
+ * If `output_descriptor` is not -1, its stdout and stderr go there and its stdin is empty. */
 bool launch_run(char **argv, char **environment, int output_descriptor, int *wait_status,
                 GError **error);
 

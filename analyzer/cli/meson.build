@@ -14,6 +14,8 @@ cli_sources = files(
   'report.c',
   'run.c',
   'shim_options.c',
+  'top.c',
+  'watched_program.c',
 )
 cli_arguments = [
   '-DVERSION="@0@"'.format(meson.project_version()),

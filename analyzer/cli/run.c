@@ -52,8 +52,7 @@ static bool read_identity(const char *path, uint64_t *identity) {
     return read && memcmp(header.magic, FT_FILE_MAGIC, sizeof header.magic) == 0;
 }
 
-/* The traces at `path` that are not yet among `known`, to which it adds them. */
-static char **find_new_traces(const char *path, GHashTable *known) {
+char **run_new_traces(const char *path, GHashTable *known) {
     g_autofree char *pattern = trace_glob(path);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     glob_t matches = {0};
@@ -68,19 +67,28 @@ static char **find_new_traces(const char *path, GHashTable *known) {
     return g_strv_builder_end(found);
 }
 
+GHashTable *run_known_traces(const char *path) {
+    GHashTable *known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_strfreev(run_new_traces(path, known));
+    return known;
+}
+
+char **run_environment(const char *path, GError **error) {
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return launch_environment(path, error);
+    fail(error, "--run cannot read a trace back from %s. Name a file with --trace FILE.", path);
+    return NULL;
+}
+
 static bool record(char **program, const char *path, int *wait_status, GError **error) {
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail(error, "--run cannot read a trace back from %s. Name a file with --trace FILE.",
-                    path);
-    g_auto(GStrv) environment = launch_environment(path, error);
+    g_auto(GStrv) environment = run_environment(path, error);
     return environment && launch_run(program, environment, -1, wait_status, error);
 }
 
 int run_and_report(const Arguments *arguments, GError **error) {
     char **program = arguments->invocation.program;
     const char *path = run_trace_path();
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    g_strfreev(find_new_traces(path, known));
+    g_autoptr(GHashTable) known = run_known_traces(path);
 
     int wait_status = 0;
     if (!record(program, path, &wait_status, error))
@@ -91,7 +99,7 @@ int run_and_report(const Arguments *arguments, GError **error) {
         console_message("%s %s", program[0], ending);
     }
 
-    g_auto(GStrv) traces = find_new_traces(path, known);
+    g_auto(GStrv) traces = run_new_traces(path, known);
     int status = EXIT_FINE;
     if (!*traces) {
         check_explain_empty_run(&arguments->invocation);

@@ -10,3 +10,4 @@ analyzer_sources += files(
 subdir('views')
 subdir('diff')
 subdir('exports')
+subdir('top')

@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'bookmark.c',
   'builder.c',
   'line_costs.c',
   'move_cache.c',

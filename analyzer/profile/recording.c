@@ -2,8 +2,8 @@
 
 #include "calls/thread_filter.h"
 #include "calls/walk.h"
+#include "profile/bookmark.h"
 #include "profile/builder.h"
-#include "profile/tally_events.h"
 #include "profile/warnings.h"
 #include "trace/error.h"
 #include "trace/units.h"
@@ -15,16 +15,12 @@ struct Recording {
     GHashTable *bookmarks; /* a Thread to its Bookmark */
 };
 
-/* How much of a thread recording_profile_news() has reported. */
+/* Who wants a profile of only what is new. */
 typedef struct {
-    uint64_t ticks; /* of events */
-    Tally tree;     /* in summary mode */
-} Bookmark;
-
-static void free_bookmark(void *bookmark) {
-    tally_clear(&((Bookmark *)bookmark)->tree);
-    g_free(bookmark);
-}
+    ThreadNewsFunc show_thread;
+    void *data;
+    Following following;
+} NewsRequest;
 
 Recording *recording_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
                           GError **error) {
@@ -32,8 +28,9 @@ Recording *recording_open(const char *const *paths, Symbols *symbols, ProgressFu
     if (!run)
         return NULL;
     Recording *recording = g_new(Recording, 1);
-    *recording = (Recording){run, progress, workers_new(),
-                             g_hash_table_new_full(NULL, NULL, NULL, free_bookmark)};
+    *recording =
+        (Recording){run, progress, workers_new(),
+                    g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bookmark_free)};
     return recording;
 }
 
@@ -48,6 +45,16 @@ void recording_free(Recording *recording) {
 
 void recording_refresh(Recording *recording) {
     run_update(recording->run);
+}
+
+bool recording_is_running(const Recording *recording, const Selection *selection) {
+    const GPtrArray *processes = recording->run->processes;
+    for (guint i = 0; i < processes->len; i++) {
+        const ProcessInfo *process = &((const Process *)processes->pdata[i])->info;
+        if (process->running && process_is_selected(process, selection))
+            return true;
+    }
+    return false;
 }
 
 /* ---- What a recording cannot do ---- */
@@ -123,29 +130,15 @@ static Bookmark *bookmark_of(Recording *recording, Thread *thread) {
     return bookmark;
 }
 
-/* More events may yet come with a running thread's latest timestamp, so those wait. */
-static Window advance_bookmark(Bookmark *bookmark, const Thread *thread) {
-    bool may_go_on = thread->process->info.running && !thread->ended;
-    Window news = {bookmark->ticks, MAX(bookmark->ticks, thread->closing_ticks + !may_go_on)};
-    bookmark->ticks = news.to;
-    return news;
-}
-
 /* `bookmark` is NULL for everything in the selection's window. */
 static Tally tally_thread(Workers *workers, const Thread *thread, const Selection *selection,
                           Bookmark *bookmark, uint64_t *events) {
-    if (thread->stream->kind == STREAM_EVENTS) {
-        Window window =
-            bookmark ? advance_bookmark(bookmark, thread) : thread_window(thread, selection);
-        return tally_of_events(workers, thread, window, events);
-    }
-    Tally tally = tally_of_tree(thread);
-    if (bookmark) {
-        if (!bookmark->tree.nodes)
-            bookmark->tree = tally_new();
-        tally_subtract(&tally, &bookmark->tree);
-        tally_add(&bookmark->tree, tally.nodes, tally.count);
-    }
+    if (thread->stream->kind == STREAM_EVENTS)
+        return bookmark
+                   ? bookmark_advance(bookmark, workers, thread, events)
+                   : tally_of_events(workers, thread, thread_window(thread, selection), events);
+    Tally tally =
+        bookmark ? bookmark_advance(bookmark, workers, thread, events) : tally_of_tree(thread);
     for (uint32_t i = 1; i < tally.count; i++)
         *events += ft_code_kind(tally.nodes[i].code) == FT_ENTER ? 2 * tally.nodes[i].count : 0;
     return tally;
@@ -165,18 +158,30 @@ static void list_processes(Profile *profile, const Run *run, const GPtrArray *th
     }
 }
 
+static void report_news(NewsRequest *news, const Selector *selector, Thread *thread,
+                        const Tally *tally, const Bookmark *bookmark) {
+    news->following.was_running |= bookmark->was_running;
+    news->following.estimated |= bookmark->estimated;
+    g_autoptr(Profile) profile = profile_new();
+    Builder builder = builder_start(profile, selector->filter, selector->selection);
+    builder_add_thread(&builder, thread, tally);
+    builder_finish(&builder);
+    news->show_thread(news->data, profile);
+}
+
 /* Returns the Threads that were selected. */
 static GPtrArray *sum_threads(Recording *recording, const Scope *scope, Builder *builder,
-                              bool only_news) {
+                              NewsRequest *news) {
     const Selection *selection = builder->selector.selection;
     GPtrArray *selected = g_ptr_array_new();
     Workers *workers = recording->workers;
     workers_report_progress(workers, recording->progress, scope->chunk_count);
+    workers_spare_a_core(workers, news && news->following.running);
     for (guint i = 0; i < scope->threads->len; i++) {
         Thread *thread = scope->threads->pdata[i];
         uint64_t events = 0;
-        g_auto(Tally) tally = tally_thread(
-            workers, thread, selection, only_news ? bookmark_of(recording, thread) : NULL, &events);
+        Bookmark *bookmark = news ? bookmark_of(recording, thread) : NULL;
+        g_auto(Tally) tally = tally_thread(workers, thread, selection, bookmark, &events);
         if (!thread->info.entry)
             thread->info.entry = tally_entry(thread->process, &tally);
         thread->entry_known = true;
@@ -184,6 +189,8 @@ static GPtrArray *sum_threads(Recording *recording, const Scope *scope, Builder 
             builder->selector.profile->run.events += events;
             builder_add_thread(builder, thread, &tally);
             g_ptr_array_add(selected, thread);
+            if (news)
+                report_news(news, &builder->selector, thread, &tally, bookmark);
         }
     }
     if (recording->progress)
@@ -191,7 +198,7 @@ static GPtrArray *sum_threads(Recording *recording, const Scope *scope, Builder 
     return selected;
 }
 
-static Profile *make_profile(Recording *recording, const Selection *selection, bool only_news,
+static Profile *make_profile(Recording *recording, const Selection *selection, NewsRequest *news,
                              GError **error) {
     const Run *run = recording->run;
     g_auto(Scope) scope = scope_new(run, selection, error);
@@ -200,25 +207,32 @@ static Profile *make_profile(Recording *recording, const Selection *selection, b
     g_autoptr(Profile) profile = profile_new();
     profile->run = run->info;
     Builder builder = builder_start(profile, scope.filter, selection);
-    g_autoptr(GPtrArray) threads = sum_threads(recording, &scope, &builder, only_news);
+    g_autoptr(GPtrArray) threads = sum_threads(recording, &scope, &builder, news);
     builder_finish(&builder);
     /* A key narrows a selection that has been checked already. */
+    Following following = news ? news->following : (Following){0};
+    g_autoptr(GError) unmatched = NULL;
     if (!selection->thread_key && !selection->process_key &&
-        !check_thread_patterns(run, selection, error))
+        !check_thread_patterns(run, selection, following.running ? &unmatched : error) &&
+        !unmatched)
         return NULL;
+    if (unmatched)
+        g_ptr_array_add(profile->warnings, g_strconcat("So far, ", unmatched->message, NULL));
 
     list_processes(profile, run, threads, selection);
     g_ptr_array_extend(profile->modules, run->catalogue.modules, NULL, NULL);
-    add_run_warnings(profile, run, threads, selection);
+    add_run_warnings(profile, run, threads, selection, following);
     return g_steal_pointer(&profile);
 }
 
 Profile *recording_profile(Recording *recording, const Selection *selection, GError **error) {
-    return make_profile(recording, selection, false, error);
+    return make_profile(recording, selection, NULL, error);
 }
 
-Profile *recording_profile_news(Recording *recording, const Selection *selection, GError **error) {
-    return make_profile(recording, selection, true, error);
+Profile *recording_profile_news(Recording *recording, const Selection *selection,
+                                ThreadNewsFunc show_thread, void *data, GError **error) {
+    NewsRequest news = {show_thread, data, {.running = recording_is_running(recording, selection)}};
+    return make_profile(recording, selection, &news, error);
 }
 
 /* ---- Timelines ---- */

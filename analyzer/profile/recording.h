@@ -26,9 +26,16 @@ Profile *recording_profile(Recording *recording, const Selection *selection, GEr
  * but the `open_frames` of their threads change. */
 void recording_refresh(Recording *recording);
 
+/* Whether a selected process was running at the last refresh. */
+bool recording_is_running(const Recording *recording, const Selection *selection);
+
+/* Is shown the news of one thread, in a profile that has only nodes, functions and that thread. */
+typedef void (*ThreadNewsFunc)(void *data, const Profile *news);
+
 /* Like recording_profile(), but of only what no earlier call of this function has summed, and
  * without the selection's window. It reads only new events; profile_add() sums the results. */
-Profile *recording_profile_news(Recording *recording, const Selection *selection, GError **error);
+Profile *recording_profile_news(Recording *recording, const Selection *selection,
+                                ThreadNewsFunc show_thread, void *data, GError **error);
 
 /* Streams the calls to `observer`. Fails, saying why, if the recording has no timeline. */
 bool recording_walk(Recording *recording, const Selection *selection,

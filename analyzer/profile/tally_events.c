@@ -142,9 +142,13 @@ static void work_in_pool(void *worker, void *data) {
     g_async_queue_push(workers->finished, worker);
 }
 
+void workers_spare_a_core(Workers *workers, bool spare) {
+    workers->count = CLAMP(g_get_num_processors() - spare, 1, MAX_WORKERS);
+}
+
 Workers *workers_new(void) {
     Workers *workers = g_new0(Workers, 1);
-    workers->count = MIN(g_get_num_processors(), MAX_WORKERS);
+    workers_spare_a_core(workers, false);
     workers->finished = g_async_queue_new();
     return workers;
 }
@@ -158,7 +162,7 @@ void workers_report_progress(Workers *workers, ProgressFunc progress, size_t chu
 void workers_free(Workers *workers) {
     if (workers->pool)
         g_thread_pool_free(workers->pool, false, true);
-    for (size_t i = 0; i < workers->count && workers->each[i].moves; i++) {
+    for (size_t i = 0; i < MAX_WORKERS && workers->each[i].moves; i++) {
         stretch_reader_clear(&workers->each[i].reader);
         move_cache_free(workers->each[i].moves);
     }

@@ -14,6 +14,9 @@ void workers_free(Workers *workers);
 /* From now on `progress`, unless NULL, is told the share of `chunk_count` chunks that is read. */
 void workers_report_progress(Workers *workers, ProgressFunc progress, size_t chunk_count);
 
+/* Whether to leave one core to a program that is still running. */
+void workers_spare_a_core(Workers *workers, bool spare);
+
 /* Adds the number of enters and exits to `events`. The result, with the order of its nodes, does
  * not depend on the number of cores. */
 Tally tally_of_events(Workers *workers, const Thread *thread, Window window, uint64_t *events);

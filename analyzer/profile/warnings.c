@@ -158,9 +158,7 @@ static void warn_of_rings(Profile *profile, const GPtrArray *threads) {
         const Stream *stream = thread->stream;
         if (thread->process->mode != FT_MODE_RING || !count_missing_chunks(stream, false))
             continue;
-        guint first = stream->chunks->len - 1;
-        while (chunk_follows_without_gap(stream, first))
-            first--;
+        size_t first = stream_unbroken_tail(stream);
         int64_t start_ns = trace_clock_time(&thread->process->trace->clock,
                                             stream_chunk(stream, first)->start_ticks);
         complete_from_ns = MAX(complete_from_ns, start_ns);
@@ -200,7 +198,7 @@ static void warn_of_settings(Profile *profile, const Run *run, const Selection *
 }
 
 void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads,
-                      const Selection *selection) {
+                      const Selection *selection, Following following) {
     for (guint i = 0; i < run->traces->len; i++) {
         const Trace *trace = run->traces->pdata[i];
         warn_of_lost_events(profile, trace);
@@ -214,8 +212,13 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
     if (run->threads->len == 0)
         warn(profile, "The trace holds no calls and no samples.");
     warn_of_unknown_functions(profile);
-    warn_of_rings(profile, threads);
-    warn_of_open_frames(profile, threads, selection);
+    if (following.estimated)
+        warn(profile, "Figures are estimates, scaled up from the latest events: a ring turned over "
+                      "between two readings. FTRACE_MODE=summary counts every call.");
+    if (!following.was_running)
+        warn_of_rings(profile, threads);
+    if (!following.running)
+        warn_of_open_frames(profile, threads, selection);
     warn_of_settings(profile, run, selection);
     const GPtrArray *unnamed = symbols_warnings(run->catalogue.symbols);
     for (guint i = 0; i < unnamed->len; i++)

@@ -2,6 +2,7 @@ analyzer_sources += files(
   'clock.c',
   'error.c',
   'events.c',
+  'mapped_trace.c',
   'not_a_trace.c',
   'records.c',
   'scan.c',

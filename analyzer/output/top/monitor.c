@@ -1,0 +1,139 @@
+#include "output/top/monitor.h"
+
+#include "output/views/view.h"
+
+static void sums_clear(Sums *sums) {
+    profile_free(sums->unpublished);
+    profile_free(sums->recent);
+    profile_free(sums->total);
+}
+
+static Sums sums_new(void) {
+    return (Sums){profile_new(), profile_new(), profile_new(), true};
+}
+
+static bool is_empty(const Profile *profile) {
+    return profile->nodes->len == 1;
+}
+
+static void sums_publish(Sums *sums) {
+    if (is_empty(sums->unpublished) && is_empty(sums->recent))
+        return;
+    profile_free(sums->recent);
+    sums->recent = sums->unpublished;
+    sums->unpublished = profile_new();
+    profile_finish(sums->recent);
+    profile_add(sums->total, sums->recent);
+    sums->total_is_finished = false;
+}
+
+static void free_thread(void *data) {
+    WatchedThread *thread = data;
+    g_clear_pointer(&thread->info.open_frames, g_ptr_array_unref);
+    sums_clear(&thread->sums);
+    g_free(thread);
+}
+
+Monitor *monitor_new(const Selection *selection, Symbols *symbols) {
+    Monitor *monitor = g_new(Monitor, 1);
+    *monitor = (Monitor){
+        .run = {.command = "", .filters = ""},
+        .threads = g_ptr_array_new(),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+        .selection = selection,
+        .symbols = symbols,
+        .threads_by_key = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .sums = sums_new(),
+    };
+    monitor->latest_run = monitor->run;
+    return monitor;
+}
+
+void monitor_free(Monitor *monitor) {
+    sums_clear(&monitor->sums);
+    g_hash_table_unref(monitor->threads_by_key);
+    g_ptr_array_unref(monitor->threads);
+    g_ptr_array_unref(monitor->warnings);
+    recording_free(monitor->recording);
+    g_free(monitor);
+}
+
+bool monitor_open(Monitor *monitor, const char *const *paths, ProgressFunc progress,
+                  GError **error) {
+    monitor->recording = recording_open(paths, monitor->symbols, progress, error);
+    return monitor_is_open(monitor);
+}
+
+static void take_thread_news(void *data, const Profile *news) {
+    Monitor *monitor = data;
+    const ThreadInfo *info = news->threads->pdata[0];
+    void *key = GUINT_TO_POINTER(info->key);
+    WatchedThread *thread = g_hash_table_lookup(monitor->threads_by_key, key);
+    if (!thread) {
+        thread = g_new(WatchedThread, 1);
+        *thread = (WatchedThread){.sums = sums_new()};
+        g_hash_table_insert(monitor->threads_by_key, key, thread);
+    }
+    thread->latest = *info;
+    profile_add(thread->sums.unpublished, news);
+}
+
+bool monitor_read(Monitor *monitor, GError **error) {
+    recording_refresh(monitor->recording);
+    monitor->running = recording_is_running(monitor->recording, monitor->selection);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Profile) news = recording_profile_news(monitor->recording, monitor->selection,
+                                                     take_thread_news, monitor, &problem);
+    if (!news && !monitor->running) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    g_ptr_array_set_size(monitor->warnings, 0);
+    if (!news) {
+        g_ptr_array_add(monitor->warnings, g_strconcat("So far, ", problem->message, NULL));
+        return true;
+    }
+    for (guint i = 0; i < news->warnings->len; i++)
+        g_ptr_array_add(monitor->warnings, g_strdup(news->warnings->pdata[i]));
+    monitor->latest_run = news->run;
+    profile_add(monitor->sums.unpublished, news);
+    return true;
+}
+
+static void publish_thread(Monitor *monitor, WatchedThread *thread) {
+    bool is_new = !thread->info.open_frames;
+    g_clear_pointer(&thread->info.open_frames, g_ptr_array_unref);
+    thread->info = thread->latest;
+    thread->info.open_frames = g_ptr_array_copy(thread->latest.open_frames, NULL, NULL);
+    sums_publish(&thread->sums);
+    if (is_new || view_call_count(thread->sums.recent) > 0)
+        thread->last_call_ns = monitor->run.duration_ns;
+    g_ptr_array_add(monitor->threads, thread);
+}
+
+static int compare_threads(const void *left, const void *right) {
+    const WatchedThread *a = *(WatchedThread *const *)left, *b = *(WatchedThread *const *)right;
+    return (a->info.start_ns > b->info.start_ns) - (a->info.start_ns < b->info.start_ns);
+}
+
+void monitor_publish(Monitor *monitor) {
+    monitor->interval_ns = MAX(monitor->latest_run.duration_ns - monitor->run.duration_ns, 0);
+    monitor->run = monitor->latest_run;
+    sums_publish(&monitor->sums);
+    g_ptr_array_set_size(monitor->threads, 0);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, monitor->threads_by_key);
+    for (void *thread; g_hash_table_iter_next(&each, NULL, &thread);)
+        publish_thread(monitor, thread);
+    g_ptr_array_sort(monitor->threads, compare_threads);
+}
+
+const Profile *monitor_profile(Monitor *monitor, WatchedThread *thread, bool since_start) {
+    Sums *sums = thread ? &thread->sums : &monitor->sums;
+    if (!since_start)
+        return sums->recent;
+    if (!sums->total_is_finished)
+        profile_finish(sums->total);
+    sums->total_is_finished = true;
+    return sums->total;
+}
