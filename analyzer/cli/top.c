@@ -67,19 +67,23 @@ typedef struct {
     WatchedProgram *program; /* with --run */
     char *ending;            /* how that ended, once it has */
     bool live;               /* more may yet be written */
+    bool was_live;
     int64_t next_reading_us;
 } Watch;
 
 static void describe_state(Watch *watch, bool program_runs) {
-    bool was_live = watch->live;
-    watch->live = program_runs || watch->monitor->running;
+    bool live = program_runs || watch->monitor->running;
+    /* When a program ends, its whole run is of more use than its last moments. */
+    watch->page.since_start |= !live && (watch->live || !watch->was_live);
+    watch->live = live;
+    watch->was_live |= live;
     if (watch->live) {
         watch->page.state = "running";
     } else if (watch->program) {
         g_free(watch->ending);
         watch->page.state = watch->ending = launch_describe_status(watch->program->wait_status);
     } else {
-        watch->page.state = was_live ? "ended" : "finished";
+        watch->page.state = watch->was_live ? "ended" : "finished";
     }
 }
 
@@ -124,7 +128,6 @@ static bool print_snapshots(Watch *watch, GError **error) {
             return false;
         if (monitor_is_open(watch->monitor) || count_option) {
             monitor_publish(watch->monitor);
-            watch->page.since_start |= !watch->live;
             if (!has_nothing_to_show(watch))
                 snapshot_write(&watch->page, number++, stacks_option);
         }
@@ -148,11 +151,16 @@ static bool write_snapshots(Watch *watch, const OutputRequest *wanted, GError **
 
 /* ---- The screen ---- */
 
+/* A script may pause between two of its programs, so a trace that was live is still looked at. */
+static bool keeps_reading(const Watch *watch) {
+    return watch->program ? watch->live : watch->was_live;
+}
+
 /* Returns the key that was pressed before the next reading was due, if any. */
 static Input wait_for_input(Watch *watch, Screen *screen) {
     unsigned width = screen_width(), height = screen_height();
     for (;;) {
-        int64_t wait_us = watch->live ? time_to_wait_us(watch) : GLANCE_US;
+        int64_t wait_us = keeps_reading(watch) ? time_to_wait_us(watch) : GLANCE_US;
         Input input = screen_input(screen, (int)((wait_us + US_PER_MS - 1) / US_PER_MS));
         if (input || !wait_us || stop_requested || width != screen_width() ||
             height != screen_height())
@@ -166,14 +174,13 @@ static bool browse(Watch *watch, Screen *screen, GError **error) {
     while (!stop_requested && !has_nothing_to_show(watch)) {
         if (has_news && !browser_is_paused(browser)) {
             monitor_publish(watch->monitor);
-            watch->page.since_start |= !watch->live;
             has_news = false;
         }
         browser_draw(browser, watch->program && watch->program->pid ? "end it and quit" : "quit");
         Input input = wait_for_input(watch, screen);
         if (!browser_press(browser, input))
             break;
-        if (input || !watch->live || time_to_wait_us(watch) > 0)
+        if (input || !keeps_reading(watch) || time_to_wait_us(watch) > 0)
             continue;
         if (!take_reading(watch, error))
             return false;
@@ -187,7 +194,6 @@ static bool show_screen(Watch *watch, const OutputRequest *request, GError **err
     page->output = &(Output){.full_names = request->full_names, .pruning = request->pruning};
     page->program_output = watch->program ? watch->program->output_path : NULL;
     page->kind = stacks_option ? PAGE_STACKS : watch->live ? PAGE_FUNCTIONS : PAGE_TREE;
-    page->since_start |= !watch->live;
     console_allow_progress(false);
     catch_stop_signals();
     Screen *screen = screen_open(destination_wants_colour(request->colour, STDOUT_FILENO));

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ static bool start_off_terminal(WatchedProgram *program, char **argv, char **envi
         return false;
     fcntl(file, F_SETFD, FD_CLOEXEC);
     fcntl(file, F_SETFL, O_APPEND);
+    flock(file, LOCK_SH); /* lasts as long as any descendant can write to it */
     Streams streams = {.no_input = isatty(STDIN_FILENO),
                        .output = file,
                        .errors = isatty(STDERR_FILENO) ? file : -1};
@@ -47,15 +49,22 @@ WatchedProgram *watched_program_start(char **argv, bool keep_off_terminal, GErro
     return program;
 }
 
-/* The file stays if it cannot be printed, as when the terminal has gone. */
+/* The file stays if it may yet grow, or cannot be printed, as when the terminal has gone. */
 static void print_output(const char *path) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    bool complete = flock(fd, LOCK_EX | LOCK_NB) == 0;
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+    close(fd);
     size_t size = file ? g_mapped_file_get_length(file) : 0;
     bool printed = size == 0 || fwrite(g_mapped_file_get_contents(file), size, 1, stdout) == 1;
-    if (file && printed && fflush(stdout) == 0)
-        unlink(path);
-    else
+    if (!file || !printed || fflush(stdout) != 0)
         console_message("the program's output is in %s", path);
+    else if (!complete)
+        console_message("a process that the program started goes on, and writes to %s", path);
+    else
+        unlink(path);
 }
 
 void watched_program_free(WatchedProgram *program) {

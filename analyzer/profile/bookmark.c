@@ -3,15 +3,38 @@
 /* Packing drops the low bits of a time. It cannot move an event across a multiple of this. */
 enum { STABLE_TICKS = 256 };
 
+/* Longer than a thread that calls hooks goes without handing out its time. */
+enum { SHORTEST_SILENCE_NS = 20000000 };
+
 void bookmark_free(Bookmark *bookmark) {
     tally_clear(&bookmark->tree);
     g_free(bookmark);
 }
 
-static Tally news_of_tree(Bookmark *bookmark, const Thread *thread) {
+/* A thread hands out its time at its next hook, and only then says whether it ran or waited. So
+ * that one that hangs is seen meanwhile, its silence goes to the frame that it is in; and so that
+ * this is not counted again later, all waiting does. */
+static void add_silence(Tree *tree, const Thread *thread) {
+    TreeNode *nodes = (TreeNode *)tree->nodes->data;
+    for (guint i = 1; i < tree->nodes->len; i++) {
+        if (nodes[i].code == ft_code(FT_STATE, FT_STATE_BLOCKED) ||
+            nodes[i].code == ft_code(FT_STATE, FT_STATE_PREEMPTED)) {
+            nodes[nodes[i].parent].ticks += nodes[i].ticks;
+            nodes[i].ticks = 0;
+        }
+    }
+    uint64_t patience = trace_clock_ticks_in(&thread->process->trace->clock, SHORTEST_SILENCE_NS);
+    if (thread->info.running && thread->closing_ticks > tree->end_ticks + patience)
+        nodes[tree->current].ticks += thread->closing_ticks - tree->end_ticks;
+}
+
+Tally bookmark_tree_growth(Bookmark *bookmark, const Thread *thread, bool cpu_clock) {
     if (!bookmark->tree.nodes)
         bookmark->tree = tally_new();
-    Tally tally = tally_of_tree(thread);
+    Tree tree = tree_read(thread->process->trace, thread->stream);
+    if (!cpu_clock)
+        add_silence(&tree, thread);
+    Tally tally = tally_of_tree(thread, tree);
     tally_subtract(&tally, &bookmark->tree);
     tally_add(&bookmark->tree, tally.nodes, tally.count);
     return tally;
@@ -47,8 +70,9 @@ static void scale(Tally *tally, double factor) {
 
 /* A busy thread's ring holds milliseconds and an idle one's all of the interval. To compare them,
  * what a ring holds has to stand for what it has dropped. */
-static Tally news_of_events(Bookmark *bookmark, Workers *workers, const Thread *thread,
-                            uint64_t *events) {
+Tally bookmark_new_events(Bookmark *bookmark, Workers *workers, const Thread *thread,
+                          uint64_t *events) {
+    bookmark->was_running |= thread->process->info.running;
     Window window = next_window(bookmark, thread);
     if (window.from == window.to)
         return tally_new();
@@ -63,11 +87,4 @@ static Tally news_of_events(Bookmark *bookmark, Workers *workers, const Thread *
     scale(&tally, (double)(window.to - wanted_from) / (double)(window.to - held_from));
     bookmark->estimated = true;
     return tally;
-}
-
-Tally bookmark_advance(Bookmark *bookmark, Workers *workers, const Thread *thread,
-                       uint64_t *events) {
-    bookmark->was_running |= thread->process->info.running;
-    return thread->stream->kind == STREAM_EVENTS ? news_of_events(bookmark, workers, thread, events)
-                                                 : news_of_tree(bookmark, thread);
 }

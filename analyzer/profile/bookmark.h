@@ -14,9 +14,11 @@ typedef struct {
 
 void bookmark_free(Bookmark *bookmark);
 
-/* The sums of what the thread has done since the last call. Adds its events to `events`, unless it
- * was recorded in summary mode. */
-Tally bookmark_advance(Bookmark *bookmark, Workers *workers, const Thread *thread,
-                       uint64_t *events);
+/* The sums of what the thread has done since the last call. Adds its events to `events`. */
+Tally bookmark_new_events(Bookmark *bookmark, Workers *workers, const Thread *thread,
+                          uint64_t *events);
+
+/* The same in summary mode. Unless `cpu_clock`, waiting is not told from running. */
+Tally bookmark_tree_growth(Bookmark *bookmark, const Thread *thread, bool cpu_clock);
 
 #endif

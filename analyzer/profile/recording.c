@@ -135,10 +135,11 @@ static Tally tally_thread(Workers *workers, const Thread *thread, const Selectio
                           Bookmark *bookmark, uint64_t *events) {
     if (thread->stream->kind == STREAM_EVENTS)
         return bookmark
-                   ? bookmark_advance(bookmark, workers, thread, events)
+                   ? bookmark_new_events(bookmark, workers, thread, events)
                    : tally_of_events(workers, thread, thread_window(thread, selection), events);
-    Tally tally =
-        bookmark ? bookmark_advance(bookmark, workers, thread, events) : tally_of_tree(thread);
+    Tally tally = bookmark
+                      ? bookmark_tree_growth(bookmark, thread, selection->cpu_clock)
+                      : tally_of_tree(thread, tree_read(thread->process->trace, thread->stream));
     for (uint32_t i = 1; i < tally.count; i++)
         *events += ft_code_kind(tally.nodes[i].code) == FT_ENTER ? 2 * tally.nodes[i].count : 0;
     return tally;

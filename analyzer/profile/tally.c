@@ -72,9 +72,9 @@ uint32_t tally_sample_code(const Process *process, uint32_t id, uint64_t ticks) 
     return ft_code(TALLY_GENERATED_CODE, code);
 }
 
-Tally tally_of_tree(const Thread *thread) {
+Tally tally_of_tree(const Thread *thread, Tree tree) {
     const Process *process = thread->process;
-    g_autoptr(GArray) nodes = tree_read(process->trace, thread->stream).nodes;
+    g_autoptr(GArray) nodes = tree.nodes;
     for (guint i = 1; i < nodes->len; i++) {
         uint32_t *code = &g_array_index(nodes, TreeNode, i).code, id = *code & FT_OPERAND_MASK;
         if (ft_code_kind(*code) == TALLY_GENERATED_CODE) {

@@ -52,7 +52,7 @@ void tally_subtract(Tally *tally, const Tally *earlier);
 /* The node code for a sample at this address id and time. */
 uint32_t tally_sample_code(const Process *process, uint32_t id, uint64_t ticks);
 
-/* The tally of a thread that was recorded in summary mode. */
-Tally tally_of_tree(const Thread *thread);
+/* The tally of a thread that was recorded in summary mode. It frees the tree's nodes. */
+Tally tally_of_tree(const Thread *thread, Tree tree);
 
 #endif

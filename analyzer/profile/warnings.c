@@ -69,6 +69,19 @@ static void warn_of_unknown_functions(Profile *profile) {
                  "[unknown] stands for frames whose names or entries are not in the trace.");
 }
 
+static void warn_of_nameless_code(Profile *profile) {
+    const double NOTABLE_SHARE = 0.02;
+    double whole_ns = (double)profile_node(profile, PROFILE_ROOT)->total_ns;
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const FunctionCost *cost = &g_array_index(profile->functions, FunctionCost, i);
+        if (cost->function->kind == FUNCTION_SAMPLED &&
+            g_str_equal(cost->function->module->name, "[unknown]") &&
+            (double)cost->self_ns > NOTABLE_SHARE * whole_ns)
+            warn(profile, "[unknown] is generated code that has no names. Run java with "
+                          "-agentpath:libftrace-jvmti.so, or node with --perf-basic-prof.");
+    }
+}
+
 /* ---- Frames that never ended ---- */
 
 typedef enum {
@@ -212,6 +225,7 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
     if (run->threads->len == 0)
         warn(profile, "The trace holds no calls and no samples.");
     warn_of_unknown_functions(profile);
+    warn_of_nameless_code(profile);
     if (following.estimated)
         warn(profile, "Figures are estimates, scaled up from the latest events: a ring turned over "
                       "between two readings. FTRACE_MODE=summary counts every call.");

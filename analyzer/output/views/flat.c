@@ -146,6 +146,14 @@ static Column latency_column(Field field, const char *key) {
     return (Column){.key = key, .title = field_names[field]};
 }
 
+/* Among sampled functions, the module says whether one is the program's, a library's or generated.
+ */
+static unsigned module_drop_order(const Profile *profile) {
+    if (profile->run.samples > 0)
+        return 1;
+    return profile->modules->len > 1 ? 7 : 12;
+}
+
 static Table *begin_table(const Report *report, Json *json) {
     const Column columns[] = {
         {.title = "self%", .drop_order = latency_option ? 2 : 0},
@@ -162,7 +170,7 @@ static Table *begin_table(const Report *report, Json *json) {
         latency_column(MEDIAN, "median_ns"),
         latency_column(P99, "p99_ns"),
         latency_column(LONGEST, "max_ns"),
-        {"module", "module", COLUMN_LEFT, .drop_order = report->profile->modules->len > 1 ? 7 : 12},
+        {"module", "module", COLUMN_LEFT, .drop_order = module_drop_order(report->profile)},
         {"name", "function", COLUMN_ELASTIC, .drop_order = 0},
         {.key = "symbol"},
         {.key = "file"},
