@@ -87,9 +87,11 @@ static void describe_state(Watch *watch, bool program_runs) {
     }
 }
 
+static void schedule_reading(Watch *watch) {
+    watch->next_reading_us = g_get_monotonic_time() + interval_ns / NS_PER_US;
+}
+
 static bool take_reading(Watch *watch, GError **error) {
-    int64_t now_us = g_get_monotonic_time();
-    watch->next_reading_us = now_us + interval_ns / NS_PER_US;
     /* Asked first, so that the reading after its end has all that it wrote. */
     bool program_runs = watch->program && watched_program_is_running(watch->program);
     if (!monitor_is_open(watch->monitor)) {
@@ -97,6 +99,7 @@ static bool take_reading(Watch *watch, GError **error) {
         if (*paths && !monitor_open(watch->monitor, (const char *const *)paths, NULL, error))
             return false;
     }
+    schedule_reading(watch);
     if (monitor_is_open(watch->monitor) && !monitor_read(watch->monitor, error))
         return false;
     describe_state(watch, program_runs);
@@ -231,7 +234,7 @@ static bool attach(Watch *watch, const Invocation *invocation, GError **error) {
 
 static bool launch(Watch *watch, char **argv, bool on_screen, GError **error) {
     watch->program = watched_program_start(argv, on_screen, error);
-    watch->next_reading_us = g_get_monotonic_time() + interval_ns / NS_PER_US;
+    schedule_reading(watch);
     describe_state(watch, true);
     return watch->program != NULL;
 }

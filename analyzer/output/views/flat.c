@@ -155,17 +155,20 @@ static unsigned module_drop_order(const Profile *profile) {
 }
 
 static Table *begin_table(const Report *report, Json *json) {
+    /* Where nothing is instrumented there are no calls, and a total is a self time. */
+    bool traced = report->profile->run.samples == 0 || view_call_count(report->profile) > 0;
     const Column columns[] = {
         {.title = "self%", .drop_order = latency_option ? 2 : 0},
         {.title = "cumul", .drop_order = 10},
         {"self_ns", "self", .drop_order = drop_order(SELF, latency_option ? 3 : 0)},
         wait_column(report, BLOCKED, "blocked_ns", 5),
         wait_column(report, PREEMPTED, "preempted_ns", 9),
-        {.title = "total%", .drop_order = 11},
-        {"total_ns", "total", .drop_order = drop_order(TOTAL, latency_option ? 4 : 0)},
-        {.key = "calls", .title = "calls"},
-        {.title = "self/call", .drop_order = drop_order(SELF_PER_CALL, 6)},
-        {.title = "total/call", .drop_order = drop_order(TOTAL_PER_CALL, 8)},
+        {.title = traced ? "total%" : NULL, .drop_order = 11},
+        {"total_ns", traced ? "total" : NULL,
+         .drop_order = drop_order(TOTAL, latency_option ? 4 : 0)},
+        {.key = "calls", .title = traced ? "calls" : NULL},
+        {.title = traced ? "self/call" : NULL, .drop_order = drop_order(SELF_PER_CALL, 6)},
+        {.title = traced ? "total/call" : NULL, .drop_order = drop_order(TOTAL_PER_CALL, 8)},
         latency_column(SHORTEST, "min_ns"),
         latency_column(MEDIAN, "median_ns"),
         latency_column(P99, "p99_ns"),
