@@ -304,6 +304,18 @@ def test_dot_draws_every_call(bakery):
         ("fold", "knead"): "4×"}
 
 
+def test_dot_keeps_an_edge_that_closes_a_cycle(work):
+    work.compile("""#include <unistd.h>
+        void walk(int levels);
+        void visit(int levels) { walk(levels - 1); }
+        void nap(void) { usleep(20000); }
+        void walk(int levels) { levels ? visit(levels) : nap(); }
+        int main(void) { walk(1); }
+        """)
+    work.record()
+    assert graphviz(work)[1]["visit", "walk"] == "1×"
+
+
 def test_dot_keeps_the_costliest_functions(bakery):
     totals = flat(bakery, "total_ns")
     assert set(graphviz(bakery, "--limit", "2")[0]) == set(sorted(totals, key=totals.get)[-2:])

@@ -143,6 +143,13 @@ def test_the_flame_graphs_work_by_keyboard(page, bakery):
     assert page.text("#details h2") == "bake"
 
 
+def test_a_hot_spot_zooms_the_inverted_graph_to_its_callers(page, bakery):
+    page.open(bakery)
+    page.click("Inverted")
+    page.click("rest")
+    assert [page.frame_at(0.01, depth) for depth in (1, 2)] == ["rest", "bake"]
+
+
 def test_search_highlights_filters_and_sums(page, bakery):
     page.open(bakery, "--focus", "bake")
     plain = page.colour_at(0.5, 1)
@@ -182,7 +189,7 @@ def test_the_theme_switches(page, bakery):
 def test_source_lines(page, tmp_path_factory):
     page.open(recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000))
     page.click("knead")
-    hottest = max(page.texts(".lines .entry"), key=lambda row: nanoseconds(row[1]))
+    hottest = max(page.texts(".lines .entry"), key=lambda row: int(row[2].replace(",", "")))
     assert re.fullmatch(rf"{bakery_line('long line')} for .*long line \*/", hottest[0])
 
 

@@ -9,6 +9,7 @@ const path = require("path");
 const vm = require("vm");
 
 const METHODS = { append: 1, finish: 2, query: 3 };
+const PIECE_BYTES = 1 << 24; // the engine ignores a request of more than 64 MiB
 
 function varint(value) {
   return value < 128 ? [value] : [(value & 127) | 128, ...varint(value >>> 7)];
@@ -81,7 +82,9 @@ async function main(folder, trace, ...queries) {
     }
     return reply;
   };
-  request(METHODS.append, [1, 201, 2], bytesField(101, fs.readFileSync(trace)));
+  for await (const piece of fs.createReadStream(trace, { highWaterMark: PIECE_BYTES })) {
+    request(METHODS.append, [1, 201, 2], bytesField(101, piece));
+  }
   request(METHODS.finish, [1, 201, 2]);
   for (const sql of queries) {
     const query = bytesField(103, bytesField(1, Buffer.from(sql)));

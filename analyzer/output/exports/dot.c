@@ -35,7 +35,7 @@ static void write_time(const Graph *graph, const char *kind, int64_t ns) {
 
 static void write_node(const Graph *graph, const FunctionCost *cost) {
     const Label *label = labels_get(graph->labels, cost->function);
-    g_autofree char *name = picture_fit(label, NAME_WIDTH);
+    g_autofree char *name = text_fit(label->text, NAME_WIDTH);
     fprintf(graph->stream, "  f%u [fillcolor=\"#%06x\", label=\"", label->id,
             picture_cost_colour(graph->profile, cost));
     write_escaped(graph->stream, name);
@@ -76,8 +76,25 @@ static void write_edge(const Graph *graph, const Edge *edge) {
     fputs("\"];\n", graph->stream);
 }
 
+static char *edge_key(const Function *caller, const Function *callee) {
+    return g_strdup_printf("%u %u", caller->index, callee->index);
+}
+
+/* An edge that closes a cycle has no total time, however much passes through it. */
+static GHashTable *costly_cycle_edges(const Graph *graph) {
+    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint32_t index = 1; index < graph->profile->nodes->len; index++) {
+        const Node *node = profile_node(graph->profile, index);
+        const Function *caller = profile_node(graph->profile, node->parent)->function;
+        if (node->recursive && node->total_ns >= graph->least_ns / WEAKEST_EDGE)
+            g_hash_table_add(keys, edge_key(caller, node->function));
+    }
+    return keys;
+}
+
 static void write_edges(const Graph *graph) {
     g_autoptr(GArray) edges = profile_edges(graph->profile);
+    g_autoptr(GHashTable) cycle_edges = costly_cycle_edges(graph);
     g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < edges->len; i++) {
         const Edge *edge = &g_array_index(edges, Edge, i);
@@ -85,9 +102,9 @@ static void write_edges(const Graph *graph) {
             !g_hash_table_contains(graph->shown, edge->callee))
             continue;
         bool costliest_way_in = g_hash_table_add(reached, (void *)edge->callee);
-        /* An edge that closes a cycle has no total time of its own. */
-        int64_t weight_ns = MAX(edge->total_ns, edge->self_ns);
-        if (costliest_way_in || weight_ns >= graph->least_ns / WEAKEST_EDGE)
+        g_autofree char *key = edge_key(edge->caller, edge->callee);
+        if (costliest_way_in || edge->total_ns >= graph->least_ns / WEAKEST_EDGE ||
+            g_hash_table_contains(cycle_edges, key))
             write_edge(graph, edge);
     }
 }

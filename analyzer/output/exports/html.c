@@ -188,6 +188,7 @@ static void write_lines(const Page *page, const Report *report) {
         write_text(page, "file", cost->file);
         json_integer(page->json, "line", cost->line);
         json_integer(page->json, "ns", cost->self_ns + cost->call_ns);
+        json_integer(page->json, "samples", cost->samples + cost->call_samples);
         write_text(page, "text", source_text(sources, cost));
         json_end_object(page->json);
     }

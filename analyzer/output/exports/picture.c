@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "output/text.h"
 #include "output/views/view.h"
 
 enum {
@@ -20,10 +19,6 @@ int64_t picture_min_time_ns(const Output *output, const Profile *profile, double
     if (!pruning->all && !pruning->min_percent && !pruning->min_time_ns)
         pruning->min_percent = usual_percent;
     return view_min_time_ns(&report);
-}
-
-char *picture_fit(const Label *label, unsigned letters) {
-    return text_fit(text_width(label->text) <= letters ? label->text : label->unscoped, letters);
 }
 
 static unsigned blend(unsigned from, unsigned to, double amount) {

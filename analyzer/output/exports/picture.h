@@ -2,13 +2,11 @@
 #ifndef EXPORTS_PICTURE_H
 #define EXPORTS_PICTURE_H
 
-#include "output/exports/labels.h"
+#include "output/output.h"
+#include "profile/profile.h"
 
 /* The least time of what is drawn: `usual_percent` of the whole, unless the user has chosen. */
 int64_t picture_min_time_ns(const Output *output, const Profile *profile, double usual_percent);
-
-/* The label in at most `letters`. Its scope is the first part to go. */
-char *picture_fit(const Label *label, unsigned letters);
 
 enum { PICTURE_NEUTRAL = 0xe5e4e1 };
 

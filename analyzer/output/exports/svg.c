@@ -62,6 +62,13 @@ static void write_text(FILE *stream, const char *text, unsigned letters) {
     fputs(escaped, stream);
 }
 
+/* Where room is short, a name loses first its scope and then its parameters. */
+static void write_name(FILE *stream, const char *name, const char *unscoped, unsigned letters) {
+    const char *shorter = text_width(name) <= letters ? name : unscoped;
+    g_autofree char *bare = g_strndup(shorter, 1 + strcspn(shorter + 1, "<("));
+    write_text(stream, text_width(shorter) <= letters ? shorter : bare, letters);
+}
+
 static void write_tooltip(const Picture *picture, uint32_t index, const char *name) {
     FILE *stream = picture->output->stream;
     const Node *node = profile_node(picture->profile, index);
@@ -104,8 +111,7 @@ static void write_box(const Picture *picture, const Box *box, Labels *labels) {
     int letters = (width - 2 * PADDING) / LETTER_WIDTH;
     if (letters >= FEWEST_LETTERS) {
         fprintf(stream, "<text x=\"%ld\" y=\"%u\">", x + PADDING, y + ROW - 5);
-        g_autofree char *fitted = label ? picture_fit(label, letters) : NULL;
-        write_text(stream, label ? fitted : name, letters);
+        write_name(stream, name, label ? label->unscoped : name, letters);
         fputs("</text>", stream);
     }
     fputs("</g>\n", stream);

@@ -5,6 +5,7 @@
 const FLAME_ROW_HEIGHT = 19;
 const FLAME_MIN_WIDTH = 0.4;
 const FLAME_MAX_ROWS = 300; // below the zoomed frame
+const INVERTED_MAX_ROWS = 60; // each of these can take a pass over the whole tree
 const FLAME_FEWEST_LETTERS = 4;
 const FLAME_TEXT_PADDING = 4;
 
@@ -12,6 +13,7 @@ class FlameGraph {
   constructor(app, inverted) {
     this.app = app;
     this.inverted = inverted;
+    this.maxRows = inverted ? INVERTED_MAX_ROWS : FLAME_MAX_ROWS;
     this.hint = (inverted ? "Functions by self time, their callers below. " : "") +
       "Click or Enter zooms, arrow keys move, Esc zooms out.";
     this.canvas = element("canvas");
@@ -44,7 +46,7 @@ class FlameGraph {
     this.layOut();
     const reset = button("", () => this.zoomTo(this.root), "Reset zoom");
     reset.style.visibility = this.zoomed === this.root ? "hidden" : "";
-    const note = this.cutOff ? `Zoom in to see past ${FLAME_MAX_ROWS} levels.` : "";
+    const note = this.cutOff ? `Zoom in to see past ${this.maxRows} levels.` : "";
     this.legend.replaceChildren(...this.app.colours.legend(), note, reset);
     this.paint();
   }
@@ -58,7 +60,7 @@ class FlameGraph {
     }
     this.rows.reverse();
     let row = this.boxesBelow(this.rows.at(-1));
-    while (row.length > 0 && this.rows.length <= this.zoomed.depth + FLAME_MAX_ROWS) {
+    while (row.length > 0 && this.rows.length <= this.zoomed.depth + this.maxRows) {
       this.rows.push(row);
       row = this.boxesBelow(row);
     }
@@ -124,11 +126,12 @@ class FlameGraph {
 
   label({ fn, total }, room) {
     const share = formatPercent(total, this.root.total);
-    const choices = [`${fn.short}  ${share}`, fn.short, fn.unscoped];
+    const bare = fn.unscoped.replace(/(.)[<(].*/, "$1");
+    const choices = [`${fn.short}  ${share}`, fn.short, fn.unscoped, bare];
     // Names tend to share their beginnings, so most of the room goes to the end.
     const head = Math.floor((room - 1) / 3);
     return choices.find((text) => text.length <= room) ??
-      `${fn.unscoped.slice(0, head)}…${fn.unscoped.slice(head + 1 - room)}`;
+      `${bare.slice(0, head)}…${bare.slice(head + 1 - room)}`;
   }
 
   paintOutline(context, { frame, x, width }) {
@@ -207,8 +210,14 @@ class FlameGraph {
     byId("status").textContent = `${frame.fn.short}: ${this.describe(frame)}`;
   }
 
-  /* Brings the widest frame of `fn` into view. */
+  /* Brings the widest frame of `fn` into view or, if inverted, zooms to its callers. */
   reveal(fn) {
+    const top = this.inverted && this.root.children.find((frame) => frame.fn === fn);
+    if (top) {
+      this.zoomed = this.cursor = top;
+      this.scroller.scrollTop = 0;
+      return;
+    }
     const widestBox = () => this.rows.flat().filter((box) => box.frame.fn === fn)
       .sort(byFalling("width"))[0];
     if (!widestBox()) {

@@ -11,10 +11,7 @@ function byFalling(key) {
 }
 
 function getOrAdd(map, key, create) {
-  if (!map.has(key)) {
-    map.set(key, create());
-  }
-  return map.get(key);
+  return map.get(key) ?? map.set(key, create(key)).get(key);
 }
 
 function newFrame(parent, fn, calls = 0, self = 0, recursive = false, change = 0, colour = 0) {
@@ -51,7 +48,7 @@ class CallTree {
   }
 
   addCost(frame) {
-    const cost = getOrAdd(this.costs, frame.fn, () => emptyCost(frame.fn));
+    const cost = getOrAdd(this.costs, frame.fn, emptyCost);
     addToCost(cost, frame);
     cost.frames.push(frame);
   }
@@ -98,8 +95,7 @@ function addToCost(cost, frame) {
 function sumByFunction(frames, functionOf) {
   const costs = new Map();
   for (const frame of frames) {
-    const fn = functionOf(frame);
-    addToCost(getOrAdd(costs, fn, () => emptyCost(fn)), frame);
+    addToCost(getOrAdd(costs, functionOf(frame), emptyCost), frame);
   }
   return [...costs.values()].sort(byFalling("total"));
 }
@@ -135,10 +131,9 @@ class InvertedFrame {
   get children() {
     if (!this.madeChildren) {
       const children = new Map();
-      this.nextSteps.forEach((step, index) => {
-        const child = getOrAdd(children, step.fn, () => new InvertedFrame(step.fn, this));
-        child.add(this.origins[index], step.parent);
-      });
+      const newChild = (fn) => new InvertedFrame(fn, this);
+      this.nextSteps.forEach((step, index) =>
+        getOrAdd(children, step.fn, newChild).add(this.origins[index], step.parent));
       this.madeChildren = [...children.values()].sort(byFalling("total"));
       this.origins = this.nextSteps = null;
     }

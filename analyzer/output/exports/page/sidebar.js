@@ -19,11 +19,12 @@ function functionEntry(app, fn, bar, first, second) {
   return entry;
 }
 
-/* The costs that the page leads with. */
+/* The costs that the page leads with. In a diff, a regression comes first whatever its size. */
 function hotSpots(app) {
   const size = (cost) => (app.isDiff ? Math.abs(cost.change) : cost.self);
-  return app.tree.ranking.filter((cost) => size(cost) > 0)
-    .sort((a, b) => size(b) - size(a)).slice(0, HOT_SPOT_COUNT);
+  const regressed = (cost) => cost.fn.comparison?.verdict === "regression";
+  return app.tree.ranking.filter((cost) => size(cost) > 0 || regressed(cost))
+    .sort((a, b) => regressed(b) - regressed(a) || size(b) - size(a)).slice(0, HOT_SPOT_COUNT);
 }
 
 function renderHotSpots(app) {
@@ -32,11 +33,12 @@ function renderHotSpots(app) {
   const timeEntry = ({ fn, self }) =>
     functionEntry(app, fn, [self, costs[0].self], formatPercent(self, total),
       formatSelfTime(fn, self));
+  const largestChange = Math.max(...costs.map((cost) => Math.abs(cost.change)));
   const changeEntry = ({ fn, change }) => {
-    const bar = [Math.abs(change), Math.abs(costs[0].change), change > 0 ? "slower" : "faster"];
+    const bar = [Math.abs(change), largestChange, change > 0 ? "slower" : "faster"];
     const { verdict } = fn.comparison ?? {};
     const entry = functionEntry(app, fn, bar, formatChange(change), verdict ?? "");
-    entry.style.gridTemplateColumns = "minmax(0, 1fr) 76px 92px";
+    entry.classList.add("change");
     entry.lastChild.className = `number ${verdict === "pass" ? "muted" : verdict}`;
     return entry;
   };
@@ -83,22 +85,22 @@ function sourceLines(fn) {
     return "";
   }
   const whole = fn.lines.reduce((sum, line) => sum + line.ns, 0);
-  const entries = fn.lines.map(({ file, line, ns, text }) => {
+  const entries = fn.lines.map(({ file, line, ns, samples, text }) => {
     const place = file === fn.file ? `${line}` : `${file.split("/").at(-1)}:${line}`;
     const code = withBar(element("span", "name", muted(place), " ", text.trim()), ns, whole);
     const entry = element("div", "entry source", code,
-      ...entryFigures(formatTime(ns), formatPercent(ns, whole)));
+      ...entryFigures(formatPercent(ns, whole), COUNT_FORMAT.format(samples)));
     return withAttributes(entry, { title: `${file}:${line}\n${text}` });
   });
-  const heading = element("h3", "", "Lines", muted("sampled, with calls, over the whole report"));
+  const heading = element("h3", "", "Lines", muted("share and samples, with calls, in all threads"));
   return element("section", "lines", heading, ...entries);
 }
 
 function notes(fn) {
   return [
-    [fn.module, fn.file && `${fn.file}:${fn.line}`].filter(Boolean).join(" · "),
+    `In ${fn.module}` + (fn.file && `, ${fn.file}:${fn.line}`),
     fn.kind === "sampled" && "Not instrumented: its time comes from samples.",
-    fn.uncertain && "~ Too little time for this recording to measure well.",
+    fn.uncertain && "~ Its self time is too short to measure reliably.",
     fn.comparison && `Verdict: ${fn.comparison.verdict}. ${fn.comparison.description}`,
   ].filter(Boolean).map((note) => element("p", "muted", note));
 }
