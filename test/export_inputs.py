@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from harness import PROGRAMS, Workspace
 
 # Everything that could end a string, an element, a field or a line in one of the formats.
@@ -29,6 +31,11 @@ def bakery_source():
 
 def bakery_line(comment):
     return bakery_source().split(f"/* {comment} */")[0].count("\n") + 1
+
+
+def skip_without_switch_records(work):
+    if "perf" not in work.analyze("--info").stdout:
+        pytest.skip("the kernel gives no context-switch records")
 
 
 def export(work, form, *arguments):

@@ -10,7 +10,8 @@ from collections import Counter
 
 import pytest
 
-from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded)
+from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded,
+                           skip_without_switch_records)
 from harness import require
 from viewers import FLAMEGRAPH, chromium, query_perfetto, speedscope_folder
 
@@ -258,9 +259,12 @@ def test_merged_traces_with_the_same_ids_keep_their_own_rows(bakery, form):
     assert len(tables["processes"]) == 2
 
 
+def test_an_empty_timeline_says_so(bakery):
+    assert "timeline is empty" in export(bakery, "chrome", "--hide", "*")[1]
+
+
 def test_perfetto_shows_blocked_time(sampled):
-    if "perf" not in sampled.analyze("--info").stdout:
-        pytest.skip("the kernel gives no context-switch records")
+    skip_without_switch_records(sampled)
     states = read_timeline(sampled, "perfetto")[0]["states"]
     assert sum(dur for name, dur in states if name == "blocked") > 3 * 4e6
 

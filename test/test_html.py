@@ -4,14 +4,15 @@ import re
 
 import pytest
 
-from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded)
+from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded,
+                           skip_without_switch_records)
 from harness import Workspace
 from viewers import chromium
 
 # WebDriver's codes for keys.
 ENTER, ESCAPE, END, LEFT, UP, RIGHT, DOWN = "\ue007\ue00c\ue010\ue012\ue013\ue014\ue015"
 ROW_HEIGHT = 19
-UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
+UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
 class Page:
@@ -186,8 +187,20 @@ def test_the_theme_switches(page, bakery):
     assert sum(page.colour_at(0.5, 0)) < 384 < sum(light)
 
 
-def test_source_lines(page, tmp_path_factory):
-    page.open(recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000))
+@pytest.fixture(scope="module")
+def sampled(tmp_path_factory):
+    return recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000)
+
+
+def test_blocked_time(page, sampled):
+    skip_without_switch_records(sampled)
+    page.open(sampled)
+    page.press("/rest" + ENTER)
+    assert nanoseconds(re.search(r"blocked for (\S+ \w+)", page.text("#details"))[1]) > 3 * 4e6
+
+
+def test_source_lines(page, sampled):
+    page.open(sampled)
     page.click("knead")
     hottest = max(page.texts(".lines .entry"), key=lambda row: int(row[2].replace(",", "")))
     assert re.fullmatch(rf"{bakery_line('long line')} for .*long line \*/", hottest[0])

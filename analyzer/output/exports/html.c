@@ -155,12 +155,20 @@ static void write_facts(const Page *page, const Report *report) {
     json_end_object(json);
 }
 
-static void write_uncertain_functions(const Page *page, const Profile *profile) {
-    json_begin_array(page->json, "uncertain");
+/* What the trees do not tell about a function's self time. */
+static void write_remarks(const Page *page, const Profile *profile) {
+    json_begin_array(page->json, "remarks");
     for (guint i = 0; i < profile->functions->len; i++) {
         const FunctionCost *cost = &g_array_index(profile->functions, FunctionCost, i);
-        if (view_is_uncertain(profile, cost->function, cost->self_ns, cost->calls))
-            json_integer(page->json, NULL, labels_get(page->labels, cost->function)->id);
+        bool uncertain = view_is_uncertain(profile, cost->function, cost->self_ns, cost->calls);
+        if (!uncertain && !cost->blocked_ns && !cost->preempted_ns)
+            continue;
+        json_begin_object(page->json, NULL);
+        json_integer(page->json, "function", labels_get(page->labels, cost->function)->id);
+        json_bool(page->json, "uncertain", uncertain);
+        json_integer(page->json, "blocked", cost->blocked_ns);
+        json_integer(page->json, "preempted", cost->preempted_ns);
+        json_end_object(page->json);
     }
     json_end_array(page->json);
 }
@@ -203,7 +211,7 @@ static bool write_html(Report *report, GError **error) {
     write_tree(&page, "All threads", profile, NULL);
     bool written = write_thread_trees(&page, report, error);
     json_end_array(page.json);
-    write_uncertain_functions(&page, profile);
+    write_remarks(&page, profile);
     write_lines(&page, report);
     end_page(&page, profile->warnings);
     return written;

@@ -30,6 +30,7 @@ typedef struct {
     int64_t shortest_ns;
     uint64_t by_duration[BUCKETS];
     uint64_t slices;
+    uint64_t calls; /* of any length */
     uint64_t too_deep;
     uint64_t marks;
 } Census;
@@ -43,6 +44,7 @@ static void count_slice(Census *census, int64_t ns) {
 
 static void count_call(void *data, const Call *call) {
     Census *census = data;
+    census->calls++;
     if (call->depth < MAX_DEPTH)
         count_slice(census, call->end_ns - call->start_ns);
     else
@@ -74,6 +76,14 @@ static void fit_to_capacity(SlicePlan *plan, const Census *census) {
                             format_duration(plan->shortest_ns).text, format_count(kept).text,
                             format_count(census->slices).text));
     }
+}
+
+static void warn_of_other_gaps(const SlicePlan *plan, const Census *census) {
+    GPtrArray *warnings = plan->report->profile->warnings;
+    if (census->calls == 0)
+        g_ptr_array_add(
+            warnings,
+            g_strdup("the timeline is empty: it shows instrumented calls, and none is selected."));
     if (census->too_deep > 0)
         g_ptr_array_add(
             warnings, g_strdup_printf("the timeline leaves out %s calls that are more than %d "
@@ -106,6 +116,7 @@ bool slices_plan(SlicePlan *plan, Report *report, const SliceSink *sink, GError 
     if (!recording_walk(report->recording, report->selection, &observer, &census, error))
         return false;
     fit_to_capacity(plan, &census);
+    warn_of_other_gaps(plan, &census);
     return true;
 }
 
@@ -133,9 +144,13 @@ static bool claim_id(GHashTable *owners, uint32_t id, uint32_t key) {
 static void on_thread_begin(void *data, const ThreadInfo *thread) {
     Slicer *slicer = data;
     const ProcessInfo *process = thread->process;
-    g_autofree char *process_name = text_safe(process->command);
+    uint32_t pid = id_for(slicer->pids, process->pid, process->key);
+    g_autofree char *command = text_safe(process->command);
+    g_autofree char *process_name = pid == process->pid
+                                        ? g_strdup(command)
+                                        : g_strdup_printf("%s (pid %u)", command, process->pid);
     g_autofree char *thread_name = label_of_thread(thread);
-    Track track = {.pid = id_for(slicer->pids, process->pid, process->key),
+    Track track = {.pid = pid,
                    .tid = id_for(slicer->tids, thread->tid, thread->key),
                    .thread_name = thread_name};
     claim_id(slicer->tids, track.tid, thread->key);

@@ -1,7 +1,7 @@
 /* Numbers to text, and text to elements. Names reach the page only as text nodes. */
 "use strict";
 
-const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
+const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "us"]];
 const COUNT_FORMAT = new Intl.NumberFormat("en");
 const SHORT_COUNT_FORMAT =
   new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });

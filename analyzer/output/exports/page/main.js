@@ -144,9 +144,9 @@ class App {
 }
 
 /* Moves what the report says about functions, by their numbers, onto the functions. */
-function annotateFunctions({ functions, uncertain = [], lines = [], comparison }) {
-  for (const number of uncertain) {
-    functions[number].uncertain = true;
+function annotateFunctions({ functions, remarks = [], lines = [], comparison }) {
+  for (const remark of remarks) {
+    Object.assign(functions[remark.function], remark);
   }
   for (const line of lines) {
     (functions[line.function].lines ??= []).push(line);

@@ -101,6 +101,8 @@ function notes(fn) {
     `In ${fn.module}` + (fn.file && `, ${fn.file}:${fn.line}`),
     fn.kind === "sampled" && "Not instrumented: its time comes from samples.",
     fn.uncertain && "~ Its self time is too short to measure reliably.",
+    fn.blocked + fn.preempted > 0 && `Over all threads it was blocked for ` +
+      `${formatTime(fn.blocked)} and pre-empted for ${formatTime(fn.preempted)}.`,
     fn.comparison && `Verdict: ${fn.comparison.verdict}. ${fn.comparison.description}`,
   ].filter(Boolean).map((note) => element("p", "muted", note));
 }
