@@ -39,6 +39,19 @@ def test_hooks_and_pauses_are_taken_out(work, mode):
         assert work.report("--replay")["calls"][0]["total_ns"] == 985
 
 
+def test_hooks_that_were_sampled_are_taken_out_once(work):
+    trace = Trace()
+    process = trace.process(mode="summary")
+    process.sampling(period_ns=1000, purpose=1)
+    process.cost(100, 100)
+    thread = process.thread()
+    with thread.call("main"):
+        thread.run(5000)
+        thread.pause(tw.TRACER, 1000)
+    trace.save(work / "trace.bin")
+    assert self_times(work) == {"main": 5000}
+
+
 def sampled_thread(mode="trace", source=tw.PERF):
     trace = Trace()
     process = trace.process(mode=mode)

@@ -141,3 +141,13 @@ def test_other_kinds_of_file_get_advice(work):
     for name in ["info", "task.txt"]:
         (work / "uftrace.data" / name).write_text("text")
     assert "read it with uftrace" in work.analyze("uftrace.data", status=2).stderr
+
+
+@pytest.mark.parametrize("mode", ["trace", "summary"])
+def test_a_trace_that_is_being_written_is_whole(work, mode):
+    work.compile("endless.c")
+    with work.recording("./app", FTRACE_MODE=mode, FTRACE_MAX_SIZE="50M"):
+        reports = [work.report("--info") for _ in range(3)]
+    assert not any(report["damaged"] for report in reports)
+    calls = [report["calls"] for report in reports]
+    assert calls == sorted(calls)

@@ -257,9 +257,9 @@ class Process:
     def cost(self, callee, caller):
         self.record("cost", struct.pack("<2I", round(callee * 256), round(caller * 256)))
 
-    def sampling(self, period_ns, source=PERF):
+    def sampling(self, period_ns, source=PERF, purpose=2):
         self.period_ns = period_ns
-        self.record("sampling", struct.pack("<2IQ", source, 2, period_ns))
+        self.record("sampling", struct.pack("<2IQ", source, purpose, period_ns))
 
     def generated_code(self, name, start, size, ticks):
         self.record("code", struct.pack("<3Q", start, size, ticks), name)

@@ -14,3 +14,9 @@ HookCost hook_cost_estimate(GArray *measurements) {
     FtCostRecord median = g_array_index(measurements, FtCostRecord, (measurements->len - 1) / 2);
     return (HookCost){(double)median.callee / FT_COST_SCALE, (double)median.caller / FT_COST_SCALE};
 }
+
+/* A perf sample says whether it fell in a hook, and the shim has then set its time apart already.
+ */
+HookCost hook_cost_in_self_times(HookCost cost, FtSource time_source) {
+    return time_source == FT_SOURCE_PERF ? (HookCost){0, 0} : cost;
+}

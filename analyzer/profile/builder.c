@@ -73,7 +73,8 @@ const Function *tally_entry(const Process *process, const Tally *tally) {
 
 static void compensate(const Addition *addition) {
     const Tally *tally = addition->tally;
-    HookCost cost = addition->process->cost;
+    const Process *process = addition->process;
+    HookCost cost = hook_cost_in_self_times(process->cost, process->time_sampling.source);
     g_autofree uint64_t *calls_made = g_new0(uint64_t, tally->count);
     for (uint32_t i = tally->count - 1; i > 0; i--) {
         const TreeNode *node = &tally->nodes[i];
