@@ -30,7 +30,7 @@ static void end_region(Thread *thread) {
 
 static void mark(Thread *thread, const char *name) {
     const Label *label = sites_paused() ? NULL : sites_label(thread, name);
-    if (label && settings.mode == FT_MODE_SUMMARY)
+    if (label && in_summary_mode())
         tree_add(thread, ft_code(FT_MARK, value_function(label->facts)), 1, 0);
     else if (label)
         log_add(thread, ft_code(FT_MARK, value_function(label->facts)), NULL);

@@ -30,7 +30,7 @@ static __attribute__((noinline, section("ftrace_hooks"))) void probe(void) {
 }
 
 static uint64_t time_round(Block *block) {
-    if (settings.mode != FT_MODE_SUMMARY)
+    if (!in_summary_mode())
         log_use_scratch(&stand_in.thread, block);
     active_thread = &stand_in.thread;
     uint64_t start = clock_ticks();
@@ -42,7 +42,7 @@ static uint64_t time_round(Block *block) {
 }
 
 void calibrate(void) {
-    bool summary = settings.mode == FT_MODE_SUMMARY;
+    bool summary = in_summary_mode();
     Thread *thread = &stand_in.thread;
     thread->watch = &thread->seen;
     thread->current = &stand_in.current;

@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "log.h"
 #include "repair.h"
+#include "sampler.h"
 #include "sites.h"
 #include "stack.h"
 
@@ -37,8 +38,10 @@ HOOK static void rewrite_top(void *function, void *call_site, uint64_t value) {
     stack_rewrite_top(own_thread, &frame);
 }
 
-ALWAYS_INLINE bool is_ready(Variant variant, const Thread *thread) {
-    return LIKELY(thread) && (variant == VARIANT_PLAIN || LIKELY(*thread->watch == thread->seen));
+/* A sample must be collected before the stack changes. Ask after reading the clock, or a context
+ * switch between the two would be recorded after the event that it delayed. */
+ALWAYS_INLINE bool has_news(Variant variant, const Thread *thread) {
+    return variant != VARIANT_PLAIN && UNLIKELY(sampler_has_news(thread));
 }
 
 ALWAYS_INLINE Reading read_clock(Variant variant) {
@@ -47,7 +50,7 @@ ALWAYS_INLINE Reading read_clock(Variant variant) {
 
 ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     Thread *thread = active_thread;
-    if (!is_ready(variant, thread))
+    if (UNLIKELY(!thread) || (variant == VARIANT_SUMMARY && has_news(variant, thread)))
         return enter_slowly(function, call_site);
     Cursor cursor = cursor_read(thread);
     if (UNLIKELY(!cursor_has_room(thread, cursor) ||
@@ -64,7 +67,9 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
         *thread->current = value;
         __builtin_prefetch(value_node(value), 1);
     } else if (variant != VARIANT_SUMMARY && LIKELY(value_function(value))) {
-        if (UNLIKELY(!cursor_log(thread, cursor, value_function(value), read_clock(variant))))
+        Reading now = read_clock(variant);
+        if (has_news(variant, thread) ||
+            UNLIKELY(!cursor_log(thread, cursor, value_function(value), now)))
             return enter_slowly(function, call_site);
         cursor_store(thread, cursor + CURSOR_SLOT + CURSOR_FRAME);
     } else if (LIKELY(value)) {
@@ -80,7 +85,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
 
 ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
     Thread *thread = active_thread;
-    if (!is_ready(variant, thread))
+    if (UNLIKELY(!thread) || (variant == VARIANT_SUMMARY && has_news(variant, thread)))
         return exit_slowly(function, call_site);
     Cursor cursor = cursor_read(thread);
     const Frame *top = cursor_top(thread, cursor);
@@ -97,6 +102,8 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
         *thread->current = top[-1].value;
     } else if (LIKELY(value_function(top->value))) {
         Reading now = read_clock(variant);
+        if (has_news(variant, thread))
+            return exit_slowly(function, call_site);
         if (variant == VARIANT_GENERAL && log_min_ticks && log_retract(thread, cursor, now))
             return;
         if (UNLIKELY(!cursor_log(thread, cursor, FT_EXIT, now)))

@@ -2,9 +2,11 @@
 
 #include "clock.h"
 #include "pack.h"
+#include "sampler.h"
 #include "settings.h"
 #include "sites.h"
 #include "stack.h"
+#include "thread_record.h"
 
 /* A block ends with this, which no cursor takes for empty: a full block needs no check of its own.
  */
@@ -254,6 +256,7 @@ void log_add_stretch(Thread *thread, FtState state, uint64_t from, uint64_t to) 
 
 static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
     uint64_t since = thread_pause();
+    sampler_collect(thread, false);
     bool has_block = make_room(thread, STRETCH_SLOTS + 2);
     if (has_block) {
         thread_note_pause(thread, since);
@@ -271,7 +274,8 @@ bool log_add(Thread *thread, uint32_t code, const Frame *frame) {
     Cursor cursor = cursor_read(thread);
     if (frame)
         stack_write_above(thread, cursor, frame);
-    if (!cursor_log(thread, cursor, code, reading_of(clock_ticks())))
+    Reading now = reading_of(clock_ticks());
+    if (sampler_has_news(thread) || !cursor_log(thread, cursor, code, now))
         return add_in_section(thread, code, frame);
     cursor_store(thread, cursor + cursor_change(code));
     return true;

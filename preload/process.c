@@ -67,7 +67,7 @@ static void describe(void) {
 }
 
 static Variant choose_variant(void) {
-    if (settings.mode == FT_MODE_SUMMARY)
+    if (in_summary_mode())
         return VARIANT_SUMMARY;
     if (clock_in_use != FT_CLOCK_CYCLES || settings.focus.count || settings.max_depth ||
         settings.min_time_ns)

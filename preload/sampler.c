@@ -7,6 +7,7 @@
 #include "log.h"
 #include "perf_ring.h"
 #include "records.h"
+#include "sample.h"
 #include "settings.h"
 #include "sites.h"
 #include "stack.h"
@@ -16,92 +17,10 @@
 enum {
     SUMMARY_PERIOD_NS = 250000,
     DRAIN_PERIOD_NS = 4000000, /* of CPU time, for code that calls no hook */
-    MOST_CALL_SITES = 64,
-    MOST_FRAMES_SEARCHED = 4096,
 };
-
-/* The linker's marks around the code of the library, or around the hooks in a static program. */
-#ifdef FTRACE_ARCHIVE
-extern const char shim_start[] __asm__("__start_ftrace_hooks"), shim_end[] __asm__(
-                                                                    "__stop_ftrace_hooks");
-#else
-#pragma GCC visibility push(hidden)
-extern const char shim_start[] __asm__("__ehdr_start"), shim_end[] __asm__("_DYNAMIC");
-#pragma GCC visibility pop
-#endif
-
-static bool is_summary(void) {
-    return settings.mode == FT_MODE_SUMMARY;
-}
-
-static bool is_in_shim(uintptr_t pc) {
-    return pc >= (uintptr_t)shim_start && pc < (uintptr_t)shim_end;
-}
 
 static bool fell_in_pause(const Thread *thread, uint64_t ticks) {
     return ticks >= thread->pause_start && ticks < thread->pause_end;
-}
-
-/* ---- Recording a sample ---- */
-
-typedef struct {
-    uintptr_t pc;          /* 0 in the shim */
-    uintptr_t last_return; /* where the innermost frame's current call returns to, or 0 */
-    uint64_t ticks;        /* when */
-    uint64_t weight;       /* in ticks; for a tree */
-} Sample;
-
-static void record_call_site(Thread *thread, const Sample *sample, uintptr_t address) {
-    uint32_t code = ft_code(FT_CALL_SITE, sites_address(thread, address));
-    FtNode *node = is_summary() ? tree_child(thread, thread->tree.root, code, 0) : NULL;
-    if (node) {
-        node->count++;
-        node->ticks += sample->weight;
-    } else if (!is_summary()) {
-        log_add_at(thread, code, sample->ticks);
-    }
-}
-
-/* Each distinct one once, so that a recursion counts once. */
-static void record_call_sites(Thread *thread, const Sample *sample) {
-    uintptr_t seen[MOST_CALL_SITES], address = sample->last_return;
-    size_t count = 0;
-    for (uint32_t depth = stack_depth(thread), searched = 0; depth > 0; depth--) {
-        size_t i = 0;
-        while (i < count && seen[i] != address)
-            i++;
-        if (address && i == count)
-            record_call_site(thread, sample, seen[count++] = address);
-        if (count == MOST_CALL_SITES || ++searched == MOST_FRAMES_SEARCHED)
-            break;
-        address = stack_frame(thread, depth)->call_site;
-    }
-}
-
-static void record_sample(Thread *thread, const Sample *sample) {
-    if (!settings.sample_hz || sites_paused())
-        return;
-    uint32_t code = ft_code(FT_SAMPLE, sample->pc ? sites_address(thread, sample->pc) : 0);
-    if (is_summary())
-        tree_add(thread, code, 1, sample->pc ? sample->weight : 0);
-    else
-        log_add_at(thread, code, sample->ticks);
-    if (sample->pc)
-        record_call_sites(thread, sample);
-}
-
-/* On x86, a call from the innermost frame leaves its return address just below that frame. Returns
- * that place if the thread was in such a call, or 0. */
-static uintptr_t last_return_slot(const Thread *thread, uintptr_t sp) {
-#if defined(__x86_64__) || defined(__i386__)
-    enum { SAME_STACK = 16 * 1024 };
-    uint64_t frame_sp = stack_top(thread)->sp;
-    return sp < frame_sp && frame_sp - sp < SAME_STACK ? (uintptr_t)frame_sp - sizeof(uintptr_t)
-                                                       : 0;
-#else
-    (void)thread, (void)sp;
-    return 0;
-#endif
 }
 
 /* ---- Time, in summary mode ---- */
@@ -124,7 +43,7 @@ typedef struct {
 /* Running time waits for the next sample to say whose it is; time off the CPU is known exactly. */
 static void pass_time(Thread *thread, FtClockSync until) {
     Sampler *sampler = &thread->sampler;
-    if (!is_summary()) {
+    if (!in_summary_mode()) {
         if (sampler->state != FT_STATE_RUNNING)
             log_add_stretch(thread, sampler->state, sampler->state_since, until.ticks);
     } else if (sampler->state == FT_STATE_RUNNING) {
@@ -147,7 +66,7 @@ static void use_perf_record(const PerfRecord *record, void *data) {
     const Drain *drain = data;
     Thread *thread = drain->thread;
     if (record->kind == PERF_LOST) {
-        if (!is_summary() || settings.sample_hz)
+        if (!in_summary_mode() || settings.sample_hz)
             note_loss();
         return;
     }
@@ -158,8 +77,8 @@ static void use_perf_record(const PerfRecord *record, void *data) {
     if (record->kind != PERF_SAMPLED)
         return;
 
-    bool in_tracer = is_in_shim(record->pc) || fell_in_pause(thread, when.ticks);
-    uintptr_t slot = last_return_slot(thread, record->sp);
+    bool in_tracer = sample_is_in_shim(record->pc) || fell_in_pause(thread, when.ticks);
+    uintptr_t slot = sample_return_slot(thread, record->sp);
     Sample sample = {
         .pc = in_tracer ? 0 : record->pc,
         .last_return = slot ? perf_ring_stack_word(thread->sampler.ring, record, slot) : 0,
@@ -167,9 +86,9 @@ static void use_perf_record(const PerfRecord *record, void *data) {
         .weight = thread->tree.unsampled,
     };
     thread->tree.unsampled = 0;
-    if (is_summary())
+    if (in_summary_mode())
         add_self_time(thread, sample.weight, in_tracer);
-    record_sample(thread, &sample);
+    sample_record(thread, &sample);
 }
 
 static void drain_ring(Thread *thread) {
@@ -210,7 +129,7 @@ void sampler_collect(Thread *thread, bool in_tracer) {
     if (word == thread->seen || thread->vfork.pending)
         return;
     thread->seen = word;
-    if (!thread->sampler.ring && is_summary()) {
+    if (!thread->sampler.ring && in_summary_mode()) {
         add_self_time(thread, tree_take_time(thread, clock_sync()), in_tracer);
         return;
     }
@@ -220,7 +139,7 @@ void sampler_collect(Thread *thread, bool in_tracer) {
         drain_ring(thread);
     else
         infer_switch(thread);
-    if (!is_summary() && section_depth() == 1)
+    if (!in_summary_mode() && section_depth() == 1)
         log_add_stretch(thread, FT_STATE_TRACER, since, 0);
     section_end();
 }
@@ -233,17 +152,18 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
              weight_ns = cpu_ns - thread->sampler.cpu_ns;
     thread->sampler.cpu_ns = cpu_ns;
-    bool in_tracer = is_in_shim(pc); /* as it is when the signal had to wait for a pause to end */
-    uintptr_t slot = last_return_slot(thread, sp);
+    bool in_tracer =
+        sample_is_in_shim(pc); /* as it is when the signal had to wait for a pause to end */
+    uintptr_t slot = sample_return_slot(thread, sp);
     Sample sample = {
         .pc = in_tracer ? 0 : pc,
         .last_return = slot && system_is_readable(slot) ? *(const uintptr_t *)slot : 0,
         .ticks = now.ticks,
         .weight = (uint64_t)((double)weight_ns * clock_ticks_per_ns(now)),
     };
-    if (!is_summary() && !sites_paused())
+    if (!in_summary_mode() && !sites_paused())
         log_add_at(thread, ft_code(FT_WEIGHT, (uint32_t)(weight_ns / NS_PER_US)), now.ticks);
-    record_sample(thread, &sample);
+    sample_record(thread, &sample);
 }
 
 static void on_timer(uintptr_t pc, uintptr_t sp) {
@@ -277,7 +197,7 @@ static FtSource open_ring(Thread *thread, uint64_t period_ns) {
     /* Blind to the kernel, it would give a system call's time to whatever runs next: for summary
      * times, ticks are coarser but true. */
     request.in_kernel = thread->sampler.ring != NULL;
-    if (!request.in_kernel && (settings.sample_hz || !is_summary()))
+    if (!request.in_kernel && (settings.sample_hz || !in_summary_mode()))
         thread->sampler.ring = perf_ring_open(request);
     if (!thread->sampler.ring)
         return 0;
@@ -295,18 +215,18 @@ static bool watch_ticks(Thread *thread) {
 }
 
 void sampler_start(Thread *thread) {
-    if (!settings.sample_hz && !is_summary() && !settings.switches)
+    if (!settings.sample_hz && !in_summary_mode() && !settings.switches)
         return;
-    uint64_t period_ns = settings.sample_hz ? NS_PER_SECOND / settings.sample_hz
-                         : is_summary()     ? SUMMARY_PERIOD_NS
-                                            : 0;
+    uint64_t period_ns = settings.sample_hz  ? NS_PER_SECOND / settings.sample_hz
+                         : in_summary_mode() ? SUMMARY_PERIOD_NS
+                                             : 0;
     FtSource perf = open_ring(thread, period_ns);
     if (settings.sample_hz) {
         thread->sampler.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         thread->sampler.timer = cpu_timer_start(perf ? DRAIN_PERIOD_NS : period_ns, on_timer);
         describe(perf ? perf : FT_SOURCE_CPU_TIMER, FT_PURPOSE_ADDRESSES, period_ns);
     }
-    if (!is_summary()) {
+    if (!in_summary_mode()) {
         if (perf && !settings.sample_hz) {
             describe(perf, FT_PURPOSE_SWITCHES, 0);
         } else if (!perf && settings.switches && watch_ticks(thread)) {
@@ -331,7 +251,7 @@ void sampler_stop(Thread *thread) {
     if (sampler->timer)
         cpu_timer_stop(sampler->timer);
     sampler_collect(thread, false);
-    if (is_summary())
+    if (in_summary_mode())
         add_self_time(thread, thread->tree.unsampled + tree_take_time(thread, clock_sync()), false);
     PerfRing *ring = sampler->ring;
     thread->watch = &thread->seen;

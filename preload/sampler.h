@@ -16,6 +16,10 @@ void sampler_stop(Thread *thread);
 /* In a forked child, which inherits neither ring nor timer. */
 void sampler_disown(Thread *thread);
 
+ALWAYS_INLINE bool sampler_has_news(const Thread *thread) {
+    return *thread->watch != thread->seen;
+}
+
 /* Records what is new, if anything. With `in_tracer` it fell in a pause of the shim. Anywhere. */
 void sampler_collect(Thread *thread, bool in_tracer);
 

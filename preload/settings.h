@@ -37,6 +37,10 @@ typedef struct {
 
 extern Settings settings;
 
+static inline bool in_summary_mode(void) {
+    return settings.mode == FT_MODE_SUMMARY;
+}
+
 /* A copy of a variable's value; NULL if it is unset or empty, and always in a setuid program. Only
  * inside a section. */
 const char *settings_variable(const char *name);

@@ -119,7 +119,7 @@ static uint64_t facts_of(Thread *thread, const Frame *frame) {
 }
 
 uint64_t sites_bottom_value(const Thread *thread) {
-    return settings.mode == FT_MODE_SUMMARY ? (uintptr_t)thread->tree.root : VALUE_PRESENT;
+    return in_summary_mode() ? (uintptr_t)thread->tree.root : VALUE_PRESENT;
 }
 
 /* Whether the filters keep a call; moves `scope` from its caller's to its own. */
@@ -136,7 +136,7 @@ static bool is_kept(uint64_t facts, uint32_t *scope) {
 
 /* False if the call is lost: that answer must not be remembered, or the next would go uncounted. */
 static bool decide(Thread *thread, uint64_t caller, uint64_t facts, uint64_t *value) {
-    bool summary = settings.mode == FT_MODE_SUMMARY;
+    bool summary = in_summary_mode();
     uint32_t scope =
         summary ? value_node(caller)->scope : (uint32_t)((caller & ~VALUE_PRESENT) >> 32);
     uint32_t function = is_kept(facts, &scope) ? value_function(facts) : 0;

@@ -59,7 +59,7 @@ void stack_rewrite_top(const Thread *thread, const Frame *frame) {
 void stack_push(Thread *thread, const Frame *frame, FtEventKind kind) {
     if (!make_room(thread))
         return;
-    bool summary = settings.mode == FT_MODE_SUMMARY;
+    bool summary = in_summary_mode();
     if (summary || !value_function(frame->value)) {
         log_settle(thread);
         Cursor cursor = cursor_read(thread);
@@ -87,7 +87,7 @@ static bool log_exit(Thread *thread, uint32_t code) {
 }
 
 void stack_pop(Thread *thread, uint32_t code) {
-    bool summary = settings.mode == FT_MODE_SUMMARY;
+    bool summary = in_summary_mode();
     uint64_t value = stack_top(thread)->value;
     if (summary)
         value_node(value)->count += value & VALUE_COUNTED;

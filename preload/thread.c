@@ -2,17 +2,17 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/prctl.h>
 
 #include "calibrate.h"
 #include "clock.h"
 #include "log.h"
 #include "process.h"
-#include "records.h"
+
 #include "sampler.h"
 #include "settings.h"
 #include "sites.h"
 #include "stack.h"
+#include "thread_record.h"
 #include "tree.h"
 
 /* So many ended threads keep their own tree or ring; beyond that, new threads take their place. */
@@ -49,29 +49,6 @@ static void list_remove(ThreadList *list, Thread *thread) {
     list->count--;
 }
 
-static void describe(const Thread *thread, FtThreadPhase phase) {
-    /* How the kernel numbers the CPU clock of another thread. */
-    clockid_t cpu_clock =
-        thread == own_thread ? CLOCK_THREAD_CPUTIME_ID : (clockid_t)(~thread->tid << 3 | 6);
-    FtThreadRecord record = {
-        .thread = thread->index,
-        .tid = thread->tid,
-        .phase = phase,
-        .ticks = clock_ticks(),
-        .cpu_ns = clock_ns(cpu_clock),
-    };
-    RECORD(FT_RECORD_THREAD, record, thread->name);
-}
-
-void thread_check_name(Thread *thread) {
-    char name[sizeof thread->name] = "";
-    if (thread != own_thread || thread->probe_value || SYSTEM_CALL(prctl, PR_GET_NAME, name) != 0 ||
-        strcmp(name, thread->name) == 0)
-        return;
-    memcpy(thread->name, name, sizeof name);
-    describe(thread, FT_THREAD_RUNNING);
-}
-
 uint64_t thread_pause(void) {
     section_begin();
     return clock_ticks();
@@ -82,7 +59,7 @@ void thread_note_pause(Thread *thread, uint64_t since) {
         return;
     thread->pause_start = since;
     thread->pause_end = clock_ticks();
-    if (settings.mode == FT_MODE_SUMMARY)
+    if (in_summary_mode())
         sampler_collect(thread, true);
     else
         log_add_stretch(thread, FT_STATE_TRACER, since, 0);
@@ -128,7 +105,7 @@ static bool renew(Thread *thread, uintptr_t sp) {
         .handler_root = thread->handler_root,
     };
     thread->watch = &thread->seen;
-    if ((settings.mode == FT_MODE_SUMMARY && !tree_open(thread)) ||
+    if ((in_summary_mode() && !tree_open(thread)) ||
         !stack_reset(thread, sp, sites_bottom_value(thread)))
         return false;
     log_init(thread);
@@ -156,9 +133,8 @@ static Thread *attach(uintptr_t sp) {
         pthread_setspecific(end_key, thread);
     if (thread->index == 1 && !inherited)
         calibrate();
-    SYSTEM_CALL(prctl, PR_GET_NAME, thread->name);
     sampler_start(thread);
-    describe(thread, FT_THREAD_STARTED);
+    thread_describe(thread, FT_THREAD_STARTED);
     for (uint32_t depth = 1; depth <= inherited_depth; depth++)
         stack_resume(thread, *stack_frame(thread, depth));
     return thread;
@@ -226,9 +202,8 @@ static void end_thread(void *unused) {
     section_begin();
     sampler_stop(thread);
     stack_unwind_to(thread, 0, FT_LEAVE_ABANDONED);
-    SYSTEM_CALL(prctl, PR_GET_NAME, thread->name);
+    thread_describe(thread, FT_THREAD_ENDED);
     lock_acquire();
-    describe(thread, FT_THREAD_ENDED);
     thread->ended = true;
     list_remove(&threads.running, thread);
     list_append(&threads.ended, thread);
@@ -246,30 +221,16 @@ void threads_begin(void) {
     threads = (typeof(threads)){.generation = threads.generation + 1};
 }
 
-static void read_name(Thread *thread) {
-    char path[64], name[sizeof thread->name + 1];
-    Text text = TEXT_IN(path);
-    TEXT_ADD(&text, "/proc/self/task/");
-    text_add_number(&text, thread->tid, 10);
-    TEXT_ADD(&text, "/comm");
-    if (thread == own_thread)
-        SYSTEM_CALL(prctl, PR_GET_NAME, thread->name);
-    else if (system_read_file(path, name, sizeof name) > 0)
-        text_add_bytes(&TEXT_IN(thread->name), name, strcspn(name, "\n"));
-}
-
 static void finish(Thread *thread) {
     bool quiet = thread == own_thread || (thread->ended && is_dead(thread));
     if (thread == own_thread) {
         sampler_stop(thread);
         section_activate(NULL);
     }
-    if (!thread->ended) {
-        read_name(thread);
-        describe(thread, FT_THREAD_RUNNING);
-    }
+    if (!thread->ended)
+        thread_describe(thread, FT_THREAD_RUNNING);
     thread->closed = quiet;
-    if (settings.mode == FT_MODE_SUMMARY)
+    if (in_summary_mode())
         tree_keep(thread, quiet);
     else if (quiet)
         log_close(thread);

@@ -78,6 +78,7 @@ typedef struct Thread {
     uint32_t tid;
     uint32_t generation; /* tells the threads of this process from those of its parent */
     char name[16];
+    uint64_t start_ns;
     Log log;
     Tree tree;
     Sampler sampler;
@@ -126,9 +127,6 @@ void thread_resume(Thread *thread, uint64_t since);
 
 /* Records the pause so far, and leaves the section open. */
 void thread_note_pause(Thread *thread, uint64_t since);
-
-/* Records the thread's name if it has changed. Only inside a section, on that thread. */
-void thread_check_name(Thread *thread);
 
 /* These only inside a section, with the lock held. */
 void threads_prepare(void);

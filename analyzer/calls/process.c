@@ -163,6 +163,7 @@ static void read_thread(Process *process, const Record *record) {
         info->cpu_ns = MIN(MAX(info->cpu_ns, 0) + used_ns, MAX_NS);
         thread->last_cpu_ns = fields->cpu_ns;
     }
+    info->waited_ns = MAX(info->waited_ns, fields->waited_ms * INT64_C(1000000));
     info->tid = fields->tid;
     if (*record->strings[0])
         info->name = keep(process, record->strings[0]);

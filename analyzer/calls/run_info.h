@@ -34,6 +34,7 @@ typedef struct {
     int64_t blocked_ns;     /* -1 without context-switch records */
     int64_t preempted_ns;   /* likewise */
     bool running;           /* when the trace was last read */
+    int64_t waited_ns;      /* for a CPU, by the scheduler's account; 0 if unknown */
     GPtrArray *open_frames; /* the Functions open at its last known time, outermost first */
 } ThreadInfo;
 

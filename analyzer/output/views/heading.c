@@ -106,6 +106,25 @@ static char *describe_selection(const Selection *selection) {
     return g_string_free(text, FALSE);
 }
 
+/* Without context-switch records, time spent waiting for a CPU hides in the functions' own. */
+static void write_contention(const Report *report) {
+    enum { LEAST_PERCENT = 10 };
+    double waited_ns = 0, running_ns = 0;
+    for (guint i = 0; i < report->profile->threads->len; i++) {
+        const ThreadInfo *thread = report->profile->threads->pdata[i];
+        if (thread->preempted_ns >= 0 || thread->cpu_ns < 0)
+            continue;
+        waited_ns +=
+            (double)CLAMP(thread->end_ns - thread->start_ns - thread->cpu_ns, 0, thread->waited_ns);
+        running_ns += (double)thread->cpu_ns;
+    }
+    if (waited_ns * 100 > (waited_ns + running_ns) * LEAST_PERCENT)
+        text_paragraph(&report->output, STYLE_RED,
+                       "The machine was busy: times include %s of waiting for a CPU. Record with "
+                       "FTRACE_SWITCHES=1 and report with --clock cpu to leave that out.",
+                       format_duration((int64_t)waited_ns).text);
+}
+
 static void write_run(const Report *report) {
     const Output *output = &report->output;
     const RunInfo *run = &report->profile->run;
@@ -129,6 +148,7 @@ static void write_run(const Report *report) {
     g_autofree char *selection = describe_selection(report->selection);
     if (*selection)
         text_line(output, STYLE_PLAIN, "Selected with%s", selection);
+    write_contention(report);
     if (run->lost_events || run->damaged)
         text_line(output, STYLE_RED, "Incomplete: %s",
                   run->damaged
