@@ -234,6 +234,7 @@ class TestBudget:
         ("[function parse]\nmax-total-time = 50ms", {"token", "parse"}),
         ("[function log]\nmax-calls = 2", {"token", "log"}),
         ("\ufeff# typed\r\n\r\n [ Function  token ] \r\n\tIgnore= TRUE \r\n", set()),
+        ("[defaults] # for all\nthreshold =\u00a0'40 %' ; noisy", set()),
     ])
     def test_limits(self, work, budget, blamed):
         write_sides(work, PROGRAM, SLOWER)
@@ -254,6 +255,7 @@ class TestBudget:
     @pytest.mark.parametrize("budget, message", [
         ("threshold = 5", "budget:1: put [defaults]"),
         ("[defaults]\n\ntreshold = 5", "budget:3: this section has no key 'treshold'"),
+        ("# nothing", "budget has no section"),
         ("[parse]", "budget:1: [parse] is none of"),
         ("[function]", "budget:1: [function] is none of"),
         ("[function f]\nmax-self-time = 5", "budget:2: '5' is not a time"),
@@ -307,6 +309,7 @@ class TestFormats:
     (["base", "head", "--threshold", "lots"], "--threshold: 'lots'"),
     (["base", "head", "--budget", "missing"], "missing"),
     (["base", "head", "--export", "pprof", "-o", "out"], "html or svg"),
+    (["base", "head", "-o", "base/0.profile"], "would replace the input"),
     (["base", "head", "--runs", "3"], "--compare"),
 ])
 def test_bad_usage(work, arguments, message):

@@ -221,3 +221,14 @@ void destination_free(Destination *destination) {
     g_free(destination->final_path);
     g_free(destination);
 }
+
+bool destination_spare_inputs(const char *output, const char *const *paths, GError **error) {
+    struct stat target, source;
+    if (!output || stat(output, &target) != 0 || !S_ISREG(target.st_mode))
+        return true;
+    for (; *paths; paths++)
+        if (stat(*paths, &source) == 0 && source.st_dev == target.st_dev &&
+            source.st_ino == target.st_ino)
+            return fail(error, "-o %s would replace the input. Choose another name.", output);
+    return true;
+}

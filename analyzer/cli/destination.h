@@ -41,4 +41,7 @@ bool destination_check(const OutputRequest *request, GError **error);
 /* Whether text that goes to `descriptor` is to have colours. */
 bool destination_wants_colour(ColourChoice choice, int descriptor);
 
+/* Fails if the file `output`, which may be NULL, is one of the NULL-terminated `paths`. */
+bool destination_spare_inputs(const char *output, const char *const *paths, GError **error);
+
 #endif

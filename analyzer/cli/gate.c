@@ -59,6 +59,8 @@ Budget *gate_prepare(const Invocation *invocation, const char *operands, GError 
 
 bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *const *paths,
                   ProgressFunc progress, RunSet *set, GError **error) {
+    if (!destination_spare_inputs(invocation->output.path, paths, error))
+        return false;
     g_autoptr(Sources) sources = sources_open(paths, symbols, progress, error);
     g_autoptr(Profile) profile =
         sources ? sources_profile(sources, &invocation->selection, error) : NULL;

@@ -1,21 +1,8 @@
 #include "cli/report.h"
 
-#include <sys/stat.h>
-
 #include "cli/console.h"
 #include "cli/parts.h"
 #include "trace/error.h"
-
-static bool refuse_to_overwrite(const char *output, const char *const *paths, GError **error) {
-    struct stat target, source;
-    if (!output || stat(output, &target) != 0 || !S_ISREG(target.st_mode))
-        return true;
-    for (; *paths; paths++)
-        if (stat(*paths, &source) == 0 && source.st_dev == target.st_dev &&
-            source.st_ino == target.st_ino)
-            return fail(error, "-o %s would replace the input. Choose another name.", output);
-    return true;
-}
 
 static bool write_report(const Arguments *arguments, const Writer *writer, Report *report,
                          GError **error) {
@@ -36,7 +23,7 @@ static bool write_report(const Arguments *arguments, const Writer *writer, Repor
 bool report_on(const Arguments *arguments, const char *const *paths, GError **error) {
     const Invocation *invocation = &arguments->invocation;
     const Writer *writer = arguments->view ? arguments->view : invocation->export;
-    if (!refuse_to_overwrite(invocation->output.path, paths, error))
+    if (!destination_spare_inputs(invocation->output.path, paths, error))
         return false;
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
     g_autoptr(Sources) sources = sources_open(paths, symbols, console_progress, error);

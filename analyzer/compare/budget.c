@@ -8,6 +8,7 @@
 #include "trace/units.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 enum { LARGEST_FILE = 1 << 20 };
 
@@ -168,7 +169,8 @@ static bool read_line(Budget *budget, Section **section, const char *line, unsig
         return fail(error, "put [defaults], [total] or [function PATTERN] above this line");
     g_auto(GStrv) names = g_key_file_get_keys(parsed, group, NULL, NULL);
     g_autofree char *value = g_key_file_get_value(parsed, group, names[0], NULL);
-    return set_key(*section, names[0], value, error);
+    g_autofree char *unquoted = g_shell_unquote(value, NULL);
+    return set_key(*section, names[0], unquoted ? unquoted : value, error);
 }
 
 static char *read_text(const char *path, GError **error) {
@@ -193,16 +195,20 @@ bool budget_load(Budget *budget, const char *path, GError **error) {
     if (!text)
         return false;
     budget->path = g_strdup(path);
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+    g_autoptr(GString) spaced = g_string_new(text);
+    g_string_replace(spaced, NO_BREAK_SPACE, " ", 0);
+    /* A line's comment goes with its end. */
+    g_auto(GStrv) lines = g_regex_split_simple("(?:[ \t][#;][^\r\n]*)?(?:\r\n|\r|\n|\\z)",
+                                               spaced->str, G_REGEX_RAW, 0);
     Section *section = NULL;
     for (unsigned i = 0; lines[i]; i++) {
         const char *line = g_strstrip(lines[i]);
-        if (*line && *line != '#' && !read_line(budget, &section, line, i + 1, error)) {
+        if (*line && !strchr("#;", *line) && !read_line(budget, &section, line, i + 1, error)) {
             g_prefix_error(error, "%s:%u: ", path, i + 1);
             return false;
         }
     }
-    return true;
+    return section || fail(error, "%s has no section, and so sets no limit", path);
 }
 
 /* ---- Look-up ---- */

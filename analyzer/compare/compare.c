@@ -110,6 +110,13 @@ static void excuse_waiters(const Matching *matching) {
     }
 }
 
+static void explain_doubt(Match *match) {
+    Change *change = &match->change;
+    if (change->verdict == VERDICT_INCONCLUSIVE && !*change->reason &&
+        match->blocked_ns[HEAD] > (double)change->ns[HEAD] / 2)
+        change->reason = "it mostly waits, which --clock cpu leaves out";
+}
+
 static void judge_all(const Judge *judge, Matching *matching, double risk) {
     const GPtrArray *matches = matching->matches;
     double weights = weight_of(matching->outside);
@@ -132,8 +139,10 @@ static void judge_all(const Judge *judge, Matching *matching, double risk) {
 
     double count_risk = risk * CALLS_RISK_SHARE / (matches->len + 1);
     judge_limits(judge, matching->total, count_risk);
-    for (guint i = 0; i < matches->len; i++)
+    for (guint i = 0; i < matches->len; i++) {
         judge_limits(judge, matches->pdata[i], count_risk);
+        explain_doubt(matches->pdata[i]);
+    }
 }
 
 /* ---- The result ---- */

@@ -10,10 +10,14 @@
 #define SAME_HOST_ALLOWANCE 0.15
 #define OTHER_HOST_ALLOWANCE 0.5
 
+/* The sum over threads, unless many of them were idle: then the CPU time or the elapsed time. */
 static double work_of(const Run *run) {
-    int64_t sum_ns = run->total_ns - run->preempted_ns + run->hooks_ns;
-    return (double)(run->cpu_ns < 0 ? sum_ns
-                                    : MIN(sum_ns, MAX(run->cpu_ns, run->info.duration_ns)));
+    double sum_ns = (double)(run->total_ns - run->preempted_ns + run->hooks_ns);
+    if (run->cpu_ns <= 0)
+        return sum_ns;
+    double cpu_ns = (double)run->cpu_ns;
+    double cpu_granted = cpu_ns / (cpu_ns + (double)run->preempted_ns);
+    return MIN(sum_ns, MAX(cpu_ns, (double)run->info.duration_ns * cpu_granted));
 }
 
 static double call_cost_of(const Run *run) {
@@ -21,7 +25,7 @@ static double call_cost_of(const Run *run) {
 }
 
 static double hook_share_of(const Run *run) {
-    return run->hooks_ns ? (double)run->hooks_ns / work_of(run) : 0;
+    return (double)run->hooks_ns / MAX(work_of(run), 1);
 }
 
 static double off_cpu_time_of(const Run *run) {

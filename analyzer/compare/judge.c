@@ -124,19 +124,23 @@ static bool is_borne_out(const Reading *steady, const Reading *measured, bool pa
 
 static Reading choose_reading(Reading steady, Reading measured, bool paired) {
     bool holds = is_borne_out(&steady, &measured, paired);
-    if (steady.verdict == VERDICT_REGRESSION && !holds) {
-        steady.verdict = VERDICT_INCONCLUSIVE;
-        return paired ? measured : steady;
-    }
-    if (holds && steady.verdict == VERDICT_REGRESSION)
+    if (steady.verdict == VERDICT_REGRESSION && holds)
         return steady;
-    if (measured.verdict == VERDICT_REGRESSION || measured.verdict == VERDICT_IMPROVEMENT)
-        return measured;
-    if (steady.verdict == VERDICT_INCONCLUSIVE && measured.verdict == VERDICT_PASS)
-        return measured;
+    /* The machine may have got faster between unpaired sides, and hidden a real slowdown. */
+    if (steady.verdict == VERDICT_REGRESSION && !paired) {
+        steady.verdict = VERDICT_INCONCLUSIVE;
+        return steady;
+    }
     bool is_suspect =
         steady.verdict == VERDICT_INCONCLUSIVE && steady.estimate.value > steady.test.limit;
-    return holds || is_suspect ? steady : measured;
+    switch (measured.verdict) {
+    case VERDICT_INCONCLUSIVE:
+        return holds || is_suspect ? steady : measured;
+    case VERDICT_PASS:
+        return holds && steady.verdict != VERDICT_INCONCLUSIVE ? steady : measured;
+    default:
+        return measured;
+    }
 }
 
 /* What a busy machine could have added to the `slower` side, where pre-emption was not recorded. A

@@ -10,7 +10,7 @@ enum { SAVED_VERSION = 1 };
 /* The largest time or count: two years in nanoseconds, which leaves room for sums. */
 #define SAVED_MOST (INT64_C(1) << 56)
 
-/* In file order: a record refers only to those before it. */
+/* A record refers only to records before it. */
 typedef enum {
     SAVED_HEADER,
     SAVED_RUN,

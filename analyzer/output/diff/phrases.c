@@ -30,9 +30,10 @@ char *phrase_path(const Output *output, const Comparison *comparison, const Chan
     const Profile *head = comparison->profiles[HEAD];
     bool for_programs = output->format == FORMAT_JSON || output->format == FORMAT_CSV;
     uint32_t depth = profile_node(head, change->grown_node)->depth;
-    g_autofree const Function **frames = g_new(const Function *, depth);
-    for (uint32_t i = change->grown_node; i != PROFILE_ROOT; i = profile_node(head, i)->parent)
-        frames[profile_node(head, i)->depth - 1] = profile_node(head, i)->function;
+    g_autofree const Function **frames = g_new0(const Function *, depth);
+    const Node *node = profile_node(head, change->grown_node);
+    for (uint32_t i = depth; i > 0; i--, node = profile_node(head, node->parent))
+        frames[i - 1] = node->function;
 
     if (!for_programs)
         return view_stack_text(output, frames, depth);
