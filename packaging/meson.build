@@ -6,7 +6,9 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-Wl,--push-state,--no-as-needed,-lftrace,--pop-state'],
   libraries_private: ['-Wl,-u,__cyg_profile_func_enter', '-llz4'])
 
-meson.add_install_script('refresh-library-cache', get_option('prefix') / get_option('libdir'))
+libdir = get_option('prefix') / get_option('libdir')
+meson.add_install_script('refresh-library-cache', libdir)
+summary('Once installed', 'LD_PRELOAD=@0@/libftrace.so ./app'.format(libdir))
 
 install_man('../docs/man/libftrace.7')
 if get_option('analyzer')

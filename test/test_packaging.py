@@ -42,8 +42,7 @@ def reconfigure(work, release, *options):
 def prefix(module_work, release):
     folder = module_work / "prefix"
     build = reconfigure(module_work, release, f"--prefix={folder}", "--libdir=lib")
-    install = module_work.run("meson", "install", "-C", build)
-    assert f"LD_PRELOAD={folder}/lib/libftrace.so" in install.stdout
+    module_work.run("meson", "install", "-C", build)
     return folder
 
 

@@ -1,4 +1,4 @@
-/* Two threads call for ever. Each counts its calls in the file "progress", which outlives a kill. */
+/* Two threads call for ever, and count their calls in the file "progress", which outlives them. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
