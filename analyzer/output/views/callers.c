@@ -87,11 +87,13 @@ static Profile *invert(Profile *profile, GHashTable *chosen, unsigned wanted_dep
     return inverted;
 }
 
-static bool is_deeper_than(const Profile *tree, uint32_t depth) {
-    for (uint32_t i = 0; i < tree->nodes->len; i++)
-        if (profile_node(tree, i)->depth > depth)
-            return true;
-    return false;
+static bool has_competing_chains(const Profile *inverted) {
+    size_t immediate = 0, further = 0;
+    for (uint32_t i = 0; i < inverted->nodes->len; i++) {
+        immediate += profile_node(inverted, i)->depth == 2;
+        further += profile_node(inverted, i)->depth > 2;
+    }
+    return immediate > 1 && further > 0;
 }
 
 /* In the whole tree, the chains above the first caller could push the others off the screen. */
@@ -115,7 +117,7 @@ static bool write_callers(Report *report, GError **error) {
 
     Json *json = view_begin(report);
     if (output->format == FORMAT_TEXT && chosen && !output->pruning.depth &&
-        is_deeper_than(inverted, 2))
+        has_competing_chains(inverted))
         write_immediate_callers(report, inverted);
     tree_table_write(report, json, inverted, TREE_OF_CALLERS);
     view_note(output,
