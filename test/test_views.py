@@ -36,6 +36,12 @@ def names_in(text):
     return [line.split()[-1] for line in text.splitlines() if re.match(r" *[\d.]+% ", line)]
 
 
+def function_column(text, row_pattern):
+    """The last column of a text table, with its indentation."""
+    start = len(re.search(r"^(.*  )function$", text, re.M)[1])
+    return [line[start:] for line in text.splitlines() if re.match(row_pattern, line)]
+
+
 def gprof_edges(work):
     """(caller, callee) to calls, from gprof's call graph of the same source."""
     work.compile("shop.c", "-O0", "-D_GNU_SOURCE", "-pg", output="profiled", instrument=False)
@@ -115,7 +121,7 @@ def test_pruning_drops_rows_and_changes_none(shop, pruning):
 
 def test_tree_text_draws_branches(shop):
     text = shop.analyze("--tree", "--focus", "handle").stdout
-    drawn = [line[text.splitlines()[4].index("function"):] for line in text.splitlines()[5:9]]
+    drawn = function_column(text, r" *[\d.]+% ")
     assert drawn == ["handle", "├ fetch", "│ └ nap", "└ lookup"]
 
 
@@ -210,9 +216,7 @@ def test_replay_is_in_time_order(shop):
 
 
 def replayed(work, *options):
-    lines = work.analyze("--replay", *options).stdout.splitlines()
-    column = next(line for line in lines if "start/s" in line).index("function")
-    return [line[column:] for line in lines if re.match(r" *\d+\.\d{6} ", line)]
+    return function_column(work.analyze("--replay", *options).stdout, r" *\d+\.\d{6} ")
 
 
 def test_replay_folds_identical_calls(shop):
