@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import time
 
 import pytest
 
@@ -141,6 +142,14 @@ def test_other_kinds_of_file_get_advice(work):
     for name in ["info", "task.txt"]:
         (work / "uftrace.data" / name).write_text("text")
     assert "read it with uftrace" in work.analyze("uftrace.data", status=2).stderr
+
+
+def test_large_rings_are_read_whole_while_they_turn(work):
+    work.compile("endless.c")
+    with work.recording("./app", FTRACE_MODE="ring", FTRACE_RING_SIZE="24M") as program:
+        while (work / "trace.bin").stat().st_size < 47 << 20 and program.poll() is None:
+            time.sleep(0.05)
+        assert not work.report("--info")["damaged"]
 
 
 @pytest.mark.parametrize("mode", ["trace", "summary"])

@@ -245,6 +245,16 @@ static bool check_readable(const Trace *trace, GError **error) {
     return true;
 }
 
+/* Rings turn without growing their file, so only the records reveal that they are being written. */
+static void copy_buffers_in_use(Run *run) {
+    read_records(run);
+    for (guint i = 0; i < run->processes->len; i++) {
+        const Process *process = run->processes->pdata[i];
+        if (process->trace->has_uncopied_buffers && process_is_running(process))
+            trace_update(process->trace);
+    }
+}
+
 Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress, GError **error) {
     Run *run = g_new(Run, 1);
     *run = (Run){
@@ -267,6 +277,7 @@ Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
             return NULL;
         }
     }
+    copy_buffers_in_use(run);
     take_in_traces(run, 0);
     return run;
 }

@@ -176,7 +176,9 @@ static size_t share_out(Workers *workers, const Thread *thread, Window window) {
     size_t shares = CLAMP((left.end - left.first) / MIN_CHUNKS_PER_WORKER, 1, workers->count);
     size_t used = 0;
     do {
-        size_t end = left.first + (left.end - left.first + shares - used - 1) / (shares - used);
+        size_t end = left.end;
+        if (used + 1 < shares)
+            end = left.first + MAX((left.end - left.first) / (shares - used), 1);
         while (end < left.end && !chunk_stands_alone(thread->stream, end))
             end++;
         Worker *worker = &workers->each[used++];

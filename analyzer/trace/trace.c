@@ -169,6 +169,8 @@ static void copy_buffer(Trace *trace, uint64_t offset, bool records) {
         if (chunk.size <= trace->copy_allowance) {
             trace->copy_allowance -= chunk.size;
             chunk.copy = g_memdup2(payload, chunk.size);
+        } else {
+            trace->has_uncopied_buffers = true;
         }
         add_to_stream(trace, &chunk);
         return;
@@ -223,6 +225,7 @@ void trace_update(Trace *trace) {
     for (guint i = 0; i < trace->streams->len; i++)
         weed_stream(trace->streams->pdata[i], true);
     trace->copy_allowance = SIZE_MAX;
+    trace->has_uncopied_buffers = false;
     scan_growth(trace, NULL);
     index_buffers(trace);
 }

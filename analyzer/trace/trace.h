@@ -31,8 +31,9 @@ typedef struct {
 typedef struct {
     TraceFile *file;
     TraceClock clock;
-    GPtrArray *streams; /* Stream, as found; they stay where they are */
-    gint failed_reads;  /* chunks that were indexed, but could not be read or understood */
+    GPtrArray *streams;        /* Stream, as found; they stay where they are */
+    gint failed_reads;         /* chunks that were indexed, but could not be read or understood */
+    bool has_uncopied_buffers; /* a running writer would spoil them; trace_update() copies all */
 
     /* Private. */
     Scan scan;

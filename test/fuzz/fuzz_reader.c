@@ -75,9 +75,9 @@ static void check_recording(Recording *recording) {
         recording_walk(recording, &selections[i], &observer, &depth, NULL);
         g_assert_cmpuint(depth, ==, 0);
     }
-    check_profile(recording_profile_news(recording, selections, NULL));
+    check_profile(recording_profile_news(recording, selections, NULL, NULL, NULL));
     recording_refresh(recording);
-    check_profile(recording_profile_news(recording, selections, NULL));
+    check_profile(recording_profile_news(recording, selections, NULL, NULL, NULL));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {

@@ -1,5 +1,8 @@
-# Built by test/fuzz/run, which sets up a build folder with clang and the sanitizers.
-executable('fuzz_reader', 'fuzz_reader.c',
+# Always compiled, so that it keeps up with the analyzer. Only test/fuzz/run, which builds with clang,
+# can link it.
+fuzz_target = static_library('fuzz_target', 'fuzz_reader.c', dependencies: analyzer_dep)
+executable('fuzz_reader',
+  link_whole: fuzz_target,
   dependencies: analyzer_dep,
   link_args: '-fsanitize=fuzzer',
   build_by_default: false)
