@@ -64,7 +64,8 @@ def test_uninstrumented_program(work, flags):
     assert f"Fix: Add {INSTRUMENT}" in work.analyze("--check", "app", status=1).stdout
 
 
-@pytest.mark.parametrize("flags, cause", [([], "not-instrumented"), (["-flto"], "flag-only-at-link")])
+@pytest.mark.parametrize("flags, cause", [([], "not-instrumented"),
+                                          (["-flto"], "flag-only-at-link")])
 def test_flag_given_only_to_the_linker(work, flags, cause):
     work.compile(PROGRAM, "-c", *flags, output="app.o", instrument=False)
     work.run("gcc", "-g", INSTRUMENT, *flags, "app.o", "-o", "app")
@@ -154,7 +155,8 @@ def test_missing_library(work):
 @pytest.mark.parametrize("flag", ["-Wl,--no-as-needed", "-Wl,--audit=./libwork.so",
                                   "-Wl,--dynamic-linker=./loader"])
 def test_none_of_its_code_runs(work, flag):
-    leave_mark = '#include <fcntl.h>\n__attribute__((constructor)) void mark() { creat("ran", 0600); }\n'
+    leave_mark = ('#include <fcntl.h>\n'
+                  '__attribute__((constructor)) void mark() { creat("ran", 0600); }\n')
     build_library(work, leave_mark + LIBRARY)
     work.compile(leave_mark + PROGRAM, "-static", output="loader")
     work.compile(leave_mark + CALLER, flag, *USE_LIBRARY)

@@ -12,7 +12,8 @@ PRINT_LINES = BUILD / "test/unit/print_lines"
 
 def instruction_addresses(work):
     """Those of the program's own functions, without the padding between them."""
-    symbols = re.findall(r"^(\w+) (\w+) [tTW] (?:_Z|main)", work.run("nm", "-S", "app").stdout, re.M)
+    table = work.run("nm", "-S", "app").stdout
+    symbols = re.findall(r"^(\w+) (\w+) [tTW] (?:_Z|main)", table, re.M)
     ranges = [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in symbols]
     listing = work.run("objdump", "-d", "--no-show-raw-insn", "app").stdout
     addresses = [int(text, 16) for text in re.findall(r"^ +([0-9a-f]+):\t", listing, re.M)]
@@ -46,6 +47,6 @@ def test_lines_match_llvm(work, compiler, flags, instrument):
     reference = require("llvm-addr2line")
     work.compile("containers.cpp", "-O2", *flags.split(), compiler=compiler, instrument=instrument)
     addresses = instruction_addresses(work)
-    expected = frames_by_address(work, addresses, reference, "-i", "--output-style=LLVM", "-e", "app")
+    expected = frames_by_address(work, addresses, reference, "--output-style=LLVM", "-ie", "app")
     assert max(len(frames) for frames in expected.values()) >= 4
     assert frames_by_address(work, addresses, PRINT_LINES, "app") == expected

@@ -131,7 +131,8 @@ def test_traces_of_two_builds_keep_their_own_names(work):
 @pytest.mark.parametrize("strip", [[], ["-s"]])
 def test_library_function_whose_address_a_non_pie_program_takes(work, strip):
     work.compile("int shared(void) { return 0; }\n", "-shared", "-fPIC", output="libshared.so")
-    work.compile("int shared(void);\nint main(void) { int (*volatile f)(void) = shared; return f(); }",
+    work.compile("int shared(void);\n"
+                 "int main(void) { int (*volatile f)(void) = shared; return f(); }",
                  "-fno-pie", "-no-pie", "-L.", "-lshared", "-Wl,-rpath,$ORIGIN", *strip)
     work.record()
     assert work.calls()["shared"] == 1
@@ -159,7 +160,8 @@ def test_fortran_module_procedure(work):
 
 
 def test_ada_procedures(work):
-    (work / "hello.adb").write_text("procedure Hello is\nprocedure Greet is begin null; end Greet;\n"
+    (work / "hello.adb").write_text("procedure Hello is\n"
+                                    "procedure Greet is begin null; end Greet;\n"
                                     "begin Greet; end Hello;\n")
     work.run(require("gnatmake"), "-q", "hello.adb", "-o", "app", "-cargs", INSTRUMENT)
     work.record()

@@ -60,12 +60,13 @@ Binary *binary_open(const char *path, GError **error) {
         return NULL;
     bfd_init();
     bfd_set_error_handler(ignore_complaint);
-    g_autoptr(Binary) binary = g_new0(Binary, 1);
+    Binary *binary = g_new0(Binary, 1);
     binary->bfd = bfd_fdopenr(path, NULL, fd);
     struct stat status;
     if (!binary->bfd || fstat(fd, &status) != 0 || !bfd_check_format(binary->bfd, bfd_object) ||
         bfd_get_flavour(binary->bfd) != bfd_target_elf_flavour) {
         fail(error, "not a readable ELF file");
+        binary_close(binary);
         return NULL;
     }
     binary->path = g_strdup(path);
@@ -78,7 +79,7 @@ Binary *binary_open(const char *path, GError **error) {
     binary->has_debug_info =
         has_contents(binary->bfd, ".debug_info") || has_contents(binary->bfd, ".zdebug_info");
     read_debug_link(binary);
-    return g_steal_pointer(&binary);
+    return binary;
 }
 
 void binary_close(Binary *binary) {

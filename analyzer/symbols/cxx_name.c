@@ -36,7 +36,7 @@ static size_t operator_length(Span text) {
     return text.start < text.end && strchr("<>+-*/%&|^~!=,", *text.start) ? 1 : 0;
 }
 
-/* Every span lies after a bracket or at the start of the name, so `limit` cuts no word. */
+/* `limit` is how far back it may look, and must not be inside a word. */
 static bool follows_operator_keyword(const char *at, const char *limit) {
     const ptrdiff_t length = (ptrdiff_t)strlen("operator");
     return at - limit >= length && at[-1] == 'r' && memcmp(at - length, "operator", length) == 0 &&
@@ -156,12 +156,6 @@ static void read_word(Parser *parser) {
         read_operator(parser);
 }
 
-/* What has been read so far was the return type. */
-static void start_again(Parser *parser) {
-    g_string_truncate(parser->name->outline, parser->kept);
-    g_array_set_size(parser->name->lists, 0);
-}
-
 static bool at_list(const Parser *parser) {
     const GString *outline = parser->name->outline;
     if (*parser->rest.start != '(')
@@ -170,6 +164,33 @@ static bool at_list(const Parser *parser) {
     return outline->len > 0 && outline->str[outline->len - 1] != ' ' &&
            (!parser->is_item || outline->str[outline->len - 1] != ')' ||
             g_str_has_suffix(outline->str, "operator()"));
+}
+
+/* A return type may be any expression, which is passed over as a list. */
+static bool skip_to_decltype_list(Parser *parser) {
+    return !parser->is_item && starts_with(parser->rest, "decltype (") &&
+           skip(&parser->rest, "decltype ");
+}
+
+/* Outside lists, these end a return type, unless they are inside {unnamed type#1} and its kin. */
+static bool at_separator(const Parser *parser) {
+    Span rest = parser->rest;
+    return !parser->is_item && strchr(" *&()", *rest.start) && !starts_with(rest, " type#") &&
+           !starts_with(rest, " arg#");
+}
+
+static void read_separator(Parser *parser) {
+    Span *rest = &parser->rest;
+    if (starts_with(*rest, " [clone ")) {
+        append_span(parser->name->outline, *rest);
+        rest->start = rest->end;
+    } else if (starts_with(*rest, ")")) { /* the rest of the return type in void (*f(int))(char) */
+        rest->start = rest->end;
+    } else {
+        rest->start++;
+        g_string_truncate(parser->name->outline, parser->kept);
+        g_array_set_size(parser->name->lists, 0);
+    }
 }
 
 static void read_next(Parser *parser) {
@@ -185,24 +206,14 @@ static void read_next(Parser *parser) {
     } else if (skip(rest, "[abi:")) {
         while (rest->start < rest->end && *rest->start++ != ']')
             continue;
-    } else if (!parser->is_item && skip(rest, "decltype ")) {
+    } else if (at_list(parser) || skip_to_decltype_list(parser)) {
         read_list(parser);
     } else if (is_word_byte(*rest->start)) {
         read_word(parser);
-    } else if (at_list(parser)) {
-        read_list(parser);
-    } else if (parser->is_item || !strchr(" *&()", *rest->start)) {
-        g_string_append_c(outline, *rest->start++);
-    } else if (starts_with(*rest, " [clone ")) {
-        append_span(outline, *rest);
-        rest->start = rest->end;
-    } else if (starts_with(*rest, " type#") || starts_with(*rest, " arg#")) {
-        g_string_append_c(outline, *rest->start++);
-    } else if (*rest->start == ')') { /* the rest of a return type such as void (*f(int))(char) */
-        rest->start = rest->end;
+    } else if (at_separator(parser)) {
+        read_separator(parser);
     } else {
-        rest->start++;
-        start_again(parser);
+        g_string_append_c(outline, *rest->start++);
     }
 }
 

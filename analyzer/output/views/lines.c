@@ -244,7 +244,7 @@ static void write_listing(Listing *listing, const Subject *subject) {
 static void write_text(Listing *listing, const GArray *subjects) {
     const Output *output = &listing->report->output;
     size_t shown = 0, limit = output->pruning.all ? SIZE_MAX : READABLE_FUNCTIONS;
-    for (size_t i = 0; i < subjects->len && shown < limit; i++) {
+    for (size_t i = 0; i < MIN(subjects->len, limit); i++) {
         const Subject *subject = &g_array_index(subjects, Subject, i);
         if (i == 0 || subject->samples > 0)
             warn_of_doubts(listing->report, subject);
