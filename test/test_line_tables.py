@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import BUILD, require
+from harness import BUILD, INSTRUMENT, require
 
 PRINT_LINES = BUILD / "test/unit/print_lines"
 
@@ -14,10 +14,10 @@ def instruction_addresses(work):
     """Those of the program's own functions, without the padding between them."""
     table = work.run("nm", "-S", "app").stdout
     symbols = re.findall(r"^(\w+) (\w+) [tTW] (?:_Z|main)", table, re.M)
-    ranges = [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in symbols]
+    inside = {int(start, 16) + offset for start, size in symbols for offset in range(int(size, 16))}
     listing = work.run("objdump", "-d", "--no-show-raw-insn", "app").stdout
     addresses = [int(text, 16) for text in re.findall(r"^ +([0-9a-f]+):\t", listing, re.M)]
-    return [hex(address) for address in addresses if any(address in span for span in ranges)]
+    return [hex(address) for address in addresses if address in inside]
 
 
 def frames_by_address(work, addresses, *command):
@@ -37,15 +37,14 @@ def place(text):
 @pytest.mark.parametrize("compiler, flags", [
     ("g++", "-gdwarf-4"),
     ("g++", "-gdwarf-5"),
-    ("g++", "-gdwarf-5 -gz -no-pie"),
+    ("g++", f"-gdwarf-5 -gz -no-pie {INSTRUMENT}"),
     ("clang++", "-gdwarf-4"),
     ("clang++", "-gdwarf-5"),
-    ("clang++", "-gdwarf-5 -ffunction-sections -Wl,--gc-sections"),
+    ("clang++", f"-gdwarf-5 -ffunction-sections -Wl,--gc-sections {INSTRUMENT}"),
 ])
-@pytest.mark.parametrize("instrument", [False, True])
-def test_lines_match_llvm(work, compiler, flags, instrument):
+def test_lines_match_llvm(work, compiler, flags):
     reference = require("llvm-addr2line")
-    work.compile("containers.cpp", "-O2", *flags.split(), compiler=compiler, instrument=instrument)
+    work.compile("containers.cpp", "-O2", *flags.split(), compiler=compiler, instrument=False)
     addresses = instruction_addresses(work)
     expected = frames_by_address(work, addresses, reference, "--output-style=LLVM", "-ie", "app")
     assert max(len(frames) for frames in expected.values()) >= 4

@@ -48,9 +48,21 @@ def uses_perf(work):
     return "(perf" in work.analyze().stdout
 
 
+def assert_libc_is_a_leaf_without_calls(work):
+    rows = functions(work)
+    leaf = max((row for row in rows.values() if row["module"].startswith("libc.")),
+               key=lambda row: row["self_ns"])
+    assert leaf["sampled"] and not leaf["calls"] and leaf["self_ns"] > PHASE_NS / 2
+    assert not any(row["module"].startswith("libftrace") for row in rows.values())
+    tree = work.report("--tree")
+    assert "vdso" not in "".join(tree["warnings"])
+    assert nodes_on_path(tree, f"main;work;{leaf['name']}")
+    assert sum(node["self_ns"] for node in tree["nodes"]) == rows["main"]["total_ns"]
+
+
 @SOURCES
 @MODES
-def test_time_lands_on_the_right_lines(anyone, source, mode):
+def test_time_lands_on_the_right_lines_and_libraries(anyone, source, mode):
     anyone.compile("sampled_work.c", "-O2")
     sample(anyone, source=source, mode=mode)
     rows = lines(anyone, "work")
@@ -64,6 +76,7 @@ def test_time_lands_on_the_right_lines(anyone, source, mode):
     heading = re.search(r"samples at (\d+) Hz \((.*)\)", anyone.analyze().stdout)
     assert 50 <= int(heading[1]) <= 1200
     assert heading[2] == "CPU timer" or source == "perf"
+    assert_libc_is_a_leaf_without_calls(anyone)
 
 
 @pytest.mark.parametrize("compiler, dwarf", [("gcc", 4), ("clang", 4), ("clang", 5)])
@@ -83,22 +96,6 @@ def test_instrumented_function_inlined_into_its_caller(work):
     rows = lines(work, "work")
     assert about_a_phase(rows[line_of("sampled_work.c", "calls inlined")]["call_ns"])
     assert in_header not in rows
-
-
-@SOURCES
-@MODES
-def test_library_time_is_a_leaf_without_calls(anyone, source, mode):
-    anyone.compile("sampled_work.c", "-O2")
-    sample(anyone, source=source, mode=mode)
-    rows = functions(anyone)
-    leaf = max((row for row in rows.values() if row["module"].startswith("libc.")),
-               key=lambda row: row["self_ns"])
-    assert leaf["sampled"] and not leaf["calls"] and leaf["self_ns"] > PHASE_NS / 2
-    assert not any(row["module"].startswith("libftrace") for row in rows.values())
-    tree = anyone.report("--tree")
-    assert "vdso" not in "".join(tree["warnings"])
-    assert nodes_on_path(tree, f"main;work;{leaf['name']}")
-    assert sum(node["self_ns"] for node in tree["nodes"]) == rows["main"]["total_ns"]
 
 
 @SOURCES
