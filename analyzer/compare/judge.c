@@ -183,6 +183,16 @@ static double limit_of(const Conditions *conditions, const Match *match, double 
     return MAX(match->limits.threshold * base_ns, MAX(floor_ns, least_ns));
 }
 
+/* No time can fall by more than all of it. */
+static Interval within_reason(Interval interval, double base_ns) {
+    interval.estimate = MAX(interval.estimate, -base_ns);
+    if (isfinite(interval.low)) {
+        interval.low = MAX(interval.low, -base_ns);
+        interval.high = MAX(interval.high, -base_ns);
+    }
+    return interval;
+}
+
 void judge_time(const Judge *judge, Match *match, double risk) {
     const Conditions *conditions = judge->conditions;
     Change *change = &match->change;
@@ -202,7 +212,7 @@ void judge_time(const Judge *judge, Match *match, double risk) {
     Reading measured = read_times(judge, match, match->judged_ns, test);
     Reading steady = corrects ? read_steady_times(judge, match, test) : measured;
     Reading reading = corrects ? choose_reading(steady, measured, conditions->paired) : measured;
-    change->change_ns = reading.interval;
+    change->change_ns = within_reason(reading.interval, base_ns);
     change->verdict = reading.verdict;
 
     unsigned runs = fewest_runs(match->self_ns);
