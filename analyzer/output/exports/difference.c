@@ -9,7 +9,7 @@
 
 /* Adds the paths of one side to `tree`, and their self times to that side's column of `self_ns`. */
 static void add_side(Profile *tree, const Profile *side, bool shown, int64_t *self_ns) {
-    g_autofree uint32_t *places = g_new0(uint32_t, side->nodes->len);
+    uint32_t *places = g_new0(uint32_t, side->nodes->len);
     for (uint32_t index = 1; index < side->nodes->len; index++) {
         const Node *node = profile_node(side, index);
         uint32_t place = profile_add_node(tree, places[node->parent], node->function);
@@ -20,6 +20,7 @@ static void add_side(Profile *tree, const Profile *side, bool shown, int64_t *se
             profile_node(tree, place)->self_ns += node->self_ns;
         }
     }
+    g_free(places);
 }
 
 /* What the estimate leaves out of the function's plain difference is taken from its paths in

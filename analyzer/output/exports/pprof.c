@@ -111,7 +111,7 @@ static void write_sample(const Pprof *pprof, uint64_t *locations, uint32_t depth
 
 static void write_stack(void *data, const Stack *stack) {
     const Pprof *pprof = data;
-    g_autofree uint64_t *locations = g_new(uint64_t, stack->depth);
+    uint64_t *locations = g_new(uint64_t, stack->depth);
     for (uint32_t level = 0; level < stack->depth; level++)
         locations[stack->depth - 1 - level] = entry_location_id(pprof, stack->frames[level]);
 
@@ -122,6 +122,7 @@ static void write_stack(void *data, const Stack *stack) {
         locations[0] = location_id(pprof, innermost, share->file, share->line);
         write_sample(pprof, locations, stack->depth, i == 0 ? stack->calls : 0, share->ns);
     }
+    g_free(locations);
 }
 
 static Pprof__ValueType value_type(const Pprof *pprof, const char *type, const char *unit) {

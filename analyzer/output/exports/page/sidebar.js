@@ -92,7 +92,8 @@ function sourceLines(fn) {
       ...entryFigures(formatPercent(ns, whole), COUNT_FORMAT.format(samples)));
     return withAttributes(entry, { title: `${file}:${line}\n${text}` });
   });
-  const heading = element("h3", "", "Lines", muted("share and samples, with calls, in all threads"));
+  const heading = element("h3", "", "Lines",
+    muted("share and samples, with calls, in all threads"));
   return element("section", "lines", heading, ...entries);
 }
 
