@@ -96,6 +96,23 @@ def test_threads_at_full_speed_raise_no_false_alarm(work, mode):
     assert all("estimates" in warning and mode == "ring" for warning in warnings)
 
 
+def test_a_waiting_thread_keeps_its_time_beside_busy_ones(work):
+    work.compile("""
+        #include <pthread.h>
+        #include <stdio.h>
+        static void step(void) {}
+        static void *spin(void *unused) { puts("spinning"); fflush(stdout); for (;;) step(); }
+        int main(void) {
+            pthread_t thread;
+            pthread_create(&thread, NULL, spin, NULL);
+            pthread_join(thread, NULL);
+        }
+        """)
+    with work.recording("./app"):
+        seen = snapshots(work, "--count", 6)
+    assert all(row(each, "main")["self_ns"] > 25_000_000 for each in seen)
+
+
 def test_it_ends_with_a_killed_program_and_says_where_that_was(work, kitchen):
     with work.recording(kitchen) as program, work.start(work.analyzer, "--top", *FAST) as top:
         assert "running" in top.stdout.readline()

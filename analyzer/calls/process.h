@@ -42,6 +42,7 @@ typedef struct {
     uint64_t end_ticks;     /* its last known time */
     uint64_t closing_ticks; /* when its open frames end: earlier, if its last events may be lost */
     uint64_t last_event_ticks;
+    uint64_t surveyed_extent; /* the number and size of its last chunk, when that was read */
     bool ended;
     bool entry_known;
     uint64_t last_cpu_ns; /* the last reading of its CPU clock */

@@ -53,7 +53,19 @@ static void add_open_frame(Thread *thread, uint32_t id) {
     g_ptr_array_add(thread->info.open_frames, (void *)process_function(thread->process, id));
 }
 
+/* Since the last call. A long run has many threads that ended long ago. */
+static bool stream_has_changed(Thread *thread) {
+    const Stream *stream = thread->stream;
+    const Chunk *last = stream->chunks->len ? stream_chunk(stream, stream->chunks->len - 1) : NULL;
+    uint64_t earlier = thread->surveyed_extent;
+    thread->surveyed_extent = last ? (uint64_t)last->header.sequence << 32 | last->size : 0;
+    return !last || last->in_buffer || thread->surveyed_extent != earlier;
+}
+
 static uint64_t survey_events(Thread *thread, StretchReader *reader) {
+    if (!stream_has_changed(thread))
+        return thread->last_event_ticks;
+    g_ptr_array_set_size(thread->info.open_frames, 0);
     Window after_the_end = {.from = UINT64_MAX, .to = UINT64_MAX};
     Stretch nothing;
     stretch_reader_start(reader, thread, chunks_for_window(thread->stream, after_the_end),
@@ -86,7 +98,6 @@ static void survey_thread(Thread *thread, bool trace_is_whole, StretchReader *re
         thread->end_ticks = MAX(thread->end_ticks, process->alive_ticks);
     thread->closing_ticks = trace_is_whole ? thread->end_ticks : 0;
 
-    g_ptr_array_set_size(thread->info.open_frames, 0);
     uint64_t last_ticks =
         stream->kind == STREAM_EVENTS ? survey_events(thread, reader) : survey_tree(thread);
     thread->closing_ticks = MAX(thread->closing_ticks, last_ticks);
@@ -206,6 +217,15 @@ static void describe_run(Run *run) {
     info->filters = g_string_chunk_insert_const(run->catalogue.strings, filters->str);
 }
 
+/* A busy program has read the clock again since `monotonic_ns`. */
+static uint64_t ticks_at(const TraceClock *clock, uint64_t monotonic_ns) {
+    FtClockSync last = clock->last;
+    return monotonic_ns > last.ns
+               ? last.ticks + trace_clock_ticks_in(clock, (double)(monotonic_ns - last.ns))
+               : last.ticks -
+                     MIN(last.ticks, trace_clock_ticks_in(clock, (double)(last.ns - monotonic_ns)));
+}
+
 /* `now_ns` is CLOCK_MONOTONIC from before the traces were read, or 0 to leave the present out. */
 static void take_in_traces(Run *run, uint64_t now_ns) {
     read_records(run);
@@ -220,10 +240,9 @@ static void take_in_traces(Run *run, uint64_t now_ns) {
         process->replaced = !g_hash_table_add(
             seen, g_strdup_printf("%u %s", process->info.pid, process->info.host));
         process->info.running = process_is_running(process);
-        const TraceClock *clock = &process->trace->clock;
-        if (process->info.running && now_ns > clock->last.ns)
-            process->alive_ticks =
-                clock->last.ticks + trace_clock_ticks_in(clock, (double)(now_ns - clock->last.ns));
+        process->trace->being_written |= process->info.running;
+        if (process->info.running && now_ns)
+            process->alive_ticks = ticks_at(&process->trace->clock, now_ns);
     }
     survey_threads(run);
     describe_run(run);

@@ -222,6 +222,7 @@ Trace *trace_open(const char *path, ProgressFunc progress, GError **error) {
 }
 
 void trace_update(Trace *trace) {
+    trace->being_written = false;
     for (guint i = 0; i < trace->streams->len; i++)
         weed_stream(trace->streams->pdata[i], true);
     trace->copy_allowance = SIZE_MAX;
@@ -288,6 +289,9 @@ static uint64_t count_live_chunks(const Trace *trace) {
 uint64_t trace_damaged_bytes(const Trace *trace) {
     const TraceFile *file = trace->file;
     uint64_t damaged = file->header_damaged ? sizeof(FtFileHeader) : 0;
+    /* Any flaw may be a chunk on its way. One that never arrives shows as a gap in its stream. */
+    if (trace->being_written)
+        return damaged;
     uint64_t claimed = file->header.end > file->size ? file->header.end - file->size : 0;
     uint64_t writers = count_live_chunks(trace), interrupted = claimed > 0;
     for (guint i = 0; i < trace->scan.flaws->len; i++) {

@@ -34,6 +34,7 @@ typedef struct {
     GPtrArray *streams;        /* Stream, as found; they stay where they are */
     gint failed_reads;         /* chunks that were indexed, but could not be read or understood */
     bool has_uncopied_buffers; /* a running writer would spoil them; trace_update() copies all */
+    bool being_written;        /* its reader has found a writer alive since the last update */
 
     /* Private. */
     Scan scan;
