@@ -50,6 +50,8 @@ def sampled_labels(work, *labels):
 def test_labels_become_names(work, label, name, file, line):
     (function,) = sampled_labels(work, label)
     assert (function["name"], function["file"], function["line"]) == (name, file, line)
+    work.analyze("--export", "profile", "-o", "saved.profile")
+    assert work.report("saved.profile")["functions"] == [function]
 
 
 def test_tiers_merge_and_namesakes_do_not(work):

@@ -90,6 +90,8 @@ static bool read_field(Reader *reader, const SavedField *field, yajl_val value, 
 
 /* Goes through the Symbols, so that a build's functions are the same in its traces and profiles. */
 static const Function *restore_function(Symbols *symbols, const Function *saved) {
+    if (saved->kind == FUNCTION_SAMPLED && g_str_equal(saved->module->path, "[jit]"))
+        return symbols_generated(symbols, saved->symbol);
     if (saved->module->path[0] == '[')
         return symbols_named(symbols, saved->kind, saved->module->path, saved->symbol);
     if (function_is_named(saved))

@@ -35,19 +35,19 @@ static bool parse_v8(const char *label, GeneratedName *parsed) {
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(compiled(&form, V8_PATTERN), label, 0, &match))
         return false;
+    g_autofree char *symbol = g_match_info_fetch_named(match, "symbol");
     g_autofree char *name = g_match_info_fetch_named(match, "name");
     g_autofree char *place = g_match_info_fetch_named(match, "file");
     g_autofree char *line = g_match_info_fetch_named(match, "line");
     g_autofree char *path = g_filename_from_uri(place, NULL, NULL);
     const char *slash = strrchr(place, '/');
     *parsed = (GeneratedName){
-        .symbol = g_match_info_fetch_named(match, "symbol"),
+        .symbol = g_strconcat("JS:", symbol, NULL),
         .name = g_strdup(*name ? name : "(anonymous)"),
         .unit = g_strconcat(slash ? slash + 1 : place, ":", line, NULL),
         .file = g_strdup(path ? path : place),
         .line = (unsigned)strtoul(line, NULL, 10),
     };
-    g_strchug(parsed->symbol);
     return true;
 }
 

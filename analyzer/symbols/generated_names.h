@@ -6,7 +6,7 @@
 
 /* A label of no known form is its own symbol and name. */
 typedef struct {
-    char *symbol; /* the same for every compilation of one function, in every run */
+    char *symbol; /* a label that is the same for every compilation of one function */
     char *name;
     char *unit; /* what tells it from its namesakes: its place or its parameters; or "" */
     char *file; /* or "" */
