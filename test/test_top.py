@@ -53,7 +53,8 @@ def test_intervals_add_up_to_the_programs_own_count(work, kitchen, mode):
     assert result.stdout == f"kitchen is open\n{150 * CHOPS_PER_MEAL} chops\n"
     *intervals, whole = documents((work / "out").read_text())
     assert intervals and all(each["running"] and not each["warnings"] for each in intervals)
-    assert [each["from_ns"] for each in intervals] == [0] + [each["to_ns"] for each in intervals[:-1]]
+    ends = [each["to_ns"] for each in intervals]
+    assert [each["from_ns"] for each in intervals] == [0] + ends[:-1]
     assert not whole["running"] and whole["from_ns"] == 0
     assert calls_by_name(whole) == work.calls()
     assert calls_by_name(whole)["chop"] == 150 * CHOPS_PER_MEAL
@@ -145,7 +146,8 @@ def test_run_passes_on_the_status_and_count_ends_the_program(work, kitchen):
 
 def test_a_pattern_may_match_later_but_must_in_the_end(work, kitchen):
     with work.recording(kitchen):
-        assert "So far, no function" in snapshots(work, "--count", 1, "--focus", "x")[0]["warnings"][0]
+        (snapshot,) = snapshots(work, "--count", 1, "--focus", "x")
+    assert "So far, no function" in snapshot["warnings"][0]
     assert "no function matches" in work.analyze("--top", "--focus", "x", status=2).stderr
 
 
