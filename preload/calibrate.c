@@ -41,13 +41,14 @@ static uint64_t time_round(Block *block) {
     return elapsed;
 }
 
-void calibrate(void) {
+static void measure(void) {
     bool summary = in_summary_mode();
     Thread *thread = &stand_in.thread;
     thread->watch = &thread->seen;
     thread->current = &stand_in.current;
     thread->probe_value = summary ? (uintptr_t)&stand_in.node | VALUE_COUNTED : 1;
-    Block *block = block_scratch(BLOCK_SMALL);
+    static Block *block;
+    block = block ? block : block_scratch(BLOCK_SMALL);
     if (!block || !stack_reset(thread, CALLER_STACK_POINTER(), thread->probe_value))
         return;
     log_init(thread);
@@ -59,7 +60,13 @@ void calibrate(void) {
     }
     /* Each hook falls half before and half after the moment that it records. */
     cost.callee = cost.caller = (uint32_t)(fastest * FT_COST_SCALE / CALLS_PER_ROUND / 2);
+}
+
+void calibrate(void) {
+    lock_acquire();
+    measure();
     calibration_describe();
+    lock_release();
 }
 
 void calibration_describe(void) {

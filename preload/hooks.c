@@ -8,7 +8,7 @@
 #include "sites.h"
 #include "stack.h"
 
-/* Every function below is a hook or is tail-called by one, so each can find for itself where the
+/* Every HOOK below is a hook or is tail-called by one, so each can find for itself where the
  * hook was called from, and the fast paths have fewer values to hold. */
 #define THIS_FRAME(function, call_site)                                                            \
     ((Frame){(uintptr_t)(function), (uintptr_t)(call_site),                                        \
@@ -32,10 +32,10 @@ HOOK static void exit_slowly(void *function, void *call_site) {
         stack_pop(thread, FT_EXIT);
 }
 
-HOOK static void rewrite_top(void *function, void *call_site, uint64_t value) {
-    Frame frame = THIS_FRAME(function, call_site);
-    frame.value = value;
-    stack_rewrite_top(own_thread, &frame);
+static __attribute__((noinline, cold)) void
+rewrite_top(void *function, void *call_site, uintptr_t site, uintptr_t sp, uint64_t value) {
+    stack_rewrite_top(own_thread,
+                      &(Frame){(uintptr_t)function, (uintptr_t)call_site, site, sp, value, 0});
 }
 
 /* A sample must be collected before the stack changes. Ask after reading the clock, or a context
@@ -80,7 +80,8 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
         return enter_slowly(function, call_site);
     }
     if (UNLIKELY(!cursor_kept_frame(thread, cursor, frame.sp)))
-        rewrite_top(function, call_site, value);
+        rewrite_top(function, call_site, (uintptr_t)__builtin_return_address(0),
+                    CALLER_STACK_POINTER(), value);
 }
 
 ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {

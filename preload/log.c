@@ -1,5 +1,6 @@
 #include "log.h"
 
+#include "calibrate.h"
 #include "clock.h"
 #include "pack.h"
 #include "sampler.h"
@@ -13,7 +14,7 @@
 #define END_SLOT UINT64_MAX
 
 /* A thread earns a larger block by filling this many, so that short ones leave a small file. */
-enum { BLOCKS_PER_CLASS = 16, STRETCH_SLOTS = 4 };
+enum { BLOCKS_PER_CLASS = 16, BLOCKS_PER_CALIBRATION = 32, STRETCH_SLOTS = 4 };
 
 volatile uint64_t log_min_ticks;
 
@@ -109,6 +110,15 @@ static void write_context(const Thread *thread, FtEventsHeader *header, uint64_t
             *slots++ = slot_of(value_function(frame->value), header->start_ticks);
 }
 
+/* May write one slot more. */
+static void fill_with_empty(uint64_t *slots, uint32_t count, uint64_t first) {
+    typedef uint64_t Pair __attribute__((vector_size(16), aligned(8)));
+    Pair empty = {first, first + 1};
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < count; i += 2, empty += 2)
+        *(Pair *)(slots + i) = empty;
+}
+
 static void open_block(Thread *thread, Block *block, uint64_t start_ticks) {
 
     Log *log = &thread->log;
@@ -116,8 +126,7 @@ static void open_block(Thread *thread, Block *block, uint64_t start_ticks) {
     uint64_t *slots = slots_of(block);
     begin_lap(thread, slots);
     uint32_t count = capacity(block);
-    for (uint64_t i = 0, empty = log->first_cursor; i < count; i++)
-        slots[i] = empty + i;
+    fill_with_empty(slots, count, log->first_cursor);
     slots[count] = END_SLOT;
 
     FtEventsHeader *header = block_payload(block);
@@ -154,6 +163,8 @@ static Block *next_trace_block(Thread *thread) {
         block_keep(full, true); /* its events are safe where they are */
         return NULL;
     }
+    if (thread->log.sequence % BLOCKS_PER_CALIBRATION == 0)
+        calibrate();
     bool earned = full->size_class < BLOCK_LARGE && thread->log.sequence % BLOCKS_PER_CLASS == 0;
     Block *larger = earned ? block_acquire(full->size_class + 1) : NULL;
     if (larger)

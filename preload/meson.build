@@ -10,7 +10,7 @@ wrapper_sources = files(
 
 # Always optimised, because some wrappers depend on tail calls; and never sanitised or instrumented.
 shim_arguments = ['-O2', '-fno-sanitize=all', '-fno-plt', '-fno-strict-aliasing']
-shim_arguments += cc.get_supported_arguments('-fno-instrument-functions', '-fvect-cost-model=cheap',
+shim_arguments += cc.get_supported_arguments('-fno-instrument-functions', 
   '-fno-tree-slp-vectorize')
 
 # A private copy of LZ4 cannot be mixed up with one that the program links.

@@ -195,6 +195,7 @@ static int set_aside(const char *path, FtFileHeader *header) {
         COMPLAIN("an earlier run is still writing its trace, which is now ", other_scratch);
     }
     system_close(fd);
+    SYSTEM_CALL(unlinkat, AT_FDCWD, old, 0); /* renaming over a file makes ext4 write out at once */
     return (int)rename_file(path, old);
 }
 

@@ -16,6 +16,7 @@
 
 enum {
     SUMMARY_PERIOD_NS = 250000,
+    MOST_ECHOES = 2,
     DRAIN_PERIOD_NS = 4000000, /* of CPU time, for code that calls no hook */
 };
 
@@ -142,6 +143,11 @@ void sampler_collect(Thread *thread, bool in_tracer) {
     if (!in_summary_mode() && section_depth() == 1)
         log_add_stretch(thread, FT_STATE_TRACER, since, 0);
     section_end();
+
+    /* Under strace, every system call of ours is a context switch, which would call for another. */
+    thread->sampler.echoes = sampler_has_news(thread) ? thread->sampler.echoes + 1 : 0;
+    if (thread->sampler.echoes > MOST_ECHOES)
+        thread->seen = *thread->watch;
 }
 
 /* ---- The CPU timer ---- */

@@ -61,6 +61,7 @@ typedef struct {
     CpuUse cpu_use;  /* at the last tick */
     FtState state;
     uint64_t state_since;
+    unsigned echoes; /* collections in a row that left something new behind */
 } Sampler;
 
 typedef struct Thread {
