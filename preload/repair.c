@@ -7,7 +7,8 @@
 
 enum {
     WORD = sizeof(uintptr_t),
-    NEAR = 4096,              /* frames further apart than this may be on different stacks */
+    NEAR = 4096, /* frames further apart than this may be on different stacks */
+    LARGE_GAP = 48 << 10,
     LARGEST_FRAME = 16 << 20, /* how far to look for a return address */
     SPILL_REACH = 1024,       /* a copy of a return address may lie this far below the real one */
     LARGEST_FUNCTION = 1 << 16,
@@ -166,6 +167,13 @@ static bool on_signal_stack(void) {
     return stack.ss_flags & SS_ONSTACK;
 }
 
+/* On the thread's own stack, a modest gap is only a large frame that has no hooks, or an alloca. */
+static bool may_be_another_stack(const Thread *thread, uint64_t top_sp, uintptr_t slot) {
+    bool on_own_stack = stack_frame(thread, 0)->sp - FRAME_BOTTOM_OFFSET - top_sp < ROOT_REACH &&
+                        !coroutine_root(thread);
+    return top_sp - slot > (on_own_stack ? LARGE_GAP : NEAR) && !on_signal_stack();
+}
+
 /* No known frame made this call. So uninstrumented code did, or one whose stack pointer has moved;
  * or it is a signal handler, or a new coroutine. */
 static void place_stranger(Thread *thread, Frame *frame, uintptr_t slot, bool switching) {
@@ -180,7 +188,7 @@ static void place_stranger(Thread *thread, Frame *frame, uintptr_t slot, bool sw
         frame->site |= FRAME_COROUTINE;
         thread->coroutine_root = depth + 1;
     } else if (slot < top_sp) {
-        if (depth > 0 && top_sp - slot > NEAR)
+        if (depth > 0 && may_be_another_stack(thread, top_sp, slot))
             frame->site |= FRAME_FAR;
     } else if (on_signal_stack()) {
         frame->site |= FRAME_HANDLER;
@@ -286,7 +294,31 @@ uint32_t repair_unwind(Thread *thread, uintptr_t sp, uintptr_t target) {
     return before - stack_depth(thread);
 }
 
+static JumpPoint *jump_point(Thread *thread, uintptr_t sp) {
+    return &thread->jump_points[sp / WORD % COUNT_OF(thread->jump_points)];
+}
+
+void repair_setjmp(Thread *thread, uintptr_t sp) {
+    const Frame *top = stack_top(thread);
+    *jump_point(thread, sp) = (JumpPoint){sp, top->sp, frame_site(top)};
+}
+
+/* Fails if the point has been overwritten since, or its frame is in a suspended coroutine. */
+static bool return_to_jump_point(Thread *thread, uintptr_t target) {
+    const JumpPoint *point = jump_point(thread, target);
+    for (uint32_t at = stack_depth(thread); at > 0 && point->sp == target; at--) {
+        const Frame *frame = stack_frame(thread, at);
+        if (frame->sp == point->top_sp && frame_site(frame) == point->top_site) {
+            leave_to(thread, at);
+            return true;
+        }
+    }
+    return false;
+}
+
 void repair_longjmp(Thread *thread, uintptr_t sp, uintptr_t target) {
+    if (return_to_jump_point(thread, target))
+        return;
     repair_unwind(thread, sp, target);
     for (const Frame *top; (top = stack_top(thread))->sp == target && top[-1].sp == target &&
                            !(top->site & FRAME_REGION);)

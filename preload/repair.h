@@ -21,7 +21,11 @@ bool repair_before_exit(Thread *thread, const Frame *exit);
  * real frames on the way, and returns how many. Those inlined into the target stay. */
 uint32_t repair_unwind(Thread *thread, uintptr_t sp, uintptr_t target);
 
-/* The same for longjmp, which also leaves the inlined ones: what calls setjmp is never inlined. */
+/* The function at `sp` calls setjmp. Knowing the top frame makes a later jump exact even if that
+ * function is not instrumented, or has moved its stack pointer. */
+void repair_setjmp(Thread *thread, uintptr_t sp);
+
+/* Like repair_unwind(), but also leaves inlined frames: what calls setjmp is never inlined. */
 void repair_longjmp(Thread *thread, uintptr_t sp, uintptr_t target);
 
 /* The thread is about to go from `sp` to a saved context, or a new one, whose stack pointer is

@@ -64,6 +64,12 @@ typedef struct {
     unsigned echoes; /* collections in a row that left something new behind */
 } Sampler;
 
+/* Where setjmp was called, and the frame that was then on top. */
+typedef struct {
+    volatile uintptr_t sp;
+    volatile uint64_t top_sp, top_site;
+} JumpPoint;
+
 typedef struct Thread {
     /* What the hooks use. A signal handler may change any of it under them: see cursor.h. */
     _Alignas(8) volatile uint64_t cursor;
@@ -91,6 +97,7 @@ typedef struct Thread {
     uintptr_t
         switch_target; /* the stack pointer of an announced switch that no hook has confirmed yet */
     uint32_t exit_depth; /* at pthread_exit(), of the frames that are left since */
+    JumpPoint jump_points[31]; /* the latest ones, placed by their `sp` */
     struct {
         uint32_t depth; /* what survives once the handler in the frame at `sp` begins */
         uintptr_t sp;

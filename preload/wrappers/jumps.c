@@ -11,6 +11,8 @@
 
 _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
 
+WRAPS(_setjmp);
+WRAPS(__sigsetjmp);
 WRAPS(longjmp);
 WRAPS(_longjmp);
 WRAPS(siglongjmp);
@@ -51,6 +53,30 @@ static __attribute__((noinline)) uintptr_t secret(void) {
 #endif
 }
 
+/* A compiler makes no tail call to a function that it knows to return twice. */
+#define HIDDEN_ORIGINAL(name)                                                                      \
+    ({                                                                                             \
+        typeof(&(name)) original = ORIGINAL(name);                                                 \
+        __asm__("" : "+r"(original));                                                              \
+        original;                                                                                  \
+    })
+
+static void announce_jump_point(uintptr_t sp) {
+    Thread *thread = thread_for_jump(sp);
+    if (thread)
+        repair_setjmp(thread, sp);
+}
+
+EXPORTED int _setjmp(jmp_buf buffer) {
+    announce_jump_point(CALLER_STACK_POINTER());
+    return HIDDEN_ORIGINAL(_setjmp)(buffer);
+}
+
+EXPORTED int __sigsetjmp(jmp_buf buffer, int save_mask) {
+    announce_jump_point(CALLER_STACK_POINTER());
+    return HIDDEN_ORIGINAL(__sigsetjmp)(buffer, save_mask);
+}
+
 static void announce_jump(const struct __jmp_buf_tag *buffer, uintptr_t sp) {
     Thread *thread = thread_for_jump(sp);
     if (thread)
@@ -80,14 +106,9 @@ EXPORTED int setcontext(const ucontext_t *target) {
     return ORIGINAL(setcontext)(target);
 }
 
-/* Through a plain pointer, because a compiler makes no tail call to what it knows to return twice.
- */
 EXPORTED int swapcontext(ucontext_t *saved, const ucontext_t *target) {
     announce_switch(CALLER_STACK_POINTER(), target, true);
-    int (*original)(ucontext_t *, const ucontext_t *) =
-        (int (*)(ucontext_t *, const ucontext_t *))(void *)ORIGINAL(swapcontext);
-    __asm__("" : "+r"(original));
-    return original(saved, target);
+    return HIDDEN_ORIGINAL(swapcontext)(saved, target);
 }
 
 EXPORTED pid_t vfork(void) {
