@@ -8,10 +8,13 @@ wrapper_sources = files(
   'wrappers/exceptions.c', 'wrappers/jumps.c', 'wrappers/libc.c', 'wrappers/original.c',
 )
 
-# Always optimised, because some wrappers depend on tail calls; and never sanitised or instrumented.
-shim_arguments = ['-O2', '-fno-sanitize=all', '-fno-plt', '-fno-strict-aliasing']
-shim_arguments += cc.get_supported_arguments('-fno-instrument-functions', 
-  '-fno-tree-slp-vectorize')
+# Always optimised, because the hooks and wrappers depend on tail calls; never sanitised or
+# instrumented.
+shim_arguments = [
+  '-O2', '-foptimize-sibling-calls', '-fno-sanitize=all', '-fno-plt', '-fno-strict-aliasing',
+  '-fno-tree-slp-vectorize',
+]
+shim_arguments += cc.get_supported_arguments('-fno-instrument-functions')
 
 # A private copy of LZ4 cannot be mixed up with one that the program links.
 shim = shared_library('ftrace', shim_sources, wrapper_sources,
