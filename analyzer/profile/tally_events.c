@@ -177,8 +177,9 @@ static size_t share_out(Workers *workers, const Thread *thread, Window window) {
     size_t used = 0;
     do {
         size_t end = left.end;
-        if (used + 1 < shares)
-            end = left.first + MAX((left.end - left.first) / (shares - used), 1);
+        size_t shares_left = shares - used;
+        if (shares_left > 1)
+            end = left.first + MAX((left.end - left.first) / shares_left, 1);
         while (end < left.end && !chunk_stands_alone(thread->stream, end))
             end++;
         Worker *worker = &workers->each[used++];

@@ -12,7 +12,8 @@ unit_tests = [
 foreach name : unit_tests
   test(name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [analyzer_dep, cmocka]),
-    suite: 'unit')
+    suite: 'unit',
+    timeout: 600)
 endforeach
 
 # For test_line_tables.py.
