@@ -3,7 +3,7 @@ import('pkgconfig').generate(
   name: 'ftrace',
   description: 'Function tracer for programs built with -finstrument-functions',
   extra_cflags: ['-finstrument-functions'],
-  libraries: ['-L${libdir}', '-Wl,--push-state,--no-as-needed,-lftrace,--pop-state'],
+  libraries: ['-L${libdir}', '-Wl,--push-state,--no-as-needed', '-lftrace', '-Wl,--pop-state'],
   libraries_private: ['-Wl,-u,__cyg_profile_func_enter', '-llz4'])
 
 libdir = get_option('prefix') / get_option('libdir')

@@ -96,7 +96,7 @@ typedef struct Thread {
     uint32_t handler_root;
     uintptr_t
         switch_target; /* the stack pointer of an announced switch that no hook has confirmed yet */
-    uint32_t exit_depth; /* at pthread_exit(), of the frames that are left since */
+    uint32_t exit_depth;       /* at pthread_exit(), of the frames that are left since */
     JumpPoint jump_points[31]; /* the latest ones, placed by their `sp` */
     struct {
         uint32_t depth; /* what survives once the handler in the frame at `sp` begins */
