@@ -45,6 +45,10 @@ static void check_profile(Profile *profile) {
     profile_free(profile);
 }
 
+static void check_thread_news(void *data G_GNUC_UNUSED, const Profile *news) {
+    g_assert_cmpuint(news->threads->len, ==, 1);
+}
+
 static void check_enter(void *depth, const Call *call) {
     g_assert_cmpuint(call->depth, ==, (*(uint32_t *)depth)++);
     g_assert_true(call->depth == 0 || call[-1].start_ns <= call->start_ns);
@@ -75,9 +79,9 @@ static void check_recording(Recording *recording) {
         recording_walk(recording, &selections[i], &observer, &depth, NULL);
         g_assert_cmpuint(depth, ==, 0);
     }
-    check_profile(recording_profile_news(recording, selections, NULL, NULL, NULL));
+    check_profile(recording_profile_news(recording, selections, check_thread_news, NULL, NULL));
     recording_refresh(recording);
-    check_profile(recording_profile_news(recording, selections, NULL, NULL, NULL));
+    check_profile(recording_profile_news(recording, selections, check_thread_news, NULL, NULL));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
