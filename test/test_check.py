@@ -207,7 +207,7 @@ def test_address_sanitizer(work):
 def test_address_sanitizer_with_its_own_options(work):
     options = '__attribute__((no_instrument_function)) const char *__asan_default_options(void)'
     work.compile(PROGRAM + options + '{ return ""; }\n', "-fsanitize=address")
-    assert "does not come first" in work.record(status=1).stderr
+    assert "does not come first" in work.record(status=1, ASAN_OPTIONS="").stderr
     assert causes(check(work, "app", traced=True), "warning") == ["address-sanitizer"]
     work.record(ASAN_OPTIONS="verify_asan_link_order=0:detect_leaks=0")
     assert work.calls()["work"] == 1
