@@ -7,7 +7,7 @@
 #include "sites.h"
 #include "stack.h"
 
-enum { ROUNDS = 9, CALLS_PER_ROUND = 128 };
+enum { ROUNDS = 9, CALLS_PER_ROUND = 128, CALLEE_PERCENT = 44 };
 
 void __cyg_profile_func_enter(void *function, void *call_site);
 void __cyg_profile_func_exit(void *function, void *call_site);
@@ -58,8 +58,11 @@ static void measure(void) {
         uint64_t elapsed = time_round(block);
         fastest = elapsed < fastest ? elapsed : fastest;
     }
-    /* Each hook falls half before and half after the moment that it records. */
-    cost.callee = cost.caller = (uint32_t)(fastest * FT_COST_SCALE / CALLS_PER_ROUND / 2);
+    /* The enter hook does its lookup before it reads the clock, so the caller bears a little more.
+     */
+    uint64_t whole = fastest * FT_COST_SCALE / CALLS_PER_ROUND;
+    cost.callee = (uint32_t)(whole * CALLEE_PERCENT / 100);
+    cost.caller = (uint32_t)(whole - cost.callee);
 }
 
 void calibrate(void) {

@@ -16,7 +16,12 @@ HookCost hook_cost_estimate(GArray *measurements) {
 }
 
 /* A perf sample says whether it fell in a hook, and the shim has then set its time apart already.
- */
+ * That takes too much from a callee, whose first and last instructions run in the hooks' shadow,
+ * and too little from a caller, which is still sampled as it leaves them. docs/accuracy.md has the
+ * measurements behind the two shares. */
 HookCost hook_cost_in_self_times(HookCost cost, FtSource time_source) {
-    return time_source == FT_SOURCE_PERF ? (HookCost){0, 0} : cost;
+    const double callee_share = -0.15, caller_share = 0.09;
+    double whole = cost.callee + cost.caller;
+    return time_source == FT_SOURCE_PERF ? (HookCost){callee_share * whole, caller_share * whole}
+                                         : cost;
 }

@@ -85,7 +85,7 @@ static void compensate(const Addition *addition) {
         int64_t measured_ns = ns_of(addition, (double)node->ticks);
         int64_t compensated_ns = ns_of(addition, (double)node->ticks - hook_ticks);
         addition->running_ns[i] = addition->selection->raw ? measured_ns : compensated_ns;
-        addition->hooks_ns[i] = measured_ns - compensated_ns;
+        addition->hooks_ns[i] = MAX(measured_ns - compensated_ns, 0);
     }
 }
 
