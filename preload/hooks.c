@@ -57,8 +57,9 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
                  (variant != VARIANT_SUMMARY && !cursor_is_settled(thread, cursor))))
         return enter_slowly(function, call_site);
     Frame *top = cursor_top(thread, cursor), frame = THIS_FRAME(function, call_site);
-    cursor_write_frame(top, &frame);
+
     uint64_t value = table_find(site_cache.table, sites_tag(variant, top, &frame));
+    cursor_write_frame(top, &frame); /* after the lookup, whose loads would wait for these stores */
     top[1].value = value;
 
     if (variant == VARIANT_SUMMARY && LIKELY(value & VALUE_COUNTED)) {

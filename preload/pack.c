@@ -13,6 +13,7 @@
 
 enum {
     MOST_SLOTS = 32 * 1024, /* of a large block */
+    GROUP = 32,             /* slots that are split at once */
     LONGEST_VARINT = 5,
     MOST_PACKED = MOST_SLOTS * (3 + sizeof(uint32_t) + LONGEST_VARINT),
 };
@@ -26,6 +27,7 @@ typedef struct Workspace {
     uint8_t steps[MOST_SLOTS / 2];
     uint8_t long_steps[MOST_SLOTS * LONGEST_VARINT];
     uint16_t gathers[256][8]; /* for each byte of flags, the shuffle that keeps their codes */
+    uint32_t are_wide[MOST_SLOTS / GROUP], are_long[MOST_SLOTS / GROUP];
     struct Workspace *next;
     FtChunk chunk;
     char payload[MOST_PACKED];
@@ -107,8 +109,6 @@ static void split_slots(Columns *columns, uint32_t from, uint32_t to) {
 #ifdef __x86_64__
 #define AVX2 __attribute__((target("avx2,popcnt")))
 
-enum { GROUP = 32 };
-
 /* The codes or the times of eight slots, in the order 0 1 4 5 2 3 6 7. */
 #define HALVES(slots, which)                                                                       \
     _mm256_castps_si256(_mm256_shuffle_ps(_mm256_loadu_ps((const float *)(slots)),                 \
@@ -152,43 +152,61 @@ static void prepare_gathers(Workspace *space) {
                 space->gathers[flags][kept++] = (uint16_t)(2 * bit | (2 * bit + 1) << 8);
 }
 
-AVX2 ALWAYS_INLINE void add_flagged_codes(Columns *columns, __m128i codes, uint8_t flags) {
-    __m128i gather = _mm_loadu_si128((const __m128i *)columns->space->gathers[flags]);
-    _mm_storeu_si128((__m128i *)columns->codes, _mm_shuffle_epi8(codes, gather));
-    columns->codes += __builtin_popcount(flags);
+/* Does the part of a group's work whose stores go to fixed places. */
+AVX2 ALWAYS_INLINE void narrow_group(Workspace *space, const FtSlot *all, uint32_t from,
+                                     __m128i shift) {
+    const FtSlot *slots = all + from;
+    __m256i first = narrow(HALVES(slots, CODES), HALVES(slots + 8, CODES));
+    __m256i second = narrow(HALVES(slots + 16, CODES), HALVES(slots + 24, CODES));
+    __m256i steps = bytes_of(sixteen_steps(slots, shift), sixteen_steps(slots + 16, shift));
+    __m256i pairs = _mm256_maddubs_epi16(steps, _mm256_set1_epi16(0x1001));
+    uint32_t flags = ~equal_bits(first, second, FT_EXIT);
+    _mm256_storeu_si256((__m256i *)&space->codes[from], first);
+    _mm256_storeu_si256((__m256i *)&space->codes[from + 16], second);
+    _mm_storeu_si128(
+        (__m128i *)&space->steps[from / 2],
+        _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1)));
+    memcpy(&space->flags[from / 8], &flags, sizeof flags);
+    space->are_wide[from / GROUP] = equal_bits(first, second, FT_WIDE_CODE);
+    space->are_long[from / GROUP] =
+        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(steps, _mm256_set1_epi8(FT_LONG_STEP)));
 }
 
-/* Does what split_slots() does, a group at a time. Returns where it stopped. */
-AVX2 static uint32_t split_groups(Columns *result, uint32_t from, uint32_t to) {
+/* Does what split_slots() does, a group at a time. Returns where it stopped. The passes are apart
+ * because a store to an address that is still being worked out holds up the loads behind it. */
+AVX2 static uint32_t split_groups(Columns *result, uint32_t from, uint32_t count) {
     Columns columns = *result; /* a copy that stores of bytes cannot alias */
-    const __m128i shift = _mm_cvtsi32_si128((int)columns.shift);
-    if (!columns.space->gathers[1][0])
-        prepare_gathers(columns.space);
-    for (; from + GROUP <= to; from += GROUP) {
-        const FtSlot *slots = columns.slots + from;
-        __m256i first = narrow(HALVES(slots, CODES), HALVES(slots + 8, CODES));
-        __m256i second = narrow(HALVES(slots + 16, CODES), HALVES(slots + 24, CODES));
-        uint32_t flags = ~equal_bits(first, second, FT_EXIT);
-        memcpy(&columns.space->flags[from / 8], &flags, sizeof flags);
-        add_flagged_codes(&columns, _mm256_castsi256_si128(first), (uint8_t)flags);
-        add_flagged_codes(&columns, _mm256_extracti128_si256(first, 1), (uint8_t)(flags >> 8));
-        add_flagged_codes(&columns, _mm256_castsi256_si128(second), (uint8_t)(flags >> 16));
-        add_flagged_codes(&columns, _mm256_extracti128_si256(second, 1), (uint8_t)(flags >> 24));
-        for (uint32_t wide = equal_bits(first, second, FT_WIDE_CODE); wide; wide &= wide - 1)
-            *columns.wide++ = slots[__builtin_ctz(wide)].code;
+    Workspace *space = columns.space;
+    uint32_t to = count - count % GROUP;
+    for (uint32_t i = from; i < to; i += GROUP)
+        narrow_group(space, columns.slots, i, _mm_cvtsi32_si128((int)columns.shift));
 
-        __m256i steps = bytes_of(sixteen_steps(slots, shift), sixteen_steps(slots + 16, shift));
-        __m256i pairs = _mm256_maddubs_epi16(steps, _mm256_set1_epi16(0x1001));
-        _mm_storeu_si128(
-            (__m128i *)&columns.space->steps[from / 2],
-            _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1)));
-        uint32_t is_long = (uint32_t)_mm256_movemask_epi8(
-            _mm256_cmpeq_epi8(steps, _mm256_set1_epi8(FT_LONG_STEP)));
-        for (; is_long; is_long &= is_long - 1)
-            add_long_step(&columns, step_at(&columns, from + (uint32_t)__builtin_ctz(is_long)));
+    if (!space->gathers[1][0])
+        prepare_gathers(space);
+    for (uint32_t i = from; i < to; i += GROUP) {
+        uint32_t flags;
+        memcpy(&flags, &space->flags[i / 8], sizeof flags);
+        __m128i kept[GROUP / 8];
+#pragma GCC unroll 4
+        for (uint32_t k = 0; k < COUNT_OF(kept); k++)
+            kept[k] = _mm_shuffle_epi8(
+                _mm_loadu_si128((const __m128i *)&space->codes[i + 8 * k]),
+                _mm_loadu_si128((const __m128i *)space->gathers[(uint8_t)(flags >> 8 * k)]));
+#pragma GCC unroll 4
+        for (uint32_t k = 0; k < COUNT_OF(kept); k++) {
+            _mm_storeu_si128((__m128i *)columns.codes, kept[k]);
+            columns.codes += __builtin_popcount((uint8_t)(flags >> 8 * k));
+        }
+    }
+
+    for (uint32_t i = from; i < to; i += GROUP) {
+        for (uint32_t bits = space->are_wide[i / GROUP]; bits; bits &= bits - 1)
+            *columns.wide++ = columns.slots[i + (uint32_t)__builtin_ctz(bits)].code;
+        for (uint32_t bits = space->are_long[i / GROUP]; bits; bits &= bits - 1)
+            add_long_step(&columns, step_at(&columns, i + (uint32_t)__builtin_ctz(bits)));
     }
     *result = columns;
-    return from;
+    return to;
 }
 #endif
 
