@@ -111,6 +111,8 @@ static void survey_thread(Thread *thread, bool trace_is_whole, StretchReader *re
     thread->info.start_ns = trace_clock_time(clock, MIN(thread->start_ticks, thread->end_ticks));
     thread->info.merged = MAX(thread->info.merged, 1);
     thread->info.running = process->info.running && !thread->ended;
+    if (!thread->ended && !process->info.running && !process->info.exited)
+        thread->info.cpu_ns = -1; /* its last reading may be from long before it was killed */
     if (thread->info.running)
         thread_update_name(thread);
 }
