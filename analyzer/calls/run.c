@@ -247,6 +247,9 @@ static void take_in_traces(Run *run, uint64_t now_ns) {
             process->alive_ticks = ticks_at(&process->trace->clock, now_ns);
     }
     survey_threads(run);
+    /* A running program may have used ids since its records were read, and defined them first. */
+    if (now_ns)
+        read_records(run);
     describe_run(run);
     for (guint i = 0; i < run->processes->len; i++)
         perf_map_read(run->processes->pdata[i]);
