@@ -7,6 +7,7 @@ import pytest
 from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded,
                            skip_without_switch_records)
 from harness import Workspace
+from trace_writer import Trace
 from viewers import chromium
 
 # WebDriver's codes for keys.
@@ -225,8 +226,23 @@ def test_hostile_names_stay_text(page, tmp_path_factory):
     assert page.browser.find_elements("css selector", "b") == []
 
 
-def test_a_hundred_thousand_nodes(page, tmp_path_factory):
-    page.open(recorded(tmp_path_factory, "tree_shapes.c", "wide"))
+def test_a_hundred_thousand_nodes(page, work):
+    """Made-up times: in a recording, one pre-empted call would decide where the keys lead."""
+    trace = Trace()
+    thread = trace.process().thread()
+
+    def step(number, levels):
+        with thread.call(f"step_{number}"):
+            thread.run(200)
+            for callee in range(10 if levels > 1 else 0):
+                step(callee, levels - 1)
+        if levels == 4:
+            thread.new_chunk()
+
+    with thread.call("main"):
+        step(0, 6)
+    trace.save(work / "trace.bin")
+    page.open(work)
     page.press("1" + DOWN * 7 + ENTER)
     assert page.frame_at(0.5, 7).startswith("step_")
     page.press("2" + DOWN * 3 + ENTER + "3/step_7")
