@@ -1,6 +1,6 @@
 #include "cpu_timer.h"
 
-#include <signal.h>
+#include <string.h>
 #include <time.h>
 #include <ucontext.h>
 
@@ -10,6 +10,7 @@
  * wait for it or handle it: so using it takes nothing from the program. glibc's handler ignores
  * timers. */
 enum { TIMER_SIGNAL = 33, HAS_RESTORER = 0x04000000 };
+#define TIMER_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
 
 typedef void (*Handler)(int number, siginfo_t *info, void *context);
 
@@ -53,20 +54,56 @@ void cpu_timer_reclaim_signal(void) {
     SYSTEM_CALL(rt_sigaction, TIMER_SIGNAL, &ours, NULL, sizeof ours.mask);
 }
 
-int cpu_timer_start(uint64_t period_ns, CpuTimerFunc function) {
+/* Those that were installed before the shim had read its settings. */
+static void shield_earlier_handlers(void) {
+    for (int number = 1; number < NSIG; number++) {
+        KernelAction action = {0};
+        SYSTEM_CALL(rt_sigaction, number, NULL, &action, sizeof action.mask);
+        action.mask |= TIMER_BIT;
+        if (action.flags & SA_ONSTACK)
+            SYSTEM_CALL(rt_sigaction, number, &action, NULL, sizeof action.mask);
+    }
+}
+
+CpuTimer cpu_timer_create(uint64_t period_ns, CpuTimerFunc function) {
+    if (!on_expiry)
+        shield_earlier_handlers();
     on_expiry = function;
     cpu_timer_reclaim_signal();
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL};
     event._sigev_un._tid = (pid_t)SYSTEM_CALL(gettid);
-    int timer = 0;
-    if (SYSTEM_CALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
-        return 0;
-    const struct timespec period = {(time_t)(period_ns / NS_PER_SECOND),
-                                    (long)(period_ns % NS_PER_SECOND)};
-    SYSTEM_CALL(timer_settime, timer, 0, (&(struct itimerspec){period, period}), NULL);
-    return timer + 1;
+    CpuTimer timer = {0};
+    if (SYSTEM_CALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0)
+        timer.period_ns = period_ns;
+    return timer;
 }
 
-void cpu_timer_stop(int handle) {
-    SYSTEM_CALL(timer_delete, handle - 1);
+static struct timespec span_of(uint64_t ns) {
+    return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
+void cpu_timer_restart(CpuTimer timer, uint64_t delay_ns) {
+    const struct itimerspec times = {span_of(timer.period_ns), span_of(delay_ns)};
+    SYSTEM_CALL(timer_settime, timer.id, 0, &times, NULL);
+    const uint64_t set = TIMER_BIT;
+    const struct timespec at_once = {0};
+    siginfo_t info = {0};
+    while (SYSTEM_CALL(rt_sigtimedwait, &set, &info, &at_once, sizeof set) == TIMER_SIGNAL)
+        if (info.si_code != SI_TIMER && glibc_handler)
+            glibc_handler(TIMER_SIGNAL, &info, NULL);
+}
+
+void cpu_timer_delete(CpuTimer timer) {
+    SYSTEM_CALL(timer_delete, timer.id);
+}
+
+void cpu_timer_mask(sigset_t *mask, bool blocked) {
+    uint64_t bits;
+    memcpy(&bits, mask, sizeof bits);
+    bits = blocked ? bits | TIMER_BIT : bits & ~TIMER_BIT;
+    memcpy(mask, &bits, sizeof bits);
+}
+
+void cpu_timer_unblock(void) {
+    section_unblock(TIMER_BIT);
 }

@@ -2,10 +2,12 @@ shim_sources = files(
   'api.c', 'calibrate.c', 'clock.c', 'cpu_timer.c', 'descriptor.c', 'elf_file.c', 'file.c',
   'hooks.c', 'log.c', 'modules.c', 'pack.c', 'parked.c', 'perf_map.c', 'perf_ring.c', 'process.c',
   'records.c', 'repair.c', 'run.c', 'sample.c', 'sampler.c', 'section.c', 'settings.c', 'sites.c',
-  'stack.c', 'system.c', 'table.c', 'text.c', 'thread.c', 'thread_record.c', 'tick.c', 'tree.c',
+  'signal_stack.c', 'stack.c', 'system.c', 'table.c', 'text.c', 'thread.c', 'thread_record.c',
+  'tick.c', 'tree.c',
 )
 wrapper_sources = files(
   'wrappers/exceptions.c', 'wrappers/jumps.c', 'wrappers/libc.c', 'wrappers/original.c',
+  'wrappers/signals.c',
 )
 
 # Always optimised, because the hooks and wrappers depend on tail calls; never sanitised or

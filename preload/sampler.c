@@ -174,11 +174,47 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
 
 static void on_timer(uintptr_t pc, uintptr_t sp) {
     Thread *thread = thread_for_jump(sp); /* which drains a ring */
-    if (!thread || thread->sampler.ring || !thread->sampler.timer)
+    if (!thread || thread->sampler.ring || !thread->sampler.timer.period_ns)
         return;
     uint64_t since = thread_pause();
     sample_by_timer(thread, pc, sp);
     thread_resume(thread, since);
+}
+
+static void note_small_signal_stack(void) {
+    static bool noted;
+    if (!noted)
+        RECORD_TEXT(FT_RECORD_NOTE, "a thread's alternate signal stack was too small for the "
+                                    "sampling timer, so the thread may lack samples");
+    noted = true;
+}
+
+void sampler_update_timer(Thread *thread) {
+    Sampler *sampler = &thread->sampler;
+    if (!sampler->timer.period_ns)
+        return;
+    bool has_room = signal_stack_update(&thread->signal_stack);
+    if (!has_room)
+        note_small_signal_stack();
+    if (has_room == sampler->timer_runs)
+        return;
+    sampler->timer_runs = has_room;
+    sampler->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    cpu_timer_restart(sampler->timer, has_room ? sampler->timer.period_ns : 0);
+}
+
+/* The handler blocks the timer's signal. The jump may leave it blocked for good, or let it through
+ * while still on the handler's stack. */
+void sampler_before_jump(Thread *thread, uintptr_t sp, uintptr_t target) {
+    enum { LONGEST_JUMP_NS = 10000000 };
+    if (!signal_stack_holds(&thread->signal_stack, sp) ||
+        signal_stack_holds(&thread->signal_stack, target) || thread->vfork.pending)
+        return;
+    section_begin();
+    if (thread->sampler.timer_runs)
+        cpu_timer_restart(thread->sampler.timer, LONGEST_JUMP_NS);
+    cpu_timer_unblock();
+    section_end();
 }
 
 /* ---- Starting and stopping ---- */
@@ -228,8 +264,8 @@ void sampler_start(Thread *thread) {
                                              : 0;
     FtSource perf = open_ring(thread, period_ns);
     if (settings.sample_hz) {
-        thread->sampler.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        thread->sampler.timer = cpu_timer_start(perf ? DRAIN_PERIOD_NS : period_ns, on_timer);
+        thread->sampler.timer = cpu_timer_create(perf ? DRAIN_PERIOD_NS : period_ns, on_timer);
+        sampler_update_timer(thread);
         describe(perf ? perf : FT_SOURCE_CPU_TIMER, FT_PURPOSE_ADDRESSES, period_ns);
     }
     if (!in_summary_mode()) {
@@ -254,8 +290,8 @@ void sampler_start(Thread *thread) {
 
 void sampler_stop(Thread *thread) {
     Sampler *sampler = &thread->sampler;
-    if (sampler->timer)
-        cpu_timer_stop(sampler->timer);
+    if (sampler->timer.period_ns)
+        cpu_timer_delete(sampler->timer);
     sampler_collect(thread, false);
     if (in_summary_mode())
         add_self_time(thread, thread->tree.unsampled + tree_take_time(thread, clock_sync()), false);

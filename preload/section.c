@@ -59,6 +59,10 @@ void section_activate(struct Thread *thread) {
     section.saved_thread = thread;
 }
 
+void section_unblock(uint64_t signals) {
+    section.saved_mask &= ~signals;
+}
+
 void lock_acquire(void) {
     uint32_t expected = 0;
     if (section.lock_depth++ > 0 ||

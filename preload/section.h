@@ -43,6 +43,9 @@ unsigned section_depth(void);
 /* Sets what `active_thread` will be when the outermost section ends. */
 void section_activate(struct Thread *thread);
 
+/* Takes signals out of the mask that the outermost section restores. */
+void section_unblock(uint64_t signals);
+
 /* The one lock of the process. Only inside a section; nests. */
 void lock_acquire(void);
 void lock_release(void);

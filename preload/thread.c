@@ -96,6 +96,7 @@ static bool renew(Thread *thread, uintptr_t sp) {
     *thread = (Thread){
         .frames = thread->frames,
         .frames_limit = thread->frames_limit,
+        .signal_stack.lent = thread->signal_stack.lent,
         .log.first_cursor = thread->log.first_cursor,
         .tree = inherited ? (Tree){0} : thread->tree,
         .index = !inherited && thread->tree.first ? thread->index : ++threads.last_index,

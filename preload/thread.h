@@ -2,8 +2,10 @@
 #ifndef PRELOAD_THREAD_H
 #define PRELOAD_THREAD_H
 
+#include "cpu_timer.h"
 #include "file.h"
 #include "section.h"
+#include "signal_stack.h"
 
 /* One open call. Inlined functions call the hooks too, with their host's `sp` and `call_site`. */
 typedef struct {
@@ -56,7 +58,8 @@ typedef struct {
 
 typedef struct {
     struct perf_event_mmap_page *ring;
-    int timer;
+    CpuTimer timer;
+    bool timer_runs;
     uint64_t cpu_ns; /* at the timer's last sample */
     CpuUse cpu_use;  /* at the last tick */
     FtState state;
@@ -89,6 +92,7 @@ typedef struct Thread {
     Log log;
     Tree tree;
     Sampler sampler;
+    SignalStack signal_stack;
     uint64_t pause_start, pause_end; /* of the shim's last pause */
 
     uint32_t

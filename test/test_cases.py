@@ -87,8 +87,7 @@ def test_case(work, name, build):
     work.run("sh", "-c", " && ".join(spec["build"]),
              CC=compiler, CXX=CXX_OF[compiler], TRACE=f"{INSTRUMENT} -g {level}")
 
-    unfit = SAMPLED_BY_TIMER if spec.get("no_room_for_timer") else None
     faults = [f"{' '.join(settings.values()) or 'trace'}: {fault}"
-              for settings in SETTINGS[build] if settings != unfit
+              for settings in SETTINGS[build]
               for fault in faults_of(work, spec, settings)]
     assert not faults, "\n".join([spec["about"], *faults])

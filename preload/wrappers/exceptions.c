@@ -5,6 +5,7 @@
 #include <unwind.h>
 
 #include "../repair.h"
+#include "../sampler.h"
 #include "../stack.h"
 #include "original.h"
 
@@ -122,6 +123,7 @@ static void announce_landing(Thread *thread, struct _Unwind_Context *context, ui
             depth_in_handler(thread, function, RUNTIME(_Unwind_GetIP, caller)(context), selector);
         thread->pending_catch.sp = sp;
     }
+    sampler_before_jump(thread, CALLER_STACK_POINTER(), sp);
 }
 
 /* A personality routine calls this last, once it has chosen where unwinding is to stop next. */

@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "../repair.h"
+#include "../sampler.h"
 #include "../stack.h"
 #include "original.h"
 
@@ -79,8 +80,11 @@ EXPORTED int __sigsetjmp(jmp_buf buffer, int save_mask) {
 
 static void announce_jump(const struct __jmp_buf_tag *buffer, uintptr_t sp) {
     Thread *thread = thread_for_jump(sp);
-    if (thread)
-        repair_longjmp(thread, sp, scrambled_sp(buffer) ^ secret());
+    if (!thread)
+        return;
+    uintptr_t target = scrambled_sp(buffer) ^ secret();
+    repair_longjmp(thread, sp, target);
+    sampler_before_jump(thread, sp, target);
 }
 
 #define LONGJMP_WRAPPER(name)                                                                      \
@@ -97,8 +101,10 @@ LONGJMP_WRAPPER(__longjmp_chk)
 
 static void announce_switch(uintptr_t sp, const ucontext_t *target, bool saved) {
     Thread *thread = thread_for_jump(sp);
-    if (thread)
-        repair_switch(thread, sp, MACHINE_SP(target->uc_mcontext), saved);
+    if (!thread)
+        return;
+    repair_switch(thread, sp, MACHINE_SP(target->uc_mcontext), saved);
+    sampler_before_jump(thread, sp, MACHINE_SP(target->uc_mcontext));
 }
 
 EXPORTED int setcontext(const ucontext_t *target) {
