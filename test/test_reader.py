@@ -17,27 +17,31 @@ NAMES = ["parse", "lex", "emit", "alloc", "hash"]
 class RandomRun:
     """Plays random calls on a thread, and logs every call and every stretch of time."""
 
-    def __init__(self, thread, seed, steps=600):
+    def __init__(self, thread, seed, calm):
+        """A calm run has long rows of quick enters and exits, which the analyzer takes in bulk."""
+        steps, usual = (3000, 300) if calm else (600, 9)
         self.calls, self.stretches = [], []
         generator, open_calls = random.Random(seed), []
         origin = thread.process.trace.start
         for step in range(steps):
             path = open_calls[-1]["path"] if open_calls else ""
-            ticks = generator.choice([1, 3, 14, 15, 16, 127, 128, 70_000, 5_000_000_000])
-            state = generator.choice([tw.RUNNING] * 9 + [tw.TRACER, tw.BLOCKED, tw.PREEMPTED])
+            ticks = generator.choice([1, 3, 14, 15, 16, 127] * (usual // 9) +
+                                     [128, 70_000, 5_000_000_000])
+            state = generator.choice([tw.RUNNING] * usual + [tw.TRACER, tw.BLOCKED, tw.PREEMPTED])
             if path and state != tw.TRACER:
                 self.stretches.append((path, thread.now - origin, thread.now - origin + ticks))
             if state == tw.RUNNING:
                 thread.run(ticks)
             else:
                 thread.pause(state, ticks)
-            if generator.random() < 0.04:
+            if generator.random() < 0.4 / usual:
                 thread.new_chunk()
-            if open_calls and (generator.random() < 0.45 or len(open_calls) >= steps - step):
+            leaves = generator.random() < (0.55 if calm else 0.45)
+            if open_calls and (leaves or len(open_calls) >= steps - step):
                 open_calls.pop()["end"] = thread.now - origin
-                thread.exit(generator.choice([tw.ENTER] * 9 + [tw.LEAVE]))
+                thread.exit(generator.choice([tw.ENTER] * usual + [tw.LEAVE]))
             elif len(open_calls) + 1 < steps - step:
-                name, resumed = generator.choice(NAMES), generator.random() < 0.05
+                name, resumed = generator.choice(NAMES), generator.random() < 0.5 / usual
                 thread.enter(name, kind=tw.RESUME if resumed else tw.ENTER)
                 open_calls.append({"path": f"{path};{name}".lstrip(";"), "resumed": resumed,
                                    "start": thread.now - origin})
@@ -49,10 +53,10 @@ def random_trace(work, seed, mode):
     generator = random.Random(seed)
     trace = Trace(max_context=generator.choice([2, 1000]), start=generator.getrandbits(58))
     runs = []
-    for _ in range(2):
+    for first_id in [1, generator.choice([0xFFFB, 0xFFFFFF0])]:
         process = trace.process(mode=mode)
-        process.next_ids["function"] = generator.choice([1, 0xFFFD, 0xFFFFFF0])
-        runs += [RandomRun(process.thread(), generator.random()) for _ in range(2)]
+        process.next_ids["function"] = first_id
+        runs += [RandomRun(process.thread(), generator.random(), calm) for calm in (True, False)]
     chunks = trace.chunks()
     generator.shuffle(chunks)
     trace.save(work / "trace.bin", chunks)
@@ -116,20 +120,34 @@ def one_thread(**options):
     return trace, trace.process().thread()
 
 
-def test_a_tree_larger_than_the_cache_of_moves(work):
+def test_more_phrases_than_their_cache_holds(work):
     trace, thread = one_thread()
     for _ in range(2):
-        for outer in range(270):
+        for outer in range(400):
             thread.new_chunk()
             with thread.call(f"f{outer}"):
-                for inner in range(270):
-                    thread.leaf(f"g{inner}", inner)
+                for inner in range(400):
+                    thread.leaf(f"g{inner}", inner % 100)
     trace.save(work / "trace.bin")
     one_core = {min(os.sched_getaffinity(0))}
     flat = work.report(preexec_fn=lambda: os.sched_setaffinity(0, one_core))
     found = {f["name"]: (f["calls"], f["self_ns"]) for f in flat["functions"]}
-    assert found == {f"f{i}": (2, 0) for i in range(270)} | \
-        {f"g{i}": (540, 540 * i) for i in range(270)}
+    assert found == {f"f{i}": (2, 0) for i in range(400)} | \
+        {f"g{i}": (800, 800 * (i % 100)) for i in range(400)}
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_one_phrase_many_times_and_into_the_next_epoch(work, shift):
+    step = 127 << shift
+    trace, thread = one_thread(shift=shift, start=(1 << 32) - 9001 * step)
+    with thread.call("main"):
+        for _ in range(6000):
+            thread.run(step)
+            thread.leaf("leaf", step)
+    trace.save(work / "trace.bin")
+    tree = work.report("--tree")
+    assert all_paths(tree) == {"main": 1, "main;leaf": 6000}
+    assert all_paths(tree, "self_ns") == {"main": 6000 * step, "main;leaf": 6000 * step}
 
 
 def test_ticks_are_converted_and_shifted(work):

@@ -56,30 +56,29 @@ static void push_frame(GArray *frames, uint32_t code) {
     g_array_append_val(frames, id);
 }
 
-static void open_context(StretchReader *reader, const Chunk *chunk) {
-    g_array_set_size(reader->frames, 0);
-    if (chunk->context_cut)
-        push_frame(reader->frames, LOST_FRAMES);
-    for (uint32_t i = 0; i < reader->events->context_count; i++)
-        push_frame(reader->frames, reader->events->codes[i]);
-    reader->can_continue = !chunk->context_cut;
+static void read_context(StretchReader *reader, const Chunk *chunk, Stretch *stretch) {
+    if (!stretch->continues) {
+        g_array_set_size(reader->frames, 0);
+        if (chunk->context_cut)
+            push_frame(reader->frames, LOST_FRAMES);
+        reader->can_continue = !chunk->context_cut;
+    }
+    for (uint32_t i = 0; i < reader->events->context_count; i++) {
+        uint32_t code = event_cursor_next(&stretch->cursor).code;
+        if (!stretch->continues)
+            push_frame(reader->frames, code);
+    }
 }
 
 /* A chunk lasts until the next one starts, and the last one as long as its thread. Nothing is known
  * of a gap, so a chunk before one ends with its last event. */
-static void set_end(const StretchReader *reader, size_t index, Stretch *stretch) {
-    const Stream *stream = reader->thread->stream;
-    Events *events = reader->events;
-    if (chunk_follows_without_gap(stream, index + 1)) {
-        stretch->end_ticks = stream_chunk(stream, index + 1)->start_ticks;
-        for (size_t i = events->count;
-             i > events->context_count && events->ticks[i - 1] > stretch->end_ticks; i--)
-            events->ticks[i - 1] = stretch->end_ticks;
-        return;
-    }
-    stretch->end_ticks = stretch->count ? stretch->ticks[stretch->count - 1] : stretch->start_ticks;
-    if (index + 1 == stream->chunks->len)
-        stretch->end_ticks = MAX(stretch->end_ticks, reader->thread->closing_ticks);
+static uint64_t end_of_chunk(const Thread *thread, size_t index, EventCursor cursor) {
+    const Stream *stream = thread->stream;
+    if (chunk_follows_without_gap(stream, index + 1))
+        return stream_chunk(stream, index + 1)->start_ticks;
+    while (cursor.slot < cursor.events->count)
+        event_cursor_next(&cursor);
+    return index + 1 == stream->chunks->len ? MAX(cursor.now, thread->closing_ticks) : cursor.now;
 }
 
 static bool read_chunk(StretchReader *reader, size_t index, Stretch *stretch) {
@@ -94,23 +93,17 @@ static bool read_chunk(StretchReader *reader, size_t index, Stretch *stretch) {
     }
     *stretch = (Stretch){.continues = reader->can_continue && !chunk_stands_alone(stream, index),
                          .start_ticks = chunk->start_ticks,
-                         .codes = events->codes + events->context_count,
-                         .ticks = events->ticks + events->context_count,
-                         .count = events->count - events->context_count};
-    if (!stretch->continues)
-        open_context(reader, chunk);
-    set_end(reader, index, stretch);
-    reader->end_ticks = stretch->end_ticks;
-    reader->last_event_ticks =
-        stretch->count ? stretch->ticks[stretch->count - 1] : stretch->start_ticks;
+                         .cut_ticks = UINT64_MAX,
+                         .cursor = event_cursor_new(events)};
+    read_context(reader, chunk, stretch);
+    reader->end_ticks = stretch->end_ticks = end_of_chunk(reader->thread, index, stretch->cursor);
+    reader->last_event_ticks = stretch->start_ticks;
     return true;
 }
 
-/* Drops the first event, and keeps its effect. */
-static void skip_event(GArray *frames, Stretch *stretch) {
-    uint32_t code = *stretch->codes++, operand = code & FT_OPERAND_MASK;
-    stretch->ticks++;
-    stretch->count--;
+/* Keeps the effect of an event that is dropped. */
+static void skip_event(GArray *frames, Stretch *stretch, uint32_t code) {
+    uint32_t operand = code & FT_OPERAND_MASK;
     FtEventKind kind = ft_code_kind(code);
     if (code == FT_EXIT || kind == FT_LEAVE) {
         if (frames->len && g_array_index(frames, uint32_t, frames->len - 1) != LOST_FRAMES)
@@ -124,28 +117,29 @@ static void skip_event(GArray *frames, Stretch *stretch) {
     }
 }
 
-static void postpone_events(StretchReader *reader, Stretch *stretch, uint64_t not_before) {
-    uint64_t *ticks = reader->events->ticks + (stretch->ticks - reader->events->ticks);
-    for (size_t i = 0; i < stretch->count && ticks[i] < not_before; i++)
-        ticks[i] = not_before;
-    stretch->start_ticks = MAX(stretch->start_ticks, not_before);
+static void skip_to_window(StretchReader *reader, Stretch *stretch) {
+    Stretch ahead = *stretch;
+    for (Event event; stretch_next_event(&ahead, &event) && event.ticks < reader->window.from;) {
+        skip_event(reader->frames, stretch, event.code);
+        stretch->cursor = ahead.cursor;
+        reader->last_event_ticks = event.ticks;
+    }
 }
 
 /* False if nothing of the stretch is inside the window. */
 static bool clip(StretchReader *reader, Stretch *stretch) {
     Window window = reader->window;
     if (!reader->in_window) {
-        while (stretch->count && stretch->ticks[0] < window.from)
-            skip_event(reader->frames, stretch);
+        skip_to_window(reader, stretch);
         if (stretch->end_ticks < window.from)
             return false;
         stretch->start_ticks = MAX(stretch->start_ticks, window.from);
         stretch->continues = false;
         reader->in_window = true;
     }
-    while (stretch->count && stretch->ticks[stretch->count - 1] >= window.to)
-        stretch->count--;
-    postpone_events(reader, stretch, window.not_before);
+    if (stretch->end_ticks >= window.to)
+        stretch->cut_ticks = window.to;
+    stretch->start_ticks = MAX(stretch->start_ticks, window.not_before);
     stretch->end_ticks = MAX(MIN(stretch->end_ticks, window.to), stretch->start_ticks);
     return true;
 }

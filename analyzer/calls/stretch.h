@@ -36,10 +36,19 @@ typedef struct {
     uint32_t weight_us; /* of the latest FT_WEIGHT, or 0 */
     uint64_t start_ticks;
     uint64_t end_ticks;
-    const uint32_t *codes;
-    const uint64_t *ticks; /* never falling, from `start_ticks` to `end_ticks` */
-    size_t count;
+    uint64_t cut_ticks; /* events from this time on are outside the window */
+    EventCursor cursor;
 } Stretch;
+
+/* False after the last. Times never fall, and go from `start_ticks` to `end_ticks`. */
+static inline bool stretch_next_event(Stretch *stretch, Event *event) {
+    if (stretch->cursor.slot == stretch->cursor.events->count)
+        return false;
+    *event = event_cursor_next(&stretch->cursor);
+    bool is_inside = event->ticks < stretch->cut_ticks;
+    event->ticks = CLAMP(event->ticks, stretch->start_ticks, stretch->end_ticks);
+    return is_inside;
+}
 
 typedef struct {
     const Thread *thread;
@@ -49,7 +58,7 @@ typedef struct {
     bool can_continue;         /* the previous chunk was read, and its frames go down to the root */
     GArray *frames;            /* up to date until the window starts */
     uint64_t end_ticks;        /* of the last chunk read */
-    uint64_t last_event_ticks; /* in that chunk, or its start */
+    uint64_t last_event_ticks; /* before the window, in that chunk; or its start */
     GByteArray *payload;
     Events *events;
 } StretchReader;

@@ -253,9 +253,9 @@ bool walk_thread(Walk *walk, const Thread *thread, Window window) {
     bool done = false;
     for (Stretch stretch; !done && stretch_reader_next(&walk->reader, &stretch);) {
         join_stretch(walk, &stretch);
-        for (size_t i = 0; i < stretch.count; i++) {
-            advance(walk, stretch.ticks[i]);
-            take_event(walk, stretch.codes[i]);
+        for (Event event; stretch_next_event(&stretch, &event);) {
+            advance(walk, event.ticks);
+            take_event(walk, event.code);
         }
         advance(walk, stretch.end_ticks);
         done = observer->done && observer->done(walk->data);

@@ -2,7 +2,7 @@ analyzer_sources += files(
   'bookmark.c',
   'builder.c',
   'line_costs.c',
-  'move_cache.c',
+  'phrase_cache.c',
   'profile.c',
   'recording.c',
   'sampled_leaves.c',

@@ -1,6 +1,6 @@
 #include "profile/tally_events.h"
 
-#include "profile/move_cache.h"
+#include "profile/phrase_cache.h"
 
 /* Each worker builds a tree of its own, so more of them would cost more memory than they save time.
  */
@@ -10,10 +10,11 @@ enum { MAX_WORKERS = 8, MIN_CHUNKS_PER_WORKER = 2, MAX_CALL_SITES = 128 };
 typedef struct {
     StretchReader reader;
     Tally tally;
-    MoveCache *moves;
+    PhraseCache *phrases;
     uint64_t events;
 
-    Position at;
+    uint32_t node;
+    uint64_t ticks;
     FtState state;
     uint64_t weight_ticks;
     bool sample_in_shim;
@@ -38,16 +39,16 @@ static const Process *process_of(const Worker *worker) {
 }
 
 static void add_to_child(Worker *worker, uint32_t code, uint64_t count, uint64_t ticks) {
-    uint32_t child = tally_child(&worker->tally, worker->at.node, code);
+    uint32_t child = tally_child(&worker->tally, worker->node, code);
     worker->tally.nodes[child].count += count;
     worker->tally.nodes[child].ticks += ticks;
 }
 
 static void advance(Worker *worker, uint64_t ticks) {
-    uint64_t elapsed = ticks - worker->at.ticks;
-    worker->at.ticks = ticks;
+    uint64_t elapsed = ticks - worker->ticks;
+    worker->ticks = ticks;
     if (worker->state == FT_STATE_RUNNING)
-        worker->tally.nodes[worker->at.node].ticks += elapsed;
+        worker->tally.nodes[worker->node].ticks += elapsed;
     else
         add_to_child(worker, ft_code(FT_STATE, worker->state), 0, elapsed);
 }
@@ -59,7 +60,7 @@ static void set_weight(Worker *worker, uint32_t weight_us) {
 }
 
 static void take_sample(Worker *worker, uint32_t id) {
-    add_to_child(worker, tally_sample_code(process_of(worker), id, worker->at.ticks), 1,
+    add_to_child(worker, tally_sample_code(process_of(worker), id, worker->ticks), 1,
                  worker->weight_ticks);
     worker->sample_in_shim = id == 0;
     worker->call_site_count = 0;
@@ -80,10 +81,10 @@ static void take_event(Worker *worker, uint32_t code) {
     FtEventKind kind = ft_code_kind(code);
     worker->events += kind == FT_ENTER;
     if (code == FT_EXIT || kind == FT_LEAVE) {
-        worker->at.node = tally_caller(&worker->tally, worker->at.node);
+        worker->node = tally_caller(&worker->tally, worker->node);
     } else if (kind == FT_ENTER || kind == FT_RESUME) {
-        worker->at.node = tally_child(&worker->tally, worker->at.node, frame_id(code));
-        worker->tally.nodes[worker->at.node].count += kind == FT_ENTER;
+        worker->node = tally_child(&worker->tally, worker->node, frame_id(code));
+        worker->tally.nodes[worker->node].count += kind == FT_ENTER;
     } else if (kind == FT_STATE) {
         worker->state = state_from_operand(operand);
     } else if (kind == FT_MARK) {
@@ -97,29 +98,33 @@ static void take_event(Worker *worker, uint32_t code) {
     }
 }
 
-static void take_stretch(Worker *worker, const Stretch *stretch) {
+static void take_phrases(Worker *worker, Stretch *stretch) {
+    EventCursor *cursor = &stretch->cursor;
+    if (worker->state != FT_STATE_RUNNING || !phrase_can_start(cursor) ||
+        cursor->now != worker->ticks)
+        return;
+    uint32_t first = cursor->slot;
+    worker->node = phrase_cache_take(worker->phrases, &worker->tally, worker->node, cursor,
+                                     stretch->end_ticks);
+    worker->ticks = cursor->now;
+    worker->events += cursor->slot - first;
+}
+
+static void take_stretch(Worker *worker, Stretch *stretch) {
     if (!stretch->continues) {
-        worker->at.node = 0;
+        worker->node = 0;
         for (size_t i = 0; i < stretch->frame_count; i++)
-            worker->at.node = tally_child(&worker->tally, worker->at.node, stretch->frames[i]);
+            worker->node = tally_child(&worker->tally, worker->node, stretch->frames[i]);
     }
-    worker->at.ticks = stretch->start_ticks;
+    worker->ticks = stretch->start_ticks;
     worker->state = stretch->state;
     worker->sample_in_shim = false;
     worker->call_site_count = 0;
     set_weight(worker, stretch->weight_us);
-    for (size_t i = 0; i < stretch->count; i++) {
-        if (worker->state == FT_STATE_RUNNING) {
-            size_t taken =
-                move_cache_take(worker->moves, &worker->tally, &worker->at, stretch->codes + i,
-                                stretch->ticks + i, stretch->count - i);
-            worker->events += taken;
-            i += taken;
-        }
-        if (i == stretch->count)
-            break;
-        advance(worker, stretch->ticks[i]);
-        take_event(worker, stretch->codes[i]);
+    for (Event event; stretch_next_event(stretch, &event);) {
+        advance(worker, event.ticks);
+        take_event(worker, event.code);
+        take_phrases(worker, stretch);
     }
     advance(worker, stretch->end_ticks);
 }
@@ -133,7 +138,7 @@ static void work(Workers *workers, Worker *worker) {
         if (workers->progress && worker == &workers->each[0] && done < workers->chunk_count)
             workers->progress((double)done / (double)workers->chunk_count);
     }
-    move_cache_flush(worker->moves, &worker->tally);
+    phrase_cache_flush(worker->phrases, &worker->tally);
 }
 
 static void work_in_pool(void *worker, void *data) {
@@ -162,9 +167,9 @@ void workers_report_progress(Workers *workers, ProgressFunc progress, size_t chu
 void workers_free(Workers *workers) {
     if (workers->pool)
         g_thread_pool_free(workers->pool, false, true);
-    for (size_t i = 0; i < MAX_WORKERS && workers->each[i].moves; i++) {
+    for (size_t i = 0; i < MAX_WORKERS && workers->each[i].phrases; i++) {
         stretch_reader_clear(&workers->each[i].reader);
-        move_cache_free(workers->each[i].moves);
+        phrase_cache_free(workers->each[i].phrases);
     }
     g_async_queue_unref(workers->finished);
     g_free(workers);
@@ -183,8 +188,8 @@ static size_t share_out(Workers *workers, const Thread *thread, Window window) {
         while (end < left.end && !chunk_stands_alone(thread->stream, end))
             end++;
         Worker *worker = &workers->each[used++];
-        if (!worker->moves)
-            *worker = (Worker){.reader = stretch_reader_new(), .moves = move_cache_new()};
+        if (!worker->phrases)
+            *worker = (Worker){.reader = stretch_reader_new(), .phrases = phrase_cache_new()};
         worker->tally = tally_new();
         worker->events = 0;
         stretch_reader_start(&worker->reader, thread, (ChunkRange){left.first, end}, window);

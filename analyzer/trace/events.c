@@ -2,100 +2,91 @@
 
 #include <lz4.h>
 
-enum { GROUP_SIZE = 64, WIDE_MARK = 0x10 };
+#define BITS_2(n) (n), (n) + 1, (n) + 1, (n) + 2
+#define BITS_4(n) BITS_2(n), BITS_2((n) + 1), BITS_2((n) + 1), BITS_2((n) + 2)
+#define BITS_6(n) BITS_4(n), BITS_4((n) + 1), BITS_4((n) + 1), BITS_4((n) + 2)
+const uint8_t bits_in_byte[256] = {BITS_6(0), BITS_6(1), BITS_6(1), BITS_6(2)};
 
-/* Where the columns of a packed chunk start. */
-typedef struct {
-    const uint8_t *flags;
-    const uint8_t *codes;
-    const uint8_t *wide;
-    const uint8_t *steps;
-} Columns;
+/* Loops of this fixed length are turned into vector instructions. */
+enum { GROUP_SIZE = 64 };
 
-/* Rebuilds whole times from their low halves. */
-typedef struct {
-    uint64_t epoch;
-    uint64_t now;
-} Timekeeper;
-
-static Timekeeper timekeeper_new(uint64_t start_ticks) {
-    return (Timekeeper){start_ticks & ~(uint64_t)UINT32_MAX, start_ticks};
+EventCursor event_cursor_new(const Events *events) {
+    return (EventCursor){.events = events,
+                         .code = events->codes,
+                         .wide_code = events->wide_codes,
+                         .long_step = events->long_steps,
+                         .reading = events->start_ticks >> 32 << 32,
+                         .now = events->start_ticks};
 }
 
-static inline uint64_t time_of_slot(Timekeeper *keeper, uint32_t code, uint32_t low_half) {
-    if (G_UNLIKELY(ft_code_kind(code) == FT_EPOCH)) {
-        uint64_t mask = (uint64_t)FT_OPERAND_MASK << 32;
-        keeper->epoch = (keeper->epoch & ~mask) | ((uint64_t)code << 32 & mask);
-    }
-    uint64_t ticks = keeper->epoch | low_half;
-    keeper->now = MAX(keeper->now, ticks);
-    return keeper->now;
+static void put_step(uint8_t *place, uint32_t step, uint32_t **long_steps) {
+    *place = (uint8_t)MIN(step, STEP_IS_LONG);
+    if (step >= STEP_IS_LONG)
+        *(*long_steps)++ = step;
 }
 
-static bool read_slots(Events *events, const FtEventsHeader *header, size_t size) {
-    const FtSlot *slots = (const FtSlot *)(header + 1);
-    Timekeeper keeper = timekeeper_new(header->start_ticks);
-    uint32_t i = 0;
+/* ---- Slots, as a live buffer has them ---- */
+
+static bool read_slots(Events *events, const FtSlot *slots, size_t size) {
+    uint16_t *codes = events->codes;
+    uint32_t *wide_codes = events->wide_codes, *long_steps = events->long_steps, i = 0;
     for (; i < size / sizeof *slots && ft_code_kind(slots[i].code) != FT_EMPTY; i++) {
         if (i == FT_MAX_SLOTS)
             return false;
-        events->codes[i] = slots[i].code;
-        if (i >= header->context_count)
-            events->ticks[i] = time_of_slot(&keeper, slots[i].code, slots[i].time);
+        uint32_t code = slots[i].code;
+        uint8_t *flags = &events->flags[i / 8];
+        *flags = (uint8_t)((i % 8 ? *flags : 0) | (code != FT_EXIT) << i % 8);
+        *codes = (uint16_t)MIN(code, FT_WIDE_CODE);
+        codes += code != FT_EXIT;
+        if (code >= FT_WIDE_CODE)
+            *wide_codes++ = code;
+        put_step(&events->steps[i], slots[i].time - (i ? slots[i - 1].time : 0), &long_steps);
     }
     events->count = i;
+    events->shift = 0;
     return true;
 }
 
-/* A loop of a fixed length, which the compiler turns into vector instructions. */
+/* ---- Packed columns ---- */
+
+static size_t count_flags(const Events *events) {
+    size_t whole = events->count / 8;
+    size_t count = bits_in_byte[events->flags[whole] & ((1 << events->count % 8) - 1)];
+    for (size_t i = 0; i < whole; i++)
+        count += bits_in_byte[events->flags[i]];
+    return count;
+}
+
+static size_t count_wide_codes(const uint16_t *codes, size_t count) {
+    size_t found = 0, i = 0;
+    for (; i + GROUP_SIZE <= count; i += GROUP_SIZE) {
+        uint16_t in_group = 0;
+        for (int k = 0; k < GROUP_SIZE; k++)
+            in_group += codes[i + k] == FT_WIDE_CODE;
+        found += in_group;
+    }
+    for (; i < count; i++)
+        found += codes[i] == FT_WIDE_CODE;
+    return found;
+}
+
+static bool unpack_codes(Events *events, const FtPackedEvents *packed, const uint8_t *column) {
+    size_t count = count_flags(events), size = count * sizeof *events->codes;
+    if (LZ4_decompress_safe((const char *)column, (char *)events->codes, (int)packed->codes_size,
+                            FT_MAX_SLOTS * sizeof *events->codes) != (int)size)
+        return false;
+    size_t wide_count = count_wide_codes(events->codes, count);
+    if (wide_count > packed->wide_count)
+        return false;
+    memcpy(events->wide_codes, column + packed->codes_size, wide_count * sizeof(uint32_t));
+    return true;
+}
+
 static void spread_group(uint8_t *restrict steps, const uint8_t *restrict pairs) {
-    for (int i = 0; i < GROUP_SIZE / 2; i++) {
+    for (size_t i = 0; i < GROUP_SIZE / 2; i++) {
         steps[2 * i] = pairs[i] & 0xF;
         steps[2 * i + 1] = pairs[i] >> 4;
     }
-}
-
-static void unpack_steps(Events *events, const uint8_t *pairs) {
-    uint32_t i = 0;
-    for (; i + GROUP_SIZE <= events->count; i += GROUP_SIZE)
-        spread_group(events->steps + i, pairs + i / 2);
-    for (; i < events->count; i++)
-        events->steps[i] = pairs[i / 2] >> i % 2 * 4 & 0xF;
-}
-
-/* The flags of the group of slots that starts at `first`. */
-static uint64_t flags_of_group(const uint8_t *flags, uint32_t first, uint32_t count) {
-    uint64_t bits = 0;
-    if (G_LIKELY(count - first >= GROUP_SIZE)) {
-        memcpy(&bits, flags + first / 8, sizeof bits);
-        return bits;
-    }
-    memcpy(&bits, flags + first / 8, (count - first + 7) / 8);
-    return bits & (((uint64_t)1 << (count - first)) - 1);
-}
-
-/* Also marks the steps of the wide codes, which may change the epoch. */
-static bool unpack_codes(Events *events, const FtPackedEvents *packed, const Columns *columns) {
-    int size = LZ4_decompress_safe((const char *)columns->codes, (char *)events->narrow_codes,
-                                   (int)packed->codes_size, sizeof events->narrow_codes);
-    const uint16_t *narrow = events->narrow_codes;
-    const uint8_t *wide = columns->wide;
-    memset(events->codes, FT_EXIT, events->count * sizeof *events->codes);
-    for (uint32_t group = 0; group < events->count; group += GROUP_SIZE) {
-        uint64_t flags = flags_of_group(columns->flags, group, events->count);
-        for (; flags; flags &= flags - 1) {
-            size_t i = group + (size_t)__builtin_ctzll(flags);
-            events->codes[i] = *narrow;
-            if (G_LIKELY(*narrow++ != FT_WIDE_CODE))
-                continue;
-            if (wide == columns->steps)
-                return false;
-            memcpy(&events->codes[i], wide, sizeof(uint32_t));
-            wide += sizeof(uint32_t);
-            events->steps[i] |= WIDE_MARK;
-        }
-    }
-    return (const char *)narrow - (const char *)events->narrow_codes == size;
 }
 
 static bool read_leb128(const uint8_t **at, const uint8_t *end, uint32_t *value) {
@@ -109,62 +100,45 @@ static bool read_leb128(const uint8_t **at, const uint8_t *end, uint32_t *value)
     return false;
 }
 
-/* The common case: adds up short steps from slot `first` on. Returns where it met anything else. */
-static uint32_t add_short_steps(Events *events, uint32_t first, uint32_t shift, uint64_t *now) {
-    uint64_t ticks = *now, unit = (uint64_t)1 << shift;
-    size_t i = first;
-    for (; events->steps[i] < FT_LONG_STEP; i++)
-        events->ticks[i] = ticks += events->steps[i] * unit;
-    *now = ticks;
-    return (uint32_t)i;
-}
+static bool unpack_steps(Events *events, const FtPackedEvents *packed, const uint8_t *pairs) {
+    uint32_t i = 0, step, *long_steps = events->long_steps;
+    for (; i + GROUP_SIZE <= events->count; i += GROUP_SIZE)
+        spread_group(events->steps + i, pairs + i / 2);
+    for (; i < events->count; i++)
+        events->steps[i] = pairs[i / 2] >> i % 2 * 4 & 0xF;
 
-static bool unpack_times(Events *events, const FtEventsHeader *header, const FtPackedEvents *packed,
-                         const uint8_t *long_steps) {
-    const uint8_t *end = long_steps + packed->long_size;
-    Timekeeper keeper = timekeeper_new(header->start_ticks);
-    uint32_t low_half = 0;
-    events->steps[packed->count] = WIDE_MARK; /* stops add_short_steps() */
-    for (uint32_t i = 0; i < packed->count;) {
-        uint32_t step = events->steps[i] & ~WIDE_MARK;
-        if (step == FT_LONG_STEP && !read_leb128(&long_steps, end, &step))
+    const uint8_t *rest = pairs + (events->count + 1) / 2, *rest_end = rest + packed->long_size;
+    uint8_t *at = events->steps, *end = at + events->count;
+    while ((at = memchr(at, FT_LONG_STEP, (size_t)(end - at)))) {
+        if (!read_leb128(&rest, rest_end, &step))
             return false;
-        low_half += step << packed->shift;
-        if (i++ < header->context_count)
-            continue;
-        events->ticks[i - 1] = time_of_slot(&keeper, events->codes[i - 1], low_half);
-        if (keeper.now == (keeper.epoch | low_half)) {
-            i = add_short_steps(events, i, packed->shift, &keeper.now);
-            low_half = (uint32_t)keeper.now;
-        }
+        put_step(at++, step, &long_steps);
     }
     return true;
 }
 
-static bool unpack_columns(Events *events, const FtEventsHeader *header, size_t size) {
-    const FtPackedEvents *packed = (const FtPackedEvents *)(header + 1);
+static bool unpack_columns(Events *events, const FtPackedEvents *packed, size_t size) {
     if (size < sizeof *packed || packed->count > FT_MAX_SLOTS || packed->shift >= 32)
         return false;
     uint64_t flags_size = (packed->count + 7) / 8, steps_size = (packed->count + 1) / 2;
-    uint64_t wide_size = (uint64_t)packed->wide_count * sizeof(uint32_t);
-    if (flags_size + packed->codes_size + wide_size + steps_size + packed->long_size >
-        size - sizeof *packed)
+    uint64_t all_codes_size = packed->codes_size + (uint64_t)packed->wide_count * sizeof(uint32_t);
+    if (flags_size + all_codes_size + steps_size + packed->long_size > size - sizeof *packed)
         return false;
-    Columns columns = {.flags = (const uint8_t *)(packed + 1)};
-    columns.codes = columns.flags + flags_size;
-    columns.wide = columns.codes + packed->codes_size;
-    columns.steps = columns.wide + wide_size;
+    const uint8_t *flags = (const uint8_t *)(packed + 1), *codes = flags + flags_size;
     events->count = packed->count;
-    unpack_steps(events, columns.steps);
-    return unpack_codes(events, packed, &columns) &&
-           unpack_times(events, header, packed, columns.steps + steps_size);
+    events->shift = packed->shift;
+    memcpy(events->flags, flags, flags_size);
+    return unpack_codes(events, packed, codes) &&
+           unpack_steps(events, packed, codes + all_codes_size);
 }
 
 bool events_unpack(Events *events, const Chunk *chunk, const void *payload) {
     const FtEventsHeader *header = payload;
+    const void *body = header + 1;
     size_t size = chunk->size - sizeof *header;
     events->context_count = header->context_count;
-    bool readable = chunk->header.kind == FT_CHUNK_EVENTS ? read_slots(events, header, size)
-                                                          : unpack_columns(events, header, size);
+    events->start_ticks = header->start_ticks;
+    bool readable = chunk->header.kind == FT_CHUNK_EVENTS ? read_slots(events, body, size)
+                                                          : unpack_columns(events, body, size);
     return readable && events->context_count <= events->count;
 }
