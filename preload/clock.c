@@ -63,14 +63,22 @@ FtClockSync clock_sync(void) {
     return best;
 }
 
-double clock_ticks_per_ns(FtClockSync now) {
-    return now.ns > origin.ns ? (double)(now.ticks - origin.ticks) / (double)(now.ns - origin.ns)
-                              : 1;
+enum { RATE_BITS = 24 };
+
+ClockRate clock_rate(FtClockSync now) {
+    uint64_t ticks = now.ticks - origin.ticks, ns = now.ns > origin.ns ? now.ns - origin.ns : 0;
+    for (; ticks >> (64 - RATE_BITS); ticks /= 2)
+        ns /= 2;
+    return (ClockRate){ns ? (ticks << RATE_BITS) / ns : 1 << RATE_BITS};
+}
+
+uint64_t clock_ticks_in(ClockRate rate, uint64_t ns) {
+    return (ns >> RATE_BITS) * rate.scaled + (ns % (1 << RATE_BITS) * rate.scaled >> RATE_BITS);
 }
 
 unsigned clock_spare_bits(FtClockSync now) {
     enum { STEP_NS = 4, MOST_BITS = 4 };
-    double ticks_per_step = clock_ticks_per_ns(now) * STEP_NS;
+    uint64_t ticks_per_step = clock_ticks_in(clock_rate(now), STEP_NS);
     unsigned bits = 0;
     while (bits < MOST_BITS && (2u << bits) <= ticks_per_step)
         bits++;

@@ -52,8 +52,15 @@ ALWAYS_INLINE uint64_t clock_ticks(void) {
 
 FtClockSync clock_sync(void);
 
-/* The clock's rate between the start of the run and `now`. */
-double clock_ticks_per_ns(FtClockSync now);
+/* Ticks in a nanosecond, as a fixed-point number. */
+typedef struct {
+    uint64_t scaled;
+} ClockRate;
+
+/* Between the start of the run and `now`. */
+ClockRate clock_rate(FtClockSync now);
+
+uint64_t clock_ticks_in(ClockRate rate, uint64_t ns);
 
 /* How many low bits of a reading can go while a step still stands for at most 4 ns. */
 unsigned clock_spare_bits(FtClockSync now);

@@ -92,7 +92,7 @@ bool process_begin(void) {
     }
     describe();
     calibration_describe();
-    log_min_ticks = (uint64_t)((double)settings.min_time_ns * clock_ticks_per_ns(clock_sync()));
+    log_min_ticks = clock_ticks_in(clock_rate(clock_sync()), settings.min_time_ns);
     __atomic_store_n(&fork_wiped.variant, choose_variant(), __ATOMIC_RELEASE);
     return true;
 }

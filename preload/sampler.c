@@ -38,7 +38,7 @@ static void add_self_time(Thread *thread, uint64_t ticks, bool in_tracer) {
 typedef struct {
     Thread *thread;
     FtClockSync now;
-    double ticks_per_ns;
+    ClockRate rate;
 } Drain;
 
 /* Running time waits for the next sample to say whose it is; time off the CPU is known exactly. */
@@ -71,8 +71,8 @@ static void use_perf_record(const PerfRecord *record, void *data) {
             note_loss();
         return;
     }
-    double ago = record->ns < drain->now.ns ? (double)(drain->now.ns - record->ns) : 0;
-    FtClockSync when = {drain->now.ticks - (uint64_t)(ago * drain->ticks_per_ns), record->ns};
+    uint64_t ago_ns = record->ns < drain->now.ns ? drain->now.ns - record->ns : 0;
+    FtClockSync when = {drain->now.ticks - clock_ticks_in(drain->rate, ago_ns), record->ns};
     pass_time(thread, when);
     thread->sampler.state = record->state;
     if (record->kind != PERF_SAMPLED)
@@ -93,8 +93,8 @@ static void use_perf_record(const PerfRecord *record, void *data) {
 }
 
 static void drain_ring(Thread *thread) {
-    Drain drain = {thread, clock_sync(), 0};
-    drain.ticks_per_ns = clock_ticks_per_ns(drain.now);
+    Drain drain = {.thread = thread, .now = clock_sync()};
+    drain.rate = clock_rate(drain.now);
     thread->seen = perf_ring_drain(thread->sampler.ring, use_perf_record, &drain);
     /* The thread is running now. If the ring overflowed, its last record says otherwise. */
     if (thread->sampler.state != FT_STATE_RUNNING && *thread->watch == thread->seen)
@@ -122,7 +122,7 @@ static void infer_switch(Thread *thread) {
     if (missed_ns > NOISE_NS)
         log_add_stretch(
             thread, after->waits == before.waits ? FT_STATE_PREEMPTED : FT_STATE_BLOCKED,
-            now.ticks - (uint64_t)((double)missed_ns * clock_ticks_per_ns(now)), now.ticks);
+            now.ticks - clock_ticks_in(clock_rate(now), (uint64_t)missed_ns), now.ticks);
 }
 
 void sampler_collect(Thread *thread, bool in_tracer) {
@@ -165,7 +165,7 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
         .pc = in_tracer ? 0 : pc,
         .last_return = slot && system_is_readable(slot) ? *(const uintptr_t *)slot : 0,
         .ticks = now.ticks,
-        .weight = (uint64_t)((double)weight_ns * clock_ticks_per_ns(now)),
+        .weight = clock_ticks_in(clock_rate(now), weight_ns),
     };
     if (!in_summary_mode() && !sites_paused())
         log_add_at(thread, ft_code(FT_WEIGHT, (uint32_t)(weight_ns / NS_PER_US)), now.ticks);

@@ -56,22 +56,21 @@ static bool is_word(const char *text, const char *word) {
 static bool read_quantity(const char *text, const Unit *units, uint64_t least, uint64_t most,
                           uint64_t *result) {
     const char *start = text + strspn(text, blanks), *cursor = start;
-    double number = (double)text_read_number(&cursor, 10);
+    uint64_t number = text_read_number(&cursor, 10), fraction = 0;
     if (cursor == start)
         return false;
-    if (*cursor == '.' && units != no_units) {
-        double place = 1;
-        for (cursor++; *cursor >= '0' && *cursor <= '9'; cursor++)
-            number += (*cursor - '0') * (place /= 10);
-    }
-    while (units->suffix && !is_word(cursor, units->suffix))
+    cursor += *cursor == '.' && units != no_units;
+    const char *decimals = cursor, *suffix = decimals + strspn(decimals, "0123456789");
+    while (units->suffix && !is_word(suffix, units->suffix))
         units++;
-    if (!units->suffix && (number > 0 || !is_word(cursor, "")))
+    if (!units->suffix && !is_word(start + strspn(start, "0."), ""))
         return false;
-    number = number * (double)units->factor + 0.5;
-    if (number < (double)least || number >= (double)most + 1)
+    for (const char *digit = suffix; digit-- > decimals;)
+        fraction = ((uint64_t)(*digit - '0') * units->factor + fraction) / 10;
+    if (__builtin_mul_overflow(number, units->factor, &number) ||
+        __builtin_add_overflow(number, fraction, &number) || number < least || number > most)
         return false;
-    *result = (uint64_t)number;
+    *result = number;
     return true;
 }
 

@@ -11,6 +11,10 @@
 
 void *__cxa_begin_catch(void *exception);
 
+/* These are NULL unless the program starts with a C++ runtime. */
+__attribute__((weak)) void __cxa_end_catch(void);
+__attribute__((weak)) void _Unwind_Resume(struct _Unwind_Exception *exception);
+
 enum { ENCODING_OMITTED = 0xFF, ENCODING_LEB128 = 1, ENCODING_32_BITS = 3 };
 
 /* What happens to an exception that comes out of one call. */
@@ -97,11 +101,24 @@ static uint32_t depth_in_handler(const Thread *thread, ExceptionTable function, 
     return depth;
 }
 
+#define RUNTIME_FUNCTIONS(each)                                                                    \
+    each(_Unwind_GetCFA) each(_Unwind_GetGR) each(_Unwind_GetIP)                                   \
+        each(_Unwind_GetLanguageSpecificData) each(_Unwind_GetRegionStart) each(_Unwind_SetIP)     \
+            each(__cxa_begin_catch)
+
+#define DEFINE_CACHE(name) static void *volatile original_##name;
+RUNTIME_FUNCTIONS(DEFINE_CACHE)
+
 #define RUNTIME(name, caller)                                                                      \
-    ({                                                                                             \
-        static void *volatile cache;                                                               \
-        (typeof(&(name)))original_for_caller(&cache, #name, caller);                               \
-    })
+    ((typeof(&(name)))original_for_caller(&original_##name, #name, caller))
+
+/* A lookup in the middle of an exception would clear the dlerror() that its handler may want. */
+__attribute__((constructor)) static void find_runtime(void) {
+#define FIND(name) original_find(&original_##name, #name);
+    if (__cxa_end_catch && _Unwind_Resume) {
+        RUNTIME_FUNCTIONS(FIND)
+    }
+}
 
 static void announce_landing(Thread *thread, struct _Unwind_Context *context, uintptr_t pad,
                              const void *caller) {
