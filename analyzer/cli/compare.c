@@ -1,6 +1,7 @@
 /* --compare: runs two commands in turn until it is clear whether the second is slower. */
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "cli/console.h"
@@ -9,8 +10,13 @@
 #include "compare/experiment.h"
 #include "output/option_values.h"
 #include "trace/error.h"
+#include "trace/units.h"
 
 enum { DEFAULT_SECONDS = 60, QUOTED_OUTPUT_BYTES = 1500 };
+
+/* A run counts as hung once it has outlasted all of these: a multiple of --max-time, a multiple of
+ * the longest run so far, and a time that even a quick program may need on a stalled machine. */
+enum { HUNG_MAX_TIMES = 2, HUNG_LONGEST_RUNS = 10, HUNG_LEAST_SECONDS = 10 };
 
 /* About what it costs to time one call and to read it back. */
 #define TRACED_CALL_NS 50.0
@@ -32,7 +38,7 @@ static OPTION_CALLBACK(set_time) {
 
 static const GOptionEntry compare_options[] = {
     VALUE_OPTION("runs", "N", set_runs, "--compare: run each at most N times"),
-    VALUE_OPTION("max-time", "TIME", set_time, "--compare: stop by then (default 60s)"),
+    VALUE_OPTION("max-time", "TIME", set_time, "--compare: time to spend (default 60s)"),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -46,6 +52,7 @@ typedef struct {
     GTimer *timer;
     double pair_began; /* seconds on the timer, like the next */
     double last_told;
+    double longest_run; /* in seconds */
 } Bench;
 
 static void bench_clear(Bench *bench) {
@@ -60,7 +67,6 @@ static void bench_clear(Bench *bench) {
     g_free(bench->log_path);
     g_strfreev(bench->environment);
     g_timer_destroy(bench->timer);
-    symbols_free(bench->symbols);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_clear)
 
@@ -77,6 +83,15 @@ static bool bench_prepare(Bench *bench, GError **error) {
 }
 
 /* ---- One run ---- */
+
+static double most_seconds(void) {
+    return (double)most_ns / 1e9;
+}
+
+static unsigned seconds_until_hung(const Bench *bench) {
+    double seconds = MAX(HUNG_MAX_TIMES * most_seconds(), HUNG_LONGEST_RUNS * bench->longest_run);
+    return (unsigned)CLAMP(ceil(seconds), HUNG_LEAST_SECONDS, G_MAXINT);
+}
 
 /* The end of what the command printed, introduced for a message. */
 static char *quote_output(int log) {
@@ -103,21 +118,41 @@ static bool check_run(const Bench *bench, Side side, int wait_status, int log, G
     return fail(error, "the %s command '%s' %s.%s", side_name(side), command, ending, output);
 }
 
-static bool record(const Bench *bench, Side side, GError **error) {
+static bool fail_as_hung(const Bench *bench, Side side, int log, GError **error) {
+    g_autofree char *output = quote_output(log);
+    return fail(error,
+                "the %s command '%s' had not ended after %u s, so it was killed with all that it "
+                "started.\nIf it is only slow, raise --max-time. If it hangs, `ftrace-analyze "
+                "--run --top --stacks -- PROGRAM` shows where.%s",
+                side_name(side), bench->invocation->operands[side], seconds_until_hung(bench),
+                output);
+}
+
+static bool run_command(Bench *bench, Side side, int log, GError **error) {
+    char *argv[] = {"/bin/sh", "-c", bench->invocation->operands[side], NULL};
+    Streams streams = {.no_input = true, .output = log, .errors = log};
+    Watchdog *watchdog = watchdog_new(seconds_until_hung(bench));
+    g_autoptr(GTimer) timer = g_timer_new();
+    int wait_status = 0;
+    bool started = launch_run(argv, bench->environment, streams, watchdog, &wait_status, error);
+    if (watchdog_finish(watchdog))
+        return fail_as_hung(bench, side, log, error);
+    bench->longest_run = fmax(bench->longest_run, g_timer_elapsed(timer, NULL));
+    return started && check_run(bench, side, wait_status, log, error);
+}
+
+static bool record(Bench *bench, Side side, GError **error) {
     g_remove(bench->trace_path);
     int log = open(bench->log_path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (log < 0)
         return fail(error, "cannot create %s: %s", bench->log_path, g_strerror(errno));
-    char *argv[] = {"/bin/sh", "-c", bench->invocation->operands[side], NULL};
-    int wait_status = 0;
-    bool recorded = launch_run(argv, bench->environment, log, &wait_status, error) &&
-                    check_run(bench, side, wait_status, log, error);
+    bool recorded = run_command(bench, side, log, error);
     close(log);
     return recorded;
 }
 
 static bool run_side(void *data, Side side, RunSet *set, GError **error) {
-    const Bench *bench = data;
+    Bench *bench = data;
     if (!record(bench, side, error))
         return false;
     const char *paths[] = {bench->trace_path, NULL};
@@ -128,10 +163,6 @@ static bool run_side(void *data, Side side, RunSet *set, GError **error) {
 }
 
 /* ---- The experiment ---- */
-
-static double most_seconds(void) {
-    return (double)most_ns / 1e9;
-}
 
 static void show_progress(Bench *bench, unsigned pairs, double seconds) {
     enum { SECONDS_BETWEEN_LINES = 10 };
@@ -196,10 +227,8 @@ static int run_compare(const Invocation *invocation, GError **error) {
         gate_prepare(invocation, "--compare 'BASE COMMAND' 'HEAD COMMAND', each in quotes", error);
     if (!budget)
         return EXIT_ERROR;
-    g_auto(Bench)
-        bench = {.invocation = invocation,
-                 .symbols = symbols_new((const char *const *)invocation->symbol_directories),
-                 .timer = g_timer_new()};
+    g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
+    g_auto(Bench) bench = {.invocation = invocation, .symbols = symbols, .timer = g_timer_new()};
     g_autoptr(Comparison) comparison =
         bench_prepare(&bench, error) ? conduct(&bench, budget, error) : NULL;
     console_progress(1);

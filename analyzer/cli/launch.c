@@ -124,20 +124,23 @@ int launch_wait(GPid pid) {
         sigaction(stop_signals[i], &handler, &previous[i]);
     mask_stop_signals(SIG_UNBLOCK);
     int wait_status = 0;
-    TEMP_FAILURE_RETRY(waitpid(pid, &wait_status, 0));
+    /* Any other child is an adopted orphan, whose end the program may be waiting to see. */
+    for (GPid ended = 0; ended != pid && ended != -1;)
+        ended = (GPid)TEMP_FAILURE_RETRY(wait(&wait_status));
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
         sigaction(stop_signals[i], &previous[i], NULL);
     return wait_status;
 }
 
-bool launch_run(char **argv, char **environment, int output_descriptor, int *wait_status,
-                GError **error) {
+bool launch_run(char **argv, char **environment, Streams streams, const Watchdog *watchdog,
+                int *wait_status, GError **error) {
     sigset_t original;
     pthread_sigmask(SIG_BLOCK, NULL, &original);
     mask_stop_signals(SIG_BLOCK);
     GPid pid = 0;
-    Streams streams = {output_descriptor >= 0, output_descriptor, output_descriptor};
     bool started = spawn(argv, environment, streams, &original, &pid, error);
+    if (started && watchdog)
+        watchdog_watch(watchdog, pid);
     if (started)
         *wait_status = launch_wait(pid);
     pthread_sigmask(SIG_SETMASK, &original, NULL);

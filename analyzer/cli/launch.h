@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "cli/watchdog.h"
+
 /* The libftrace.so that belongs to this executable, in the build tree or under any prefix. */
 char *launch_find_shim(GError **error);
 
@@ -12,12 +14,14 @@ char *launch_find_shim(GError **error);
  * of --mode, --sample and the like. */
 char **launch_environment(const char *trace_path, GError **error);
 
-/* With false and -1, a program has our stdin, stdout and stderr. */
+/* What a program gets in place of our stdin, stdout and stderr; -1 leaves it ours. */
 typedef struct {
     bool no_input;
     int output;
     int errors;
 } Streams;
+
+#define OUR_STREAMS ((Streams){false, -1, -1})
 
 /* Starts `argv`, found through PATH. */
 bool launch_start(char **argv, char **environment, Streams streams, GPid *pid, GError **error);
@@ -27,9 +31,9 @@ bool launch_start(char **argv, char **environment, Streams streams, GPid *pid, G
 int launch_wait(GPid pid);
 
 /* Both in one, with no moment between them in which a signal could end us and orphan the program.
- * If `output_descriptor` is not -1, its stdout and stderr go there and its stdin is empty. */
-bool launch_run(char **argv, char **environment, int output_descriptor, int *wait_status,
-                GError **error);
+ * `watchdog` may be NULL. */
+bool launch_run(char **argv, char **environment, Streams streams, const Watchdog *watchdog,
+                int *wait_status, GError **error);
 
 /* Whether a signal asked us to stop during any launch_wait(). */
 bool launch_was_interrupted(void);

@@ -15,6 +15,7 @@ cli_sources = files(
   'run.c',
   'shim_options.c',
   'top.c',
+  'watchdog.c',
   'watched_program.c',
 )
 cli_arguments = [

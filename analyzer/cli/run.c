@@ -82,7 +82,7 @@ char **run_environment(const char *path, GError **error) {
 
 static bool record(char **program, const char *path, int *wait_status, GError **error) {
     g_auto(GStrv) environment = run_environment(path, error);
-    return environment && launch_run(program, environment, -1, wait_status, error);
+    return environment && launch_run(program, environment, OUR_STREAMS, NULL, wait_status, error);
 }
 
 int run_and_report(const Arguments *arguments, GError **error) {

@@ -42,9 +42,8 @@ WatchedProgram *watched_program_start(char **argv, bool keep_off_terminal, GErro
         return NULL;
     WatchedProgram *program = g_new(WatchedProgram, 1);
     *program = (WatchedProgram){.name = argv[0], .old_traces = run_known_traces(path)};
-    if (keep_off_terminal
-            ? !start_off_terminal(program, argv, environment, error)
-            : !launch_start(argv, environment, (Streams){false, -1, -1}, &program->pid, error))
+    if (keep_off_terminal ? !start_off_terminal(program, argv, environment, error)
+                          : !launch_start(argv, environment, OUR_STREAMS, &program->pid, error))
         g_clear_pointer(&program, watched_program_free);
     return program;
 }
