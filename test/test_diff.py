@@ -283,7 +283,7 @@ class TestFormats:
     def test_markdown_table_survives_any_name(self, work):
         rows = [line for line in self.output(work, "markdown").splitlines() if line.startswith("|")]
         assert len(rows) == 2 + 1 + 7
-        assert {row.replace("\\|", "").count("|") for row in rows} == {8}
+        assert {row.replace("\\|", "").count("|") for row in rows} == {9}
 
     def test_csv(self, work):
         rows = list(csv.DictReader(io.StringIO(self.output(work, "csv"))))

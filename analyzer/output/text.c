@@ -154,20 +154,35 @@ static const char *line_end(const char *safe, unsigned width, bool strict) {
     return strict && limit > safe ? limit : strchrnul(limit, ' ');
 }
 
+/* The first line is indented by `indent`, and the others by twice that. */
+static void wrap(const Output *output, Style style, const char *safe, unsigned width,
+                 unsigned indent) {
+    const char *rest = safe;
+    do {
+        unsigned margin = MIN(rest == safe ? indent : 2 * indent, width - 1);
+        const char *end = line_end(rest, width - margin, output->width != 0);
+        g_autofree char *line = g_strndup(rest, end - rest);
+        fprintf(output->stream, "%*s", (int)margin, "");
+        text_put(output, style, line);
+        fputc('\n', output->stream);
+        rest = end + strspn(end, " ");
+    } while (*rest);
+}
+
 void text_paragraph(const Output *output, Style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *safe = format_safely(format, arguments);
     va_end(arguments);
-    unsigned width = text_paragraph_width(output);
-    const char *rest = safe;
-    do {
-        const char *end = line_end(rest, width, output->width != 0);
-        g_autofree char *line = g_strndup(rest, end - rest);
-        text_put(output, style, line);
-        fputc('\n', output->stream);
-        rest = end + strspn(end, " ");
-    } while (*rest);
+    wrap(output, style, safe, text_paragraph_width(output), 0);
+}
+
+void text_item(const Output *output, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *safe = format_safely(format, arguments);
+    va_end(arguments);
+    wrap(output, STYLE_PLAIN, safe, output->width ? output->width : G_MAXUINT, 2);
 }
 
 char *text_markdown(const char *text) {

@@ -37,10 +37,11 @@ void text_put(const Output *output, Style style, const char *safe);
 
 unsigned text_paragraph_width(const Output *output);
 
-/* Writes one line. Both make the result safe; a line is then cut to the width, a paragraph wrapped.
- */
+/* These make the result safe. A line is then cut to the width, and a paragraph wrapped. An item of
+ * a list is indented, and wrapped only where there is a width. */
 void text_line(const Output *output, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void text_paragraph(const Output *output, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void text_item(const Output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Any text as Markdown that shows just that text, also in a table cell: as prose, or as code. */
 char *text_markdown(const char *text);

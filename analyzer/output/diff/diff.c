@@ -4,6 +4,7 @@
 
 #include "output/diff/phrases.h"
 #include "output/table.h"
+#include "output/views/view.h"
 
 enum { READABLE_ROWS = 12, READABLE_NOTES = 8 };
 
@@ -87,13 +88,10 @@ static void write_data(const Output *output, const Comparison *comparison) {
 /* ---- For people: text and Markdown ---- */
 
 static const Column readable_columns[] = {
-    {.title = "verdict", .flags = COLUMN_LEFT},
-    {.title = "base", .drop_order = 1},
-    {.title = "head", .drop_order = 1},
-    {.title = "change"},
-    {.title = "95% interval", .drop_order = 2},
-    {.title = "calls", .drop_order = 3},
-    {.title = "function", .flags = COLUMN_ELASTIC},
+    {.title = "verdict", .flags = COLUMN_LEFT}, {.title = "base", .drop_order = 3},
+    {.title = "head", .drop_order = 3},         {.title = "change"},
+    {.title = "corrected", .drop_order = 1},    {.title = "limit", .drop_order = 4},
+    {.title = "calls", .drop_order = 2},        {.title = "function", .flags = COLUMN_ELASTIC},
 };
 
 static Style style_of(const Output *output, Verdict verdict) {
@@ -114,7 +112,7 @@ static char *calls_cell(const Change *change) {
 }
 
 static void write_readable_row(const Output *output, Table *table, const Change *change) {
-    g_autofree char *interval = phrase_interval(change);
+    g_autofree char *corrected = phrase_corrected(change);
     g_autofree char *calls = calls_cell(change);
     table_style(table, style_of(output, change->verdict));
     table_text(table, verdict_name(change->verdict));
@@ -124,8 +122,9 @@ static void write_readable_row(const Output *output, Table *table, const Change 
         else
             table_duration(table, change->ns[side]);
     }
-    table_text(table, phrase_difference(change, change->change_ns.estimate).text);
-    table_text(table, *interval ? interval : "unknown");
+    table_text(table, phrase_measured(change).text);
+    table_text(table, corrected);
+    table_text(table, phrase_limit(change).text);
     table_text(table, calls);
     if (change->function)
         table_function(table, change->function);
@@ -146,7 +145,7 @@ static void write_paragraph(const Output *output, Style style, const char *text)
 static void write_note(const Output *output, const char *subject, const char *remark,
                        const char *path) {
     if (output->format != FORMAT_MARKDOWN) {
-        text_line(output, STYLE_PLAIN, "  %s: %s", subject, remark);
+        text_item(output, "%s: %s", subject, remark);
         if (*path)
             text_line(output, STYLE_DIM, "    grew most at %s", path);
         return;
@@ -180,8 +179,9 @@ static bool has_other_reason(const Change *change) {
            !has_other_calls(change);
 }
 
-static const NoteList note_lists[] = {
-    {"Regressions:", is_regression},
+static const NoteList regressions = {"Regressions:", is_regression};
+
+static const NoteList lesser_notes[] = {
     {"Added and removed:", is_one_sided},
     {"Changed call counts:", has_other_calls},
     {"Notes:", has_other_reason},
@@ -206,15 +206,7 @@ static void write_notes(const Output *output, const Comparison *comparison, cons
                 format_count(count - most).text);
 }
 
-static void write_readable(const Output *output, const Comparison *comparison) {
-    bool is_markdown = output->format == FORMAT_MARKDOWN;
-    g_autofree char *verdict = phrase_verdict(comparison), *method = phrase_method(comparison);
-    fputs(is_markdown ? "### " : "", output->stream);
-    write_paragraph(output, style_of(output, comparison->verdict), verdict);
-    fputs(is_markdown ? "\n" : "", output->stream);
-    write_paragraph(output, STYLE_PLAIN, method);
-    fputc('\n', output->stream);
-
+static void write_changes(const Output *output, const Comparison *comparison) {
     size_t shown = MIN(comparison->changes->len, output_row_limit(output, READABLE_ROWS));
     Table *table =
         table_begin(output, NULL, NULL, readable_columns, G_N_ELEMENTS(readable_columns));
@@ -222,12 +214,25 @@ static void write_readable(const Output *output, const Comparison *comparison) {
     for (guint i = 0; i < shown; i++)
         write_readable_row(output, table, change_at(comparison, i));
     table_end(table);
+    fputc('\n', output->stream);
     if (shown < comparison->changes->len)
-        fprintf(output->stream, "%s%s more functions; --all shows them.\n", is_markdown ? "\n" : "",
-                format_count(comparison->changes->len - shown).text);
+        fprintf(output->stream, "%s; --all shows them.\n",
+                view_amount(comparison->changes->len - shown, "more function", NULL).text);
+    write_paragraph(output, STYLE_DIM, CORRECTED_LEGEND);
+}
 
-    for (size_t i = 0; i < G_N_ELEMENTS(note_lists); i++)
-        write_notes(output, comparison, &note_lists[i]);
+static void write_readable(const Output *output, const Comparison *comparison) {
+    bool is_markdown = output->format == FORMAT_MARKDOWN;
+    g_autofree char *verdict = phrase_verdict(comparison), *method = phrase_method(comparison);
+    fputs(is_markdown ? "### " : "", output->stream);
+    write_paragraph(output, style_of(output, comparison->verdict), verdict);
+    fputs(is_markdown ? "\n" : "", output->stream);
+    write_paragraph(output, STYLE_PLAIN, method);
+    write_notes(output, comparison, &regressions);
+    fputc('\n', output->stream);
+    write_changes(output, comparison);
+    for (size_t i = 0; i < G_N_ELEMENTS(lesser_notes); i++)
+        write_notes(output, comparison, &lesser_notes[i]);
     /* The reader of a pull request does not see stderr. */
     for (guint i = 0; is_markdown && i < comparison->warnings->len; i++) {
         fputs("\n> **Warning:** ", output->stream);

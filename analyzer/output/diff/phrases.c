@@ -6,24 +6,44 @@
 
 enum { LARGEST_USEFUL_RATIO = 10 };
 
-static bool suits_percentages(const Change *change) {
-    return change->presence == IN_BOTH && !change->mostly_hooks &&
-           fabs(change->change_ns.estimate) < LARGEST_USEFUL_RATIO * (double)change->ns[BASE];
+static double measured_ns(const Change *change) {
+    return (double)(change->ns[HEAD] - change->ns[BASE]);
 }
 
-Figure phrase_difference(const Change *change, double ns) {
-    Figure size = suits_percentages(change) ? format_percent(fabs(ns), (double)change->ns[BASE])
-                                            : format_duration(llround(fabs(ns)));
+static bool suits_percentages(const Change *change) {
+    double largest_ns = fmax(fabs(change->change_ns.estimate), measured_ns(change));
+    return change->presence == IN_BOTH && !change->mostly_hooks &&
+           largest_ns < LARGEST_USEFUL_RATIO * (double)change->ns[BASE];
+}
+
+static Figure size_of(const Change *change, double ns) {
+    return suits_percentages(change) ? format_percent(fabs(ns), (double)change->ns[BASE])
+                                     : format_duration(llround(fabs(ns)));
+}
+
+static Figure difference_of(const Change *change, double ns) {
     Figure figure = {""};
-    g_snprintf(figure.text, sizeof figure.text, "%c%s", ns < 0 ? '-' : '+', size.text);
+    g_snprintf(figure.text, sizeof figure.text, "%c%s", ns < 0 ? '-' : '+',
+               size_of(change, ns).text);
     return figure;
 }
 
-char *phrase_interval(const Change *change) {
-    if (!isfinite(change->change_ns.low))
-        return g_strdup("");
-    return g_strdup_printf("%s to %s", phrase_difference(change, change->change_ns.low).text,
-                           phrase_difference(change, change->change_ns.high).text);
+Figure phrase_measured(const Change *change) {
+    return difference_of(change, measured_ns(change));
+}
+
+char *phrase_corrected(const Change *change) {
+    const Interval *interval = &change->change_ns;
+    Figure estimate = difference_of(change, interval->estimate);
+    if (!isfinite(interval->high))
+        return g_strdup(estimate.text);
+    return g_strdup_printf("%s ±%s", estimate.text,
+                           size_of(change, interval->high - interval->estimate).text);
+}
+
+Figure phrase_limit(const Change *change) {
+    bool applies = isfinite(change->limit_ns) && change->presence == IN_BOTH;
+    return applies ? difference_of(change, change->limit_ns) : (Figure){"none"};
 }
 
 char *phrase_path(const Output *output, const Comparison *comparison, const Change *change) {
@@ -43,25 +63,36 @@ char *phrase_path(const Output *output, const Comparison *comparison, const Chan
     return g_string_free(path, FALSE);
 }
 
+static void append_reason(GString *text, const Change *change) {
+    if (*change->reason)
+        g_string_append_printf(text, "%s; ", change->reason);
+    else if (change->verdict == VERDICT_REGRESSION && change->presence == IN_BOTH)
+        g_string_append_printf(text, "time grew beyond its limit of %s; ",
+                               phrase_limit(change).text);
+}
+
+static void append_figures(GString *text, const Change *change) {
+    if (change->calls[BASE] != change->calls[HEAD])
+        g_string_append_printf(text, "%s to %s calls, ", format_count(change->calls[BASE]).text,
+                               format_count(change->calls[HEAD]).text);
+    Figure measured = phrase_measured(change);
+    g_string_append_printf(text, "%s to %s, %s", format_duration(change->ns[BASE]).text,
+                           format_duration(change->ns[HEAD]).text, measured.text);
+    g_autofree char *corrected = phrase_corrected(change);
+    if (strcmp(corrected, measured.text) != 0)
+        g_string_append_printf(text, " (corrected %s)", corrected);
+}
+
 char *phrase_change(const Change *change) {
     GString *text = g_string_new("");
-    if (change->presence == IN_BOTH) {
-        g_autofree char *interval = phrase_interval(change);
-        g_string_printf(text, "%s to %s, %s", format_duration(change->ns[BASE]).text,
-                        format_duration(change->ns[HEAD]).text,
-                        phrase_difference(change, change->change_ns.estimate).text);
-        if (*interval)
-            g_string_append_printf(text, " (%s)", interval);
-        if (change->calls[BASE] != change->calls[HEAD])
-            g_string_append_printf(text, ", %s to %s calls", format_count(change->calls[BASE]).text,
-                                   format_count(change->calls[HEAD]).text);
-    } else {
-        Side side = change->presence == ADDED ? HEAD : BASE;
-        g_string_printf(text, "%s, %s", side == HEAD ? "added" : "removed",
-                        format_duration(change->ns[side]).text);
-    }
-    g_string_append_printf(text, "%s%s.", *change->reason ? "; " : "", change->reason);
-    return g_string_free(text, FALSE);
+    append_reason(text, change);
+    Side side = change->presence == ADDED ? HEAD : BASE;
+    if (change->presence == IN_BOTH)
+        append_figures(text, change);
+    else
+        g_string_append_printf(text, "%s, %s", side == HEAD ? "added" : "removed",
+                               format_duration(change->ns[side]).text);
+    return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
 static unsigned count_verdicts(const Comparison *comparison, Verdict verdict) {

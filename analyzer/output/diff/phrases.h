@@ -8,17 +8,26 @@
 
 #define WHOLE_PROGRAM "whole program"
 
-/* A difference as a share of the base's time, "+10.2%", or as "+1.50 ms" where that says more. */
-Figure phrase_difference(const Change *change, double ns);
+/* What phrase_corrected() and phrase_limit() mean, for the foot of a table. */
+#define CORRECTED_LEGEND                                                                           \
+    "corrected: the change without the machine's drift, the tracer's cost of extra calls and "     \
+    "time that only moved, with its 95% margin. That is what is held against the limit."
 
-/* "+9.1% to +11.3%", or "" if the noise is unknown. */
-char *phrase_interval(const Change *change);
+/* The plain difference between the two times: "+10.2%" or, where that says more, "+1.50 ms". The
+ * next two use the same unit. */
+Figure phrase_measured(const Change *change);
+
+/* The estimate that is judged and its 95% margin, "+9.8% ±0.5%"; no margin if noise is unknown. */
+char *phrase_corrected(const Change *change);
+
+/* The growth that is tolerated, or "none". */
+Figure phrase_limit(const Change *change);
 
 /* The callers down to the node that grew most: "main > parse > next_token", or "". For people, a
  * long path loses its middle. */
 char *phrase_path(const Output *output, const Comparison *comparison, const Change *change);
 
-/* A sentence on one change: its times, interval, calls and reason. */
+/* A sentence on one change: the reason for its verdict, then its figures. */
 char *phrase_change(const Change *change);
 
 /* A sentence on the verdict. */

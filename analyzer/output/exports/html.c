@@ -228,7 +228,7 @@ static void write_verdicts(const Page *page, const Comparison *comparison) {
     json_begin_array(json, "functions");
     for (guint i = 0; i < comparison->changes->len; i++) {
         const Change *change = &g_array_index(comparison->changes, Change, i);
-        g_autofree char *interval = phrase_interval(change);
+        g_autofree char *corrected = phrase_corrected(change);
         g_autofree char *description = phrase_change(change);
         json_begin_object(json, NULL);
         json_integer(json, "function", labels_get(page->labels, change->function)->id);
@@ -236,8 +236,8 @@ static void write_verdicts(const Page *page, const Comparison *comparison) {
         json_integer(json, "base", change->ns[BASE]);
         json_integer(json, "head", change->ns[HEAD]);
         json_real(json, "change", change->change_ns.estimate);
-        write_text(page, "estimate", phrase_difference(change, change->change_ns.estimate).text);
-        write_text(page, "interval", interval);
+        write_text(page, "measured", phrase_measured(change).text);
+        write_text(page, "corrected", corrected);
         write_text(page, "description", description);
         json_end_object(json);
     }
@@ -255,7 +255,7 @@ void html_write_comparison(const Output *output, const Comparison *comparison) {
     const Change *total = &comparison->total;
     json_string(page.json, "Base", format_duration(total->ns[BASE]).text);
     json_string(page.json, "Head", format_duration(total->ns[HEAD]).text);
-    json_string(page.json, "Change", phrase_difference(total, total->change_ns.estimate).text);
+    json_string(page.json, "Change", phrase_measured(total).text);
     json_end_object(page.json);
 
     json_begin_array(page.json, "trees");

@@ -81,10 +81,11 @@ class VerdictTable extends Grid {
       },
       time("Base", "base"),
       time("Head", "head"),
-      numberColumn("Change", (row) => row.change, (row) => coloured(row, row.estimate)),
-      numberColumn("95% interval", null, (row) => row.interval, "190px"),
+      numberColumn("Change", (row) => row.head - row.base, (row) => coloured(row, row.measured)),
+      numberColumn("Corrected, ±95%", (row) => row.change, (row) => row.corrected, "190px"),
     ]);
-    this.hint = "Self time of each function. A heading sorts. Arrow keys move.";
+    this.hint = "Self times. Corrected leaves out drift, the cost of extra calls' hooks and " +
+      "moved time. Select a row for the reason.";
     this.verdicts = rows;
   }
 
