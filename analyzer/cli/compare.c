@@ -156,10 +156,15 @@ static bool run_side(void *data, Side side, RunSet *set, GError **error) {
     if (!record(bench, side, error))
         return false;
     const char *paths[] = {bench->trace_path, NULL};
-    if (gate_add_run(bench->invocation, bench->symbols, paths, NULL, set, error))
-        return true;
-    g_prefix_error(error, "in a run of the %s command: ", side_name(side));
-    return false;
+    if (!gate_add_run(bench->invocation, bench->symbols, paths, NULL, set, error)) {
+        g_prefix_error(error, "in a run of the %s command: ", side_name(side));
+        return false;
+    }
+    return run_set_at(set, set->runs->len - 1)->functions->len > 0 ||
+           fail(error,
+                "the %s command '%s' left no calls to compare: it was paused throughout, or "
+                "filters left out every call.",
+                side_name(side), bench->invocation->operands[side]);
 }
 
 /* ---- The experiment ---- */

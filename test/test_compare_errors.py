@@ -1,4 +1,4 @@
-"""--compare ends a command that hangs, with all that it started and nothing else."""
+"""--compare, with commands that hang, leave orphans or record no calls."""
 
 import os
 import select
@@ -39,3 +39,10 @@ def test_orphan_does_not_disturb_the_run(work, prelude):
     command = f"{prelude}; ./app 1"
     report = work.report("--compare", command, command, "--runs", "1", "--threshold", "none")
     assert report["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("options", [["--paused"], ["--exclude", "*"], ["--hide", "*"]])
+def test_run_without_calls_is_an_error(work, options):
+    work.compile("repeats.c")
+    result = work.analyze("--compare", "./app 1", "./app 1", *options, status=2)
+    assert "the base command './app 1' left no calls to compare" in result.stderr
