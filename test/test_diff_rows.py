@@ -52,3 +52,15 @@ def test_limit_explains_why_one_growth_fails_and_a_larger_one_passes(work):
     assert "read: time grew beyond its limit of +5.0%; 20.0 ms to 23.0 ms, +15.0%" in text
     log = row_of(text, "log")
     assert (log["verdict"], log["change"]) == ("pass", "+40.0%") and float(log["limit"][:-1]) > 40
+
+
+def test_runs_needed_are_those_of_the_likeliest_regression(work):
+    def head(run):
+        swing = (-1) ** run
+        return {"read": 30 + 4 * swing, "parse": 30 + 15 * swing}
+
+    write_sides(work, {"read": 20, "parse": 30}, head, runs=4, noise=0)
+    report = work.report("--diff", "base", "head", status=3)
+    needs = {row["name"]: row["runs_needed"] for row in report["functions"]}
+    assert report["runs_needed"] == needs["read"] < needs["parse"]
+    assert "read: probably slower" in work.analyze("--diff", "base", "head", status=3).stdout

@@ -157,18 +157,28 @@ static int compare_concern(const void *left, const void *right) {
     return strcmp(a->function->name, b->function->name);
 }
 
+/* A pass needs every doubt settled, but a regression only one. */
+static unsigned runs_to_verdict(const Comparison *comparison) {
+    unsigned for_all = 0, for_regression = G_MAXUINT;
+    for (guint i = 0; i <= comparison->changes->len; i++) {
+        const Change *change = comparison_row(comparison, i);
+        for_all = MAX(for_all, change->runs_needed);
+        if (change->runs_needed && change_is_probable_growth(change))
+            for_regression = MIN(for_regression, change->runs_needed);
+    }
+    return MIN(for_all, for_regression);
+}
+
 static void collect(Comparison *comparison, const Matching *matching) {
     comparison->total = matching->total->change;
     comparison->verdict = comparison->total.verdict;
-    comparison->runs_needed = comparison->total.runs_needed;
     for (guint i = 0; i < matching->matches->len; i++) {
         const Change *change = &((const Match *)matching->matches->pdata[i])->change;
         g_array_append_val(comparison->changes, *change);
         comparison->verdict = MAX(comparison->verdict, change->verdict);
-        comparison->runs_needed = MAX(comparison->runs_needed, change->runs_needed);
     }
-    if (comparison->verdict != VERDICT_INCONCLUSIVE)
-        comparison->runs_needed = 0;
+    if (comparison->verdict == VERDICT_INCONCLUSIVE)
+        comparison->runs_needed = runs_to_verdict(comparison);
     g_array_sort(comparison->changes, compare_concern);
 }
 

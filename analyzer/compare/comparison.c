@@ -21,6 +21,15 @@ void comparison_free(Comparison *comparison) {
     g_free(comparison);
 }
 
+const Change *comparison_row(const Comparison *comparison, guint row) {
+    return row ? &g_array_index(comparison->changes, Change, row - 1) : &comparison->total;
+}
+
+bool change_is_probable_growth(const Change *change) {
+    return change->verdict == VERDICT_INCONCLUSIVE &&
+           change->change_ns.estimate > change->limit_ns && change->change_ns.low > 0;
+}
+
 const char *verdict_name(Verdict verdict) {
     static const char *const names[] = {"pass", "improvement", "inconclusive", "regression"};
     return names[verdict];

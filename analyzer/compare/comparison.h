@@ -62,6 +62,12 @@ Comparison *comparison_new(void);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
+/* Row 0 is the whole program, and rows 1 to `changes->len` are the functions. */
+const Change *comparison_row(const Comparison *comparison, guint row);
+
+/* Whether an inconclusive change is more likely than not to become a regression. */
+bool change_is_probable_growth(const Change *change);
+
 /* "pass", "improvement", "inconclusive" or "regression". */
 const char *verdict_name(Verdict verdict);
 

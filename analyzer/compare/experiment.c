@@ -10,7 +10,7 @@ static double risk_of_look(unsigned look) {
 
 static bool is_probable_change(const Change *change) {
     if (change->verdict == VERDICT_INCONCLUSIVE)
-        return change->change_ns.estimate > change->limit_ns && change->change_ns.low > 0;
+        return change_is_probable_growth(change);
     return change->verdict == VERDICT_PASS && change->presence == IN_BOTH && !*change->reason &&
            change->change_ns.high < -change->limit_ns;
 }

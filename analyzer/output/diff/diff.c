@@ -175,8 +175,8 @@ static bool has_other_calls(const Change *change) {
 }
 
 static bool has_other_reason(const Change *change) {
-    return *change->reason && !is_regression(change) && !is_one_sided(change) &&
-           !has_other_calls(change);
+    return (*change->reason || change_is_probable_growth(change)) && !is_regression(change) &&
+           !is_one_sided(change) && !has_other_calls(change);
 }
 
 static const NoteList regressions = {"Regressions:", is_regression};
@@ -190,7 +190,7 @@ static const NoteList lesser_notes[] = {
 static void write_notes(const Output *output, const Comparison *comparison, const NoteList *list) {
     size_t count = 0, most = output_row_limit(output, READABLE_NOTES);
     for (guint i = 0; i <= comparison->changes->len; i++) {
-        const Change *change = i ? change_at(comparison, i - 1) : &comparison->total;
+        const Change *change = comparison_row(comparison, i);
         if (!list->takes(change) || count++ >= most)
             continue;
         if (count == 1)
@@ -210,9 +210,8 @@ static void write_changes(const Output *output, const Comparison *comparison) {
     size_t shown = MIN(comparison->changes->len, output_row_limit(output, READABLE_ROWS));
     Table *table =
         table_begin(output, NULL, NULL, readable_columns, G_N_ELEMENTS(readable_columns));
-    write_readable_row(output, table, &comparison->total);
-    for (guint i = 0; i < shown; i++)
-        write_readable_row(output, table, change_at(comparison, i));
+    for (guint i = 0; i <= shown; i++)
+        write_readable_row(output, table, comparison_row(comparison, i));
     table_end(table);
     fputc('\n', output->stream);
     if (shown < comparison->changes->len)

@@ -55,22 +55,19 @@ static void write_output(const Output *output, const char *element, const char *
 }
 
 void diff_write_junit(const Output *output, const Comparison *comparison) {
-    const Change *total = &comparison->total;
     guint count = MIN(comparison->changes->len, output_row_limit(output, 0));
     unsigned verdicts[VERDICT_REGRESSION + 1] = {0};
-    verdicts[total->verdict]++;
-    for (guint i = 0; i < count; i++)
-        verdicts[g_array_index(comparison->changes, Change, i).verdict]++;
+    for (guint i = 0; i <= count; i++)
+        verdicts[comparison_row(comparison, i)->verdict]++;
 
     fprintf(output->stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
             "  <testsuite name=\"ftrace\" tests=\"%u\" failures=\"%u\" errors=\"0\" skipped=\"%u\"",
             count + 1, verdicts[VERDICT_REGRESSION], verdicts[VERDICT_INCONCLUSIVE]);
-    write_seconds(output, total->ns[HEAD]);
+    write_seconds(output, comparison->total.ns[HEAD]);
     fputs(">\n", output->stream);
-    write_case(output, comparison, total);
-    for (guint i = 0; i < count; i++)
-        write_case(output, comparison, &g_array_index(comparison->changes, Change, i));
+    for (guint i = 0; i <= count; i++)
+        write_case(output, comparison, comparison_row(comparison, i));
 
     g_autofree char *verdict = phrase_verdict(comparison), *method = phrase_method(comparison);
     write_output(output, "system-out", (const char *[]){verdict, method}, 2);

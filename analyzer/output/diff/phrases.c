@@ -69,6 +69,8 @@ static void append_reason(GString *text, const Change *change) {
     else if (change->verdict == VERDICT_REGRESSION && change->presence == IN_BOTH)
         g_string_append_printf(text, "time grew beyond its limit of %s; ",
                                phrase_limit(change).text);
+    else if (change_is_probable_growth(change))
+        g_string_append(text, "probably slower, but not certain enough for an alarm; ");
 }
 
 static void append_figures(GString *text, const Change *change) {
@@ -142,8 +144,8 @@ static void append_remedy(GString *text, const Comparison *comparison) {
                               "settle it.");
     if (comparison->machine_allowance > 0)
         g_string_append_printf(text,
-                               " The sides did not take turns, so a change of up to %g%% may be "
-                               "the machine's; --compare rules that out.",
+                               " Without repeated runs in turn, as --compare makes them, a change "
+                               "of up to %g%% may be the machine's.",
                                100 * comparison->machine_allowance);
 }
 

@@ -104,7 +104,7 @@ function notes(fn) {
     fn.uncertain && "~ Its self time is too short to measure reliably.",
     fn.blocked + fn.preempted > 0 && `Over all threads it was blocked for ` +
       `${formatTime(fn.blocked)} and pre-empted for ${formatTime(fn.preempted)}.`,
-    fn.comparison && `Verdict: ${fn.comparison.verdict}. ${fn.comparison.description}`,
+    fn.comparison && `Verdict: ${fn.comparison.verdict}; ${fn.comparison.description}`,
   ].filter(Boolean).map((note) => element("p", "muted", note));
 }
 
