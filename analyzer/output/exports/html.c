@@ -146,6 +146,13 @@ static void write_facts(const Page *page, const Report *report) {
         json_string(json, "Threads", format_count(view_thread_count(profile)).text);
     if (*run->filters)
         write_text(page, "Recorded with", run->filters);
+    g_autofree char *selection = view_selection_text(report->selection);
+    if (*selection)
+        write_text(page, "Selected with", selection);
+    int64_t contention_ns = view_contention_ns(profile);
+    if (contention_ns)
+        json_string(json, "Busy machine: waiting for a CPU, included",
+                    format_duration(contention_ns).text);
     if (run->samples > 0)
         json_string(json, "Samples", format_count(run->samples).text);
     if (run->mode == FT_MODE_SUMMARY)

@@ -2,7 +2,7 @@
 #include "compare/saved_format.h"
 #include "output/exports/gzip.h"
 #include "output/json.h"
-#include "output/report.h"
+#include "output/views/view.h"
 
 typedef struct {
     FILE *stream;
@@ -97,6 +97,19 @@ static void write_details(Saver *saver, const Profile *profile) {
         write_record(saver, SAVED_WARNING, &profile->warnings->pdata[i]);
 }
 
+/* Nothing else in the file shows that it is not the whole run, as measured by default. */
+static void write_selection(const Saver *saver, const Selection *selection) {
+    g_autofree char *filters = view_selection_text(selection);
+    g_autofree char *options = g_strconcat(filters, selection->cpu_clock ? " --clock cpu" : "",
+                                           selection->raw ? " --raw" : "", NULL);
+    if (!*options)
+        return;
+    g_autofree char *warning = g_strdup_printf(
+        "this profile was saved with %s. Compare it only with runs that are selected alike.",
+        g_strchug(options));
+    write_record(saver, SAVED_WARNING, &warning);
+}
+
 static bool write_profile(Report *report, GError **error) {
     (void)error;
     const Profile *profile = report->profile;
@@ -108,6 +121,7 @@ static bool write_profile(Report *report, GError **error) {
         define(&saver, SAVED_MODULE, profile->modules->pdata[i]);
     write_tree(&saver, profile);
     write_details(&saver, profile);
+    write_selection(&saver, report->selection);
     write_record(&saver, SAVED_END, NULL);
     fclose(saver.stream);
     return true;

@@ -54,8 +54,10 @@ char *view_stack_text(const Output *output, const Function *const *frames, size_
 static char *describe_totals(const Report *report) {
     const Profile *profile = report->profile;
     GString *text = g_string_new(format_duration(view_whole_ns(profile)).text);
-    g_string_append_printf(text, "%s in %s", report->selection->cpu_clock ? " of CPU time" : "",
-                           view_amount(view_call_count(profile), "call", NULL).text);
+    g_string_append(text, report->selection->cpu_clock ? " of CPU time" : "");
+    uint64_t calls = view_call_count(profile);
+    if (calls || !profile->run.samples)
+        g_string_append_printf(text, " in %s", view_amount(calls, "call", NULL).text);
     uint64_t threads = view_thread_count(profile);
     if (threads > 1)
         g_string_append_printf(text, ", summed over %s", view_amount(threads, "thread", NULL).text);
@@ -90,7 +92,7 @@ static void append_patterns(GString *text, const char *option, char **patterns) 
     }
 }
 
-static char *describe_selection(const Selection *selection) {
+char *view_selection_text(const Selection *selection) {
     GString *text = g_string_new(NULL);
     append_patterns(text, "--focus", selection->focus);
     append_patterns(text, "--hide", selection->hide);
@@ -103,26 +105,30 @@ static char *describe_selection(const Selection *selection) {
         g_string_append_printf(text, " --to %s", format_duration(selection->to_ns).text);
     if (selection->fold_recursion)
         g_string_append(text, " --fold-recursion");
-    return g_string_free(text, FALSE);
+    return g_strchug(g_string_free(text, FALSE));
 }
 
-/* Without context-switch records, time spent waiting for a CPU hides in the functions' own. */
-static void write_contention(const Report *report) {
+int64_t view_contention_ns(const Profile *profile) {
     enum { LEAST_PERCENT = 10 };
     double waited_ns = 0, running_ns = 0;
-    for (guint i = 0; i < report->profile->threads->len; i++) {
-        const ThreadInfo *thread = report->profile->threads->pdata[i];
+    for (guint i = 0; i < profile->threads->len; i++) {
+        const ThreadInfo *thread = profile->threads->pdata[i];
         if (thread->preempted_ns >= 0 || thread->cpu_ns < 0)
             continue;
         waited_ns +=
             (double)CLAMP(thread->end_ns - thread->start_ns - thread->cpu_ns, 0, thread->waited_ns);
         running_ns += (double)thread->cpu_ns;
     }
-    if (waited_ns * 100 > (waited_ns + running_ns) * LEAST_PERCENT)
+    return waited_ns * 100 > (waited_ns + running_ns) * LEAST_PERCENT ? (int64_t)waited_ns : 0;
+}
+
+static void write_contention(const Report *report) {
+    int64_t waited_ns = view_contention_ns(report->profile);
+    if (waited_ns)
         text_paragraph(&report->output, STYLE_RED,
                        "The machine was busy: times include %s of waiting for a CPU. Record with "
                        "FTRACE_SWITCHES=1 and report with --clock cpu to leave that out.",
-                       format_duration((int64_t)waited_ns).text);
+                       format_duration(waited_ns).text);
 }
 
 static void write_run(const Report *report) {
@@ -145,9 +151,9 @@ static void write_run(const Report *report) {
                        view_source_name(run->sample_source));
     if (*run->filters)
         text_line(output, STYLE_PLAIN, "Recorded with %s", run->filters);
-    g_autofree char *selection = describe_selection(report->selection);
+    g_autofree char *selection = view_selection_text(report->selection);
     if (*selection)
-        text_line(output, STYLE_PLAIN, "Selected with%s", selection);
+        text_line(output, STYLE_PLAIN, "Selected with %s", selection);
     write_contention(report);
     if (run->lost_events || run->damaged)
         text_line(output, STYLE_RED, "Incomplete: %s",

@@ -277,8 +277,7 @@ static void write_data(Listing *listing, Json *json, const GArray *subjects) {
 static bool write_lines(Report *report, GError **error) {
     const Profile *profile = report->profile;
     if (!report->recording)
-        return fail(error,
-                    "--lines needs samples, and a saved profile has none. Give it the trace.");
+        return fail(error, "--lines does not read a saved profile. Give it the trace.");
     if (!profile->run.sample_source)
         return fail(error, "--lines needs samples, and this run was recorded without sampling. "
                            "Record it with FTRACE_SAMPLE=1000, or with --run --sample 1000.");

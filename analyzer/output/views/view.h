@@ -29,6 +29,13 @@ bool view_knows_waits(const Profile *profile);
 /* The title of a column of blocked or pre-empted time, or NULL if waiting is at most 1% of all. */
 const char *view_wait_title(const Report *report, const char *title);
 
+/* Without context-switch records, time spent waiting for a CPU hides in the functions' own. This is
+ * how much, or 0 if it is too little to mention. */
+int64_t view_contention_ns(const Profile *profile);
+
+/* The filters as options, "--focus parse --thread 12", or "". */
+char *view_selection_text(const Selection *selection);
+
 const char *view_source_name(FtSource source);
 
 /* "thread 4012 (worker, serve)" and "process 4010 (./app -v)". */
