@@ -32,3 +32,18 @@ def test_whole_saved_profile_has_no_such_warning(traced):
 def test_page_names_its_selection(traced):
     page = traced.analyze("--export", "html", "--hide", "emit").stdout
     assert '"Selected with":"--hide emit"' in page
+
+
+@pytest.mark.parametrize("name, advice", [("out.html", "--export html"), ("a.csv", "--format csv")])
+def test_text_under_another_formats_name_is_pointed_out(traced, name, advice):
+    assert f"Did you mean {advice}?" in traced.analyze("-o", name).stderr
+    assert "Did you mean" not in traced.analyze("-o", name, *advice.split()).stderr
+
+
+def test_name_cannot_add_a_line_to_a_warning(work):
+    trace = Trace()
+    thread = trace.process(exits=False).thread()
+    thread.enter("open\n::error::")
+    thread.leaf("parse", 1000)
+    trace.save(work / "trace.bin")
+    assert "open\\x0a::error::" in work.analyze().stderr

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/common_options.h"
+#include "cli/console.h"
 #include "cli/run.h"
 #include "cli/shim_options.h"
 #include "output/option_values.h"
@@ -293,6 +294,19 @@ static bool check_combination(const Arguments *arguments, GError **error) {
     return true;
 }
 
+/* "-o report.html" alone writes text, which is hardly what was meant. */
+static void warn_of_misleading_name(const Arguments *arguments) {
+    const OutputRequest *output = &arguments->invocation.output;
+    const char *dot = output->path ? strrchr(output->path, '.') : NULL;
+    if (!dot || arguments->invocation.export || output->format != FORMAT_TEXT)
+        return;
+    g_auto(GStrv) exports = export_names();
+    bool is_export = g_strv_contains((const char *const *)exports, dot + 1);
+    if (is_export || g_strv_contains((const char *[]){"json", "csv", NULL}, dot + 1))
+        console_message("warning: %s will hold plain text. Did you mean --%s %s?", output->path,
+                        is_export ? "export" : "format", dot + 1);
+}
+
 bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
     /* GLib would sometimes take the "--" away, and with it the start of the program's own words. */
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -309,6 +323,7 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
                     problem->domain == G_OPTION_ERROR ? ". See ftrace-analyze --help-all." : "");
     if (!arguments->view && !arguments->command && !arguments->invocation.export)
         arguments->view = all_views[0];
+    warn_of_misleading_name(arguments);
     return place_words(arguments, loose + 1, *word ? word + 1 : NULL, error) &&
            check_combination(arguments, error) && refuse_idle_options(arguments, ours, error);
 }

@@ -75,6 +75,8 @@ void console_message(const char *format, ...) {
 }
 
 void console_warnings(const GPtrArray *warnings) {
-    for (guint i = 0; i < warnings->len; i++)
-        console_message("warning: %s", (const char *)warnings->pdata[i]);
+    for (guint i = 0; i < warnings->len; i++) {
+        g_autofree char *one_line = text_safe(warnings->pdata[i]);
+        console_message("warning: %s", one_line);
+    }
 }
