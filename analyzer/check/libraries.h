@@ -10,8 +10,7 @@ typedef struct {
 } Libraries;
 
 /* Asks this system's loader, which follows run paths, LD_LIBRARY_PATH and its cache without running
- * any of the file's code. Fails if no trusted loader can read the file; the lists are then empty.
- */
+ * any of the file's code. Fails, with empty lists, if no trusted loader can read the file. */
 bool libraries_list(Libraries *libraries, const FileFacts *file, GError **error);
 void libraries_clear(Libraries *libraries);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Libraries, libraries_clear)

@@ -60,9 +60,9 @@ static GArray *list_dependent_options(const Arguments *arguments) {
     add_owner(lists, shim_options, "--", "run", arguments->run);
     for (const Writer *const *view = all_views; *view; view++)
         add_owner(lists, (*view)->options, "--", (*view)->name, *view == arguments->view);
-    for (const Writer *const *export = all_exports; *export; export ++)
-        add_owner(lists, (*export)->options, "--export ", (*export)->name,
-                  *export == arguments->invocation.export);
+    for (const Writer *const *writer = all_exports; *writer; writer++)
+        add_owner(lists, (*writer)->options, "--export ", (*writer)->name,
+                  *writer == arguments->invocation.export);
     for (const Command *const *command = all_commands; *command; command++) {
         bool active = *command == arguments->command;
         for (size_t i = 0; i < COMMAND_OPTION_LISTS; i++)
@@ -117,8 +117,8 @@ static OPTION_CALLBACK(choose_job) {
 
 static char **export_names(void) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const Writer *const *export = all_exports; *export; export ++)
-        g_strv_builder_add(names, (*export)->name);
+    for (const Writer *const *writer = all_exports; *writer; writer++)
+        g_strv_builder_add(names, (*writer)->name);
     return g_strv_builder_end(names);
 }
 
@@ -214,8 +214,8 @@ static void describe(GOptionContext *context) {
     g_option_context_set_summary(context, top->str);
 
     g_autoptr(GString) bottom = g_string_new("Export formats:\n");
-    for (const Writer *const *export = all_exports; *export; export ++)
-        g_string_append_printf(bottom, "  %-12s%s\n", (*export)->name, (*export)->summary);
+    for (const Writer *const *writer = all_exports; *writer; writer++)
+        g_string_append_printf(bottom, "  %-12s%s\n", (*writer)->name, (*writer)->summary);
     g_string_append_printf(bottom, "\n%s", examples);
     g_option_context_set_description(context, bottom->str);
 }

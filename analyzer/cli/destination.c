@@ -43,9 +43,9 @@ static void remove_on_signals(const char *path) {
 
 /* Without a usable pager, the results go straight to the terminal. */
 static void start_pager(Destination *destination) {
-    const char *command = g_getenv("PAGER");
+    const char *chosen = g_getenv("PAGER"), *command = chosen ? chosen : "less";
     g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(command ? command : "less", NULL, &words, NULL))
+    if (!g_shell_parse_argv(command, NULL, &words, NULL))
         return;
     g_autofree char *program = g_find_program_in_path(words[0]);
     if (!program)
@@ -53,7 +53,7 @@ static void start_pager(Destination *destination) {
     /* F: leave at once if it all fits; R: pass colours; X: leave the text on the screen. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", FALSE);
     environment = g_environ_setenv(environment, "LESSCHARSET", "utf-8", FALSE);
-    char *shell[] = {"/bin/sh", "-c", command ? (char *)command : "less", NULL};
+    char *shell[] = {"/bin/sh", "-c", (char *)command, NULL};
     int input = -1;
     if (!g_spawn_async_with_pipes(NULL, shell, environment, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
                                   &destination->pager, &input, NULL, NULL, NULL))

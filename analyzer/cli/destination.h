@@ -1,5 +1,4 @@
-/* Opens the place that results go to: stdout, a pager, or a file that appears whole or not at all.
- */
+/* Where results go: stdout, a pager, or a file that appears whole or not at all. */
 #ifndef CLI_DESTINATION_H
 #define CLI_DESTINATION_H
 

@@ -44,7 +44,7 @@ static bool check_invocation(const Invocation *invocation, const char *operands,
     if (!writer_for(invocation->export))
         return fail(error, "a comparison exports as html or svg, not as %s",
                     invocation->export->name);
-    return destination_check(&invocation->output, error);
+    return true;
 }
 
 Budget *gate_prepare(const Invocation *invocation, const char *operands, GError **error) {

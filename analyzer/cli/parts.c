@@ -1,5 +1,6 @@
 #include "cli/parts.h"
 
+#include "compare/merge.h"
 #include "output/views/view.h"
 #include "trace/error.h"
 
@@ -55,9 +56,7 @@ static void identify(Json *json, const Unit *unit) {
 
 static void adopt_warnings(Profile *whole, const Profile *part) {
     for (guint i = 0; i < part->warnings->len; i++)
-        if (!g_ptr_array_find_with_equal_func(whole->warnings, part->warnings->pdata[i],
-                                              g_str_equal, NULL))
-            g_ptr_array_add(whole->warnings, g_strdup(part->warnings->pdata[i]));
+        warnings_add(whole->warnings, "%s", (const char *)part->warnings->pdata[i]);
 }
 
 /* A unit that never ran the view's FUNCTION is passed over, and not counted in `written`. */

@@ -78,6 +78,11 @@ void json_end_array(Json *json) {
         yajl_gen_array_close(json->generator);
 }
 
+static void json_null(Json *json, const char *key) {
+    if (begin_value(json, key))
+        yajl_gen_null(json->generator);
+}
+
 void json_string(Json *json, const char *key, const char *text) {
     if (!text)
         json_null(json, key);
@@ -106,11 +111,6 @@ void json_number(Json *json, const char *key, const char *literal) {
 void json_bool(Json *json, const char *key, bool value) {
     if (begin_value(json, key))
         yajl_gen_bool(json->generator, value);
-}
-
-void json_null(Json *json, const char *key) {
-    if (begin_value(json, key))
-        yajl_gen_null(json->generator);
 }
 
 Json *json_begin_document(const Output *output) {

@@ -34,6 +34,5 @@ void json_integer(Json *json, const char *key, int64_t value);
 void json_real(Json *json, const char *key, double value);          /* null unless it is finite */
 void json_number(Json *json, const char *key, const char *literal); /* such as "12.345" */
 void json_bool(Json *json, const char *key, bool value);
-void json_null(Json *json, const char *key);
 
 #endif

@@ -8,8 +8,7 @@
 
 typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_JUNIT } Format;
 
-/* How much to show. Where nothing is asked for, text fits a screen or two and the rest is complete.
- */
+/* How much to show. By default, text fits a screen or two and the rest is complete. */
 typedef struct {
     bool all;            /* --all, or one of the two minimums: no default limit applies */
     unsigned limit;      /* --limit: rows, or 0 */

@@ -172,7 +172,8 @@ void table_text(Table *table, const char *text) {
     add_string(table, text, text_markdown);
 }
 
-void table_code(Table *table, const char *text) {
+/* In Markdown, a code span. */
+static void table_code(Table *table, const char *text) {
     add_string(table, text, text_markdown_code);
 }
 

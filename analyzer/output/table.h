@@ -34,7 +34,6 @@ void table_end(Table *table);
 bool table_is_for_people(const Table *table);
 
 void table_text(Table *table, const char *text);
-void table_code(Table *table, const char *text); /* in Markdown, a code span */
 void table_integer(Table *table, int64_t value); /* an id or a line number */
 void table_count(Table *table, uint64_t count);  /* for people, with commas */
 void table_duration(Table *table, int64_t ns);   /* for programs, in nanoseconds */

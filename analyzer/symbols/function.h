@@ -1,5 +1,4 @@
-/* What reports know of code: modules and named functions. Plain data, shared by every later stage.
- */
+/* What reports know of code: modules and named functions. Plain data, for every later stage. */
 #ifndef SYMBOLS_FUNCTION_H
 #define SYMBOLS_FUNCTION_H
 

@@ -129,10 +129,6 @@ void names_from_symbol(Function *function, bool in_ada_program, GStringChunk *st
     g_autofree char *stub =
         g_str_has_suffix(function->symbol, "@plt") ? g_strconcat(name, "@plt", NULL) : NULL;
     function->name = g_string_chunk_insert(strings, stub ? stub : name);
-    names_from_name(function, strings);
-}
-
-void names_from_name(Function *function, GStringChunk *strings) {
     function->short_name = function->qualified_name = function->name;
     if (!g_str_has_prefix(function->symbol, "_Z") || is_rust(function->symbol))
         return;

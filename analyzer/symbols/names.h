@@ -10,9 +10,6 @@
  * Ada's unit__name is also a fine C name, so it is decoded only `in_ada_program`. */
 void names_from_symbol(Function *function, bool in_ada_program, GStringChunk *strings);
 
-/* Derives `qualified_name` and `short_name` alone, for a function whose `name` is known already. */
-void names_from_name(Function *function, GStringChunk *strings);
-
 /* Whether only an Ada program would have this symbol. */
 bool symbol_is_ada(const char *symbol);
 

@@ -18,8 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
  * whose `name` is ignored. */
 const Module *symbols_module(Symbols *symbols, const Module *identity);
 
-/* A symbol that the trace carries. These win; a binary is opened only for what they leave unnamed.
- */
+/* A symbol that the trace carries. A binary is opened only for what these leave unnamed. */
 void symbols_add(Symbols *symbols, const Module *module, uint64_t offset, uint64_t size,
                  const char *symbol, const char *unit);
 
@@ -30,8 +29,7 @@ const Function *symbols_function(Symbols *symbols, const Module *module, uint64_
  * its own or a clone's (.cold, .isra.0), otherwise a FUNCTION_SAMPLED one. */
 const Function *symbols_function_around(Symbols *symbols, const Module *module, uint64_t offset);
 
-/* A function that has only a name, in a module that has no file: "[jit]", "[region]", "[unknown]".
- */
+/* A function with only a name, in a module without a file: "[jit]", "[region]", "[unknown]". */
 const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *module_name,
                               const char *name);
 

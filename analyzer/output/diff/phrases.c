@@ -55,12 +55,8 @@ char *phrase_path(const Output *output, const Comparison *comparison, const Chan
     for (uint32_t i = depth; i > 0; i--, node = profile_node(head, node->parent))
         frames[i - 1] = node->function;
 
-    if (!for_programs)
-        return view_stack_text(output, frames, depth);
-    GString *path = g_string_new("");
-    for (uint32_t i = 0; i < depth; i++)
-        g_string_append_printf(path, "%s%s", i ? " > " : "", frames[i]->name);
-    return g_string_free(path, FALSE);
+    static const Output unabridged = {.full_names = true, .pruning.all = true};
+    return view_stack_text(for_programs ? &unabridged : output, frames, depth);
 }
 
 static void append_reason(GString *text, const Change *change) {

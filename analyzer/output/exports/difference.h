@@ -8,8 +8,8 @@ typedef struct {
     /* The head's self time less the base's. Like the verdicts it leaves out the machine's drift:
      * the paths of a function add up to the estimate in its Change. */
     int64_t ns;
-    double
-        colour; /* from -1 for much faster to 1 for much slower; faint where the verdict is pass */
+    /* From -1 for much faster to 1 for much slower; faint where the verdict is pass. */
+    double colour;
 } PathChange;
 
 typedef struct {

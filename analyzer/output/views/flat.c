@@ -146,8 +146,7 @@ static Column latency_column(Field field, const char *key) {
     return (Column){.key = key, .title = field_names[field]};
 }
 
-/* Among sampled functions, the module says whether one is the program's, a library's or generated.
- */
+/* The module says whether a sampled function is the program's, a library's or generated. */
 static unsigned module_drop_order(const Profile *profile) {
     if (profile->run.samples > 0)
         return 1;

@@ -87,8 +87,7 @@ typedef struct {
     ReplayFunc function;
     void *data;
     bool ended;
-    bool lazy; /* most calls will prove too short, so a small one gets its frame only if it does not
-                */
+    bool lazy; /* a small call gets its frame only once it has proved long enough */
     const ThreadInfo *thread;
     uint64_t next_ordinal;
     guint next_large;
