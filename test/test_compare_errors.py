@@ -46,3 +46,12 @@ def test_run_without_calls_is_an_error(work, options):
     work.compile("repeats.c")
     result = work.analyze("--compare", "./app 1", "./app 1", *options, status=2)
     assert "the base command './app 1' left no calls to compare" in result.stderr
+
+
+def test_hide_may_name_a_function_of_one_side_but_not_of_none(work):
+    work.compile("repeats.c")
+    work.compile("repeats.c", "-Dstep=stride", output="renamed")
+    arguments = ["--compare", "./app 1", "./renamed 1", "--runs", "1", "--threshold", "none"]
+    rows = work.report(*arguments, "--hide", "step,stride")["functions"]
+    assert [row["name"] for row in rows] == ["main"]
+    assert "no function matches 'x'" in work.analyze(*arguments, "--hide", "x", status=2).stderr

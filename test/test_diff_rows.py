@@ -64,3 +64,11 @@ def test_runs_needed_are_those_of_the_likeliest_regression(work):
     needs = {row["name"]: row["runs_needed"] for row in report["functions"]}
     assert report["runs_needed"] == needs["read"] < needs["parse"]
     assert "read: probably slower" in work.analyze("--diff", "base", "head", status=3).stdout
+
+
+def test_hide_may_name_a_function_of_one_side_but_not_of_none(work):
+    write_sides(work, REST, {**REST, "main;read": 15, "main;read;fill": 5})
+    rows = work.report("--diff", "base", "head", "--hide", "fill,emit")["functions"]
+    assert {row["name"] for row in rows} == {"main", "read", "parse"}
+    assert "did you mean 'fill'" in \
+        work.analyze("--diff", "base", "head", "--hide", "emit,fil", status=2).stderr

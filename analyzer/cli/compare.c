@@ -215,7 +215,8 @@ static bool warm_up(Bench *bench, RunSet *const sets[SIDES], GError **error) {
 static Comparison *conduct(Bench *bench, const Budget *budget, GError **error) {
     g_autoptr(RunSet) base = run_set_new(), head = run_set_new();
     RunSet *const warm_ups[SIDES] = {base, head};
-    if (!warm_up(bench, warm_ups, error))
+    if (!warm_up(bench, warm_ups, error) ||
+        !gate_check_hidden(bench->invocation, bench->symbols, error))
         return NULL;
     bench->pair_began = g_timer_elapsed(bench->timer, NULL);
     if (2 * bench->pair_began <= most_seconds())

@@ -57,7 +57,8 @@ static int run_diff(const Invocation *invocation, GError **error) {
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
     g_autoptr(RunSet) base = run_set_new(), head = run_set_new();
     if (!read_side(invocation, symbols, invocation->operands[BASE], base, error) ||
-        !read_side(invocation, symbols, invocation->operands[HEAD], head, error))
+        !read_side(invocation, symbols, invocation->operands[HEAD], head, error) ||
+        !gate_check_hidden(invocation, symbols, error))
         return EXIT_ERROR;
     g_autoptr(Comparison) comparison =
         compare_runs((RunSet *[]){base, head}, budget, FALSE_ALARM_RISK);

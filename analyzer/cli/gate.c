@@ -1,5 +1,6 @@
 #include "cli/gate.h"
 
+#include "calls/function_match.h"
 #include "cli/console.h"
 #include "compare/sources.h"
 #include "output/diff/diff.h"
@@ -57,13 +58,41 @@ Budget *gate_prepare(const Invocation *invocation, const char *operands, GError 
     return ready ? g_steal_pointer(&budget) : NULL;
 }
 
+/* What --hide names may have been added or removed, and so be missing from this run. */
+static Profile *select_run(Sources *sources, Selection selection, GError **error) {
+    Profile *profile = sources_profile(sources, &selection, selection.hide ? NULL : error);
+    if (profile || !selection.hide)
+        return profile;
+    g_autoptr(Profile) whole = sources_profile(sources, &(Selection){0}, error);
+    if (!whole)
+        return NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **pattern = selection.hide; *pattern; pattern++) {
+        g_autoptr(GPtrArray) found = profile_find_functions(whole, *pattern, NULL);
+        if (found)
+            g_strv_builder_add(builder, *pattern);
+    }
+    g_auto(GStrv) present = g_strv_builder_end(builder);
+    selection.hide = *present ? present : NULL;
+    return sources_profile(sources, &selection, error);
+}
+
+bool gate_check_hidden(const Invocation *invocation, Symbols *symbols, GError **error) {
+    for (char **pattern = invocation->selection.hide; pattern && *pattern; pattern++) {
+        g_autoptr(GPtrArray) found =
+            functions_matching(symbols_functions(symbols), *pattern, error);
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
 bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *const *paths,
                   ProgressFunc progress, RunSet *set, GError **error) {
     if (!destination_spare_inputs(invocation->output.path, paths, error))
         return false;
     g_autoptr(Sources) sources = sources_open(paths, symbols, progress, error);
-    g_autoptr(Profile) profile =
-        sources ? sources_profile(sources, &invocation->selection, error) : NULL;
+    g_autoptr(Profile) profile = sources ? select_run(sources, invocation->selection, error) : NULL;
     if (!profile)
         return false;
     symbols_shorten_names(symbols);

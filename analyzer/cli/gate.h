@@ -15,6 +15,9 @@ Budget *gate_prepare(const Invocation *invocation, const char *operands, GError 
 bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *const *paths,
                   ProgressFunc progress, RunSet *set, GError **error);
 
+/* Once both sides have a run: fails if a pattern of --hide matches in neither. */
+bool gate_check_hidden(const Invocation *invocation, Symbols *symbols, GError **error);
+
 /* Writes the comparison, and returns the exit status. */
 int gate_conclude(const Invocation *invocation, const Comparison *comparison, GError **error);
 
