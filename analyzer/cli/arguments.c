@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/common_options.h"
+#include "cli/console.h"
 #include "cli/run.h"
 #include "cli/shim_options.h"
 #include "output/option_values.h"
@@ -59,9 +60,9 @@ static GArray *list_dependent_options(const Arguments *arguments) {
     add_owner(lists, shim_options, "--", "run", arguments->run);
     for (const Writer *const *view = all_views; *view; view++)
         add_owner(lists, (*view)->options, "--", (*view)->name, *view == arguments->view);
-    for (const Writer *const *export = all_exports; *export; export ++)
-        add_owner(lists, (*export)->options, "--export ", (*export)->name,
-                  *export == arguments->invocation.export);
+    for (const Writer *const *writer = all_exports; *writer; writer++)
+        add_owner(lists, (*writer)->options, "--export ", (*writer)->name,
+                  *writer == arguments->invocation.export);
     for (const Command *const *command = all_commands; *command; command++) {
         bool active = *command == arguments->command;
         for (size_t i = 0; i < COMMAND_OPTION_LISTS; i++)
@@ -116,8 +117,8 @@ static OPTION_CALLBACK(choose_job) {
 
 static char **export_names(void) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const Writer *const *export = all_exports; *export; export ++)
-        g_strv_builder_add(names, (*export)->name);
+    for (const Writer *const *writer = all_exports; *writer; writer++)
+        g_strv_builder_add(names, (*writer)->name);
     return g_strv_builder_end(names);
 }
 
@@ -213,8 +214,8 @@ static void describe(GOptionContext *context) {
     g_option_context_set_summary(context, top->str);
 
     g_autoptr(GString) bottom = g_string_new("Export formats:\n");
-    for (const Writer *const *export = all_exports; *export; export ++)
-        g_string_append_printf(bottom, "  %-12s%s\n", (*export)->name, (*export)->summary);
+    for (const Writer *const *writer = all_exports; *writer; writer++)
+        g_string_append_printf(bottom, "  %-12s%s\n", (*writer)->name, (*writer)->summary);
     g_string_append_printf(bottom, "\n%s", examples);
     g_option_context_set_description(context, bottom->str);
 }
@@ -293,6 +294,19 @@ static bool check_combination(const Arguments *arguments, GError **error) {
     return true;
 }
 
+/* "-o report.html" alone writes text, which is hardly what was meant. */
+static void warn_of_misleading_name(const Arguments *arguments) {
+    const OutputRequest *output = &arguments->invocation.output;
+    const char *dot = output->path ? strrchr(output->path, '.') : NULL;
+    if (!dot || arguments->invocation.export || output->format != FORMAT_TEXT)
+        return;
+    g_auto(GStrv) exports = export_names();
+    bool is_export = g_strv_contains((const char *const *)exports, dot + 1);
+    if (is_export || g_strv_contains((const char *[]){"json", "csv", NULL}, dot + 1))
+        console_message("warning: %s will hold plain text. Did you mean --%s %s?", output->path,
+                        is_export ? "export" : "format", dot + 1);
+}
+
 bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
     /* GLib would sometimes take the "--" away, and with it the start of the program's own words. */
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -309,6 +323,7 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
                     problem->domain == G_OPTION_ERROR ? ". See ftrace-analyze --help-all." : "");
     if (!arguments->view && !arguments->command && !arguments->invocation.export)
         arguments->view = all_views[0];
+    warn_of_misleading_name(arguments);
     return place_words(arguments, loose + 1, *word ? word + 1 : NULL, error) &&
            check_combination(arguments, error) && refuse_idle_options(arguments, ours, error);
 }
