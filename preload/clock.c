@@ -6,12 +6,12 @@ FtClock clock_in_use = FT_CLOCK_MONOTONIC;
 static FtClockSync origin;
 static int (*read_clock)(clockid_t id, struct timespec *now);
 
-/* Not the program's own clock_gettime(), which a test may have made to stand still. */
+/* libc's own: a test may have made the program's stand still, and a sanitizer watches its. */
 void clock_prepare(void) {
 #ifdef FTRACE_ARCHIVE
     read_clock = clock_gettime;
 #else
-    read_clock = (typeof(read_clock))dlsym(RTLD_NEXT, "clock_gettime");
+    read_clock = (typeof(read_clock))dlvsym(RTLD_NEXT, "clock_gettime", "GLIBC_2.17");
 #endif
 }
 

@@ -34,7 +34,7 @@ HOOK static void exit_slowly(void *function, void *call_site) {
 
 static __attribute__((noinline, cold)) void
 rewrite_top(void *function, void *call_site, uintptr_t site, uintptr_t sp, uint64_t value) {
-    stack_rewrite_top(own_thread,
+    stack_rewrite_top(own_thread(),
                       &(Frame){(uintptr_t)function, (uintptr_t)call_site, site, sp, value, 0});
 }
 

@@ -2,12 +2,12 @@ shim_sources = files(
   'api.c', 'calibrate.c', 'clock.c', 'cpu_timer.c', 'descriptor.c', 'elf_file.c', 'file.c',
   'hooks.c', 'log.c', 'modules.c', 'pack.c', 'parked.c', 'perf_map.c', 'perf_ring.c', 'process.c',
   'records.c', 'repair.c', 'run.c', 'sample.c', 'sampler.c', 'section.c', 'settings.c', 'sites.c',
-  'signal_stack.c', 'stack.c', 'system.c', 'table.c', 'text.c', 'thread.c', 'thread_record.c',
-  'tick.c', 'tree.c',
+  'signal_stack.c', 'stack.c', 'system.c', 'table.c', 'task.c', 'text.c', 'thread.c',
+  'thread_record.c', 'tick.c', 'tree.c',
 )
 wrapper_sources = files(
-  'wrappers/exceptions.c', 'wrappers/jumps.c', 'wrappers/libc.c', 'wrappers/original.c',
-  'wrappers/signals.c',
+  'wrappers/clone.c', 'wrappers/exceptions.c', 'wrappers/jumps.c', 'wrappers/libc.c',
+  'wrappers/original.c', 'wrappers/sanitizers.c', 'wrappers/signals.c',
 )
 
 # Always optimised, because the hooks and wrappers depend on tail calls; never sanitised or
@@ -22,7 +22,8 @@ shim_arguments += cc.get_supported_arguments('-fno-instrument-functions')
 shim = shared_library('ftrace', shim_sources, wrapper_sources,
   c_args: shim_arguments,
   link_args: ['-fno-sanitize=all', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic',
-              '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections'],
+              '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections',
+              '-Wl,--wrap=memcpy,--wrap=memmove,--wrap=mempcpy,--wrap=memset'],
   dependencies: dependency('liblz4', static: true),
   include_directories: shared_headers,
   gnu_symbol_visibility: 'hidden',

@@ -127,12 +127,13 @@ static void start_sampling(void) {
 }
 
 static void begin_child(void) {
+    task_forget_guests();
     /* An emulator may not have wiped it. If an earlier handler of the program made a call, we have
      * begun. */
     if (process_pid != SYSTEM_CALL(getpid)) {
         memset(&fork_wiped, 0, offsetof(ForkWiped, arena_left) + sizeof fork_wiped.arena_left);
-        if (own_thread)
-            sampler_disown(own_thread);
+        if (own_thread())
+            sampler_disown(own_thread());
     }
     start_sampling();
 }

@@ -7,6 +7,7 @@
 
 enum {
     WORD = sizeof(uintptr_t),
+    SMALLEST_PAGE = 4096,
     NEAR = 4096, /* frames further apart than this may be on different stacks */
     LARGE_GAP = 48 << 10,
     LARGEST_FRAME = 16 << 20, /* how far to look for a return address */
@@ -109,13 +110,16 @@ static bool holds_call_site(uint64_t address, const Frame *frame) {
 }
 
 /* Where the new frame keeps its return address: the end of the frame on x86, within it elsewhere.
- * The search stays inside that frame, as the address is sure to be there. */
+ * It may be nowhere: in a C++ coroutine, clang goes on passing that of the first call. */
 static uintptr_t find_return_slot(const Frame *frame) {
-    for (uint64_t slot = frame->sp; frame->call_site && slot < frame->sp + LARGEST_FRAME;
-         slot += WORD)
+    uintptr_t sp = (uintptr_t)frame->sp;
+    for (uintptr_t slot = sp; frame->call_site && slot - sp < LARGEST_FRAME; slot += WORD) {
+        if (slot % SMALLEST_PAGE == 0 && !system_is_readable(slot))
+            break;
         if (holds_call_site(slot, frame))
-            return (uintptr_t)slot;
-    return (uintptr_t)frame->sp;
+            return slot;
+    }
+    return sp;
 }
 
 static bool is_inlined_in(const Frame *host, const Frame *frame) {
@@ -132,6 +136,12 @@ static void close_earlier_entry(Thread *thread, const Frame *frame) {
         }
 }
 
+/* A dead frame may have been on a stack that is gone. */
+static bool is_readable_beside(uint64_t address, uintptr_t readable) {
+    return address / SMALLEST_PAGE == readable / SMALLEST_PAGE ||
+           system_is_readable((uintptr_t)address);
+}
+
 /* The frame at or below `from` that made this call directly, or that it is inlined in; or 0. */
 static uint32_t find_caller(const Thread *thread, uint32_t from, const Frame *frame,
                             uintptr_t slot) {
@@ -146,6 +156,7 @@ static uint32_t find_caller(const Thread *thread, uint32_t from, const Frame *fr
         bool recursion = at < stack_depth(thread) && candidate[1].call_site == frame->call_site;
         if (candidate->sp > slot && !recursion &&
             distance(frame_site(candidate), frame->call_site) < LARGEST_FUNCTION &&
+            is_readable_beside(candidate->sp - WORD, slot) &&
             holds_call_site(candidate->sp - WORD, frame))
             return at;
     }

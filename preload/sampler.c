@@ -55,20 +55,13 @@ static void pass_time(Thread *thread, FtClockSync until) {
     sampler->state_since = until.ticks;
 }
 
-static void note_loss(void) {
-    static bool noted;
-    if (!noted)
-        RECORD_TEXT(FT_RECORD_NOTE, "the kernel dropped some samples or context switches, so "
-                                    "sampled and blocked times may be too low");
-    noted = true;
-}
-
 static void use_perf_record(const PerfRecord *record, void *data) {
     const Drain *drain = data;
     Thread *thread = drain->thread;
     if (record->kind == PERF_LOST) {
         if (!in_summary_mode() || settings.sample_hz)
-            note_loss();
+            RECORD_NOTE_ONCE("the kernel dropped some samples or context switches, so sampled and "
+                             "blocked times may be too low");
         return;
     }
     uint64_t ago_ns = record->ns < drain->now.ns ? drain->now.ns - record->ns : 0;
@@ -181,21 +174,14 @@ static void on_timer(uintptr_t pc, uintptr_t sp) {
     thread_resume(thread, since);
 }
 
-static void note_small_signal_stack(void) {
-    static bool noted;
-    if (!noted)
-        RECORD_TEXT(FT_RECORD_NOTE, "a thread's alternate signal stack was too small for the "
-                                    "sampling timer, so the thread may lack samples");
-    noted = true;
-}
-
 void sampler_update_timer(Thread *thread) {
     Sampler *sampler = &thread->sampler;
     if (!sampler->timer.period_ns)
         return;
     bool has_room = signal_stack_update(&thread->signal_stack);
     if (!has_room)
-        note_small_signal_stack();
+        RECORD_NOTE_ONCE("a thread's alternate signal stack was too small for the sampling timer, "
+                         "so the thread may lack samples");
     if (has_room == sampler->timer_runs)
         return;
     sampler->timer_runs = has_room;
@@ -222,11 +208,11 @@ void sampler_before_jump(Thread *thread, uintptr_t sp, uintptr_t target) {
 static void describe(FtSource source, FtPurpose purpose, uint64_t period_ns) {
     static struct { uint32_t generation, source; } last[FT_PURPOSE_SWITCHES + 1];
     lock_acquire();
-    if (last[purpose].generation != own_thread->generation || last[purpose].source != source) {
+    if (last[purpose].generation != own_thread()->generation || last[purpose].source != source) {
         FtSamplingRecord record = {source, purpose, period_ns};
         RECORD(FT_RECORD_SAMPLING, record, NULL);
     }
-    last[purpose].generation = own_thread->generation;
+    last[purpose].generation = own_thread()->generation;
     last[purpose].source = source;
     lock_release();
 }

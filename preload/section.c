@@ -10,13 +10,9 @@ enum { ARENA_STEP = 256 * 1024, CACHE_LINE = 64 };
 ForkWiped fork_wiped;
 THREAD_LOCAL struct Thread *volatile active_thread;
 
-static THREAD_LOCAL struct {
-    unsigned depth;
-    unsigned lock_depth;
-    int saved_errno;
-    uint64_t saved_mask;
-    struct Thread *saved_thread;
-} section;
+static Section *own_section(void) {
+    return &task_current()->section;
+}
 
 /* A program may recover from overflowing its stack, but only while SIGSEGV is not blocked. */
 static __attribute__((noinline)) void probe_stack(void) {
@@ -27,45 +23,48 @@ static __attribute__((noinline)) void probe_stack(void) {
 }
 
 void section_begin(void) {
-    if (section.depth == 0) {
+    Section *section = own_section();
+    if (section->depth == 0) {
         probe_stack();
-        /* A handler may run a whole section before the mask takes effect: keep nothing until then.
-         */
+        /* A handler may run a whole section before the mask takes effect: keep nothing yet. */
         const uint64_t all = UINT64_MAX;
         uint64_t mask = 0;
         SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all);
-        section.saved_mask = mask;
-        section.saved_errno = errno;
-        section.saved_thread = active_thread;
+        section->saved_mask = mask;
+        section->saved_errno = errno;
+        section->saved_thread = active_thread;
         active_thread = NULL;
     }
-    section.depth++;
+    section->depth++;
 }
 
 void section_end(void) {
-    if (--section.depth > 0)
+    Section *section = own_section();
+    if (--section->depth > 0)
         return;
-    const uint64_t mask = section.saved_mask;
-    errno = section.saved_errno;
-    active_thread = section.saved_thread;
+    const uint64_t mask = section->saved_mask;
+    if (!task_is_crowded()) { /* or these are another task's too */
+        errno = section->saved_errno;
+        active_thread = section->saved_thread;
+    }
     SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 unsigned section_depth(void) {
-    return section.depth;
+    return own_section()->depth;
 }
 
 void section_activate(struct Thread *thread) {
-    section.saved_thread = thread;
+    own_section()->saved_thread = thread;
 }
 
 void section_unblock(uint64_t signals) {
-    section.saved_mask &= ~signals;
+    own_section()->saved_mask &= ~signals;
 }
 
 void lock_acquire(void) {
     uint32_t expected = 0;
-    if (section.lock_depth++ > 0 ||
+    if (own_section()->lock_depth++ > 0 ||
         __atomic_compare_exchange_n(&fork_wiped.lock, &expected, 1, false, __ATOMIC_ACQUIRE,
                                     __ATOMIC_RELAXED))
         return;
@@ -74,7 +73,7 @@ void lock_acquire(void) {
 }
 
 void lock_release(void) {
-    if (--section.lock_depth == 0 &&
+    if (--own_section()->lock_depth == 0 &&
         __atomic_exchange_n(&fork_wiped.lock, 0, __ATOMIC_RELEASE) == 2)
         SYSTEM_CALL(futex, &fork_wiped.lock, FUTEX_WAKE_PRIVATE, 1);
 }

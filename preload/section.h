@@ -2,7 +2,7 @@
 #ifndef PRELOAD_SECTION_H
 #define PRELOAD_SECTION_H
 
-#include "system.h"
+#include "task.h"
 
 /* Which build of the hooks this process runs. */
 typedef enum {

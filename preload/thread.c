@@ -7,7 +7,7 @@
 #include "clock.h"
 #include "log.h"
 #include "process.h"
-
+#include "records.h"
 #include "sampler.h"
 #include "settings.h"
 #include "sites.h"
@@ -17,8 +17,6 @@
 
 /* So many ended threads keep their own tree or ring; beyond that, new threads take their place. */
 enum { ENDED_THREADS_KEPT = 64, REAPING_ATTEMPTS = 4 };
-
-THREAD_LOCAL Thread *own_thread;
 
 typedef struct {
     Thread *first, *last;
@@ -92,7 +90,7 @@ static Thread *reap(void) {
 /* A forked child keeps its Thread where it is, as a hook that a signal interrupted may be using it.
  */
 static bool renew(Thread *thread, uintptr_t sp) {
-    bool inherited = thread == own_thread;
+    bool inherited = thread == own_thread();
     *thread = (Thread){
         .frames = thread->frames,
         .frames_limit = thread->frames_limit,
@@ -115,22 +113,25 @@ static bool renew(Thread *thread, uintptr_t sp) {
 }
 
 static Thread *attach(uintptr_t sp) {
-    static THREAD_LOCAL bool refused;
-    Thread *thread = own_thread;
+    Task *task = task_current();
+    Thread *thread = task->thread;
     bool inherited = thread != NULL;
     uint32_t inherited_depth = inherited ? stack_depth(thread) : 0;
     if (inherited)
         sampler_disown(thread);
     lock_acquire();
-    bool ready = process_begin() && !refused &&
+    bool ready = process_begin() && !task->refused &&
                  (thread || (thread = reap()) || (thread = arena_allocate(sizeof *thread))) &&
                  renew(thread, sp);
     lock_release();
-    own_thread = ready ? thread : NULL;
-    refused = !ready;
+    task->thread = ready ? thread : NULL;
+    task->refused = !ready;
     if (!ready)
         return NULL;
-    if (has_end_key)
+    if (task_is_guest(task))
+        RECORD_NOTE_ONCE("a task from clone() shared its parent's thread-local storage; calls were "
+                         "slow to record while it ran, so their times are too high");
+    else if (has_end_key)
         pthread_setspecific(end_key, thread);
     if (thread->index == 1 && !inherited)
         calibrate();
@@ -164,10 +165,14 @@ static bool is_current(const Thread *thread) {
 }
 
 static Thread *activate(uintptr_t sp) {
-    if (section_depth() > 0 || fork_wiped.variant == VARIANT_OFF)
+    const Task *task = task_current();
+    Thread *thread = task->thread;
+    if (task->section.depth > 0 || fork_wiped.variant == VARIANT_OFF)
         return NULL;
+    if (task_is_crowded() && is_current(thread) && !thread->closed && !thread->vfork.pending)
+        return thread;
     section_begin();
-    Thread *thread = is_current(own_thread) ? own_thread : attach(sp);
+    thread = is_current(task->thread) ? task->thread : attach(sp);
     if (thread && thread->closed) {
         thread->closed = false;
         log_reopen(thread);
@@ -192,11 +197,10 @@ Thread *thread_for_event(uintptr_t sp) {
 }
 
 Thread *thread_for_jump(uintptr_t sp) {
-    return own_thread ? thread_for_event(sp) : NULL;
+    return own_thread() ? thread_for_event(sp) : NULL;
 }
 
-static void end_thread(void *unused) {
-    (void)unused;
+void thread_end(void) {
     Thread *thread = thread_for_jump(0);
     if (!thread || thread->ended)
         return;
@@ -212,6 +216,11 @@ static void end_thread(void *unused) {
     section_end();
 }
 
+static void end_thread(void *unused) {
+    (void)unused;
+    thread_end();
+}
+
 void threads_prepare(void) {
     /* Setting one of the first keys allocates nothing. */
     enum { KEYS_WITHOUT_MALLOC = 32 };
@@ -223,8 +232,8 @@ void threads_begin(void) {
 }
 
 static void finish(Thread *thread) {
-    bool quiet = thread == own_thread || (thread->ended && is_dead(thread));
-    if (thread == own_thread) {
+    bool quiet = thread == own_thread() || (thread->ended && is_dead(thread));
+    if (thread == own_thread()) {
         sampler_stop(thread);
         section_activate(NULL);
     }

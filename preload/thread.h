@@ -119,9 +119,9 @@ typedef struct Thread {
     struct Thread *next, *previous;
 } Thread;
 
-/* The calling thread, once it has been set up. After a fork it is the parent's, until it is again.
- */
-extern THREAD_LOCAL Thread *own_thread;
+static inline Thread *own_thread(void) {
+    return task_current()->thread;
+}
 
 /* The calling thread, set up if need be, and with its stack, log and samples up to date; NULL if
  * this call is not to be recorded. */
@@ -129,6 +129,9 @@ Thread *thread_for_event(uintptr_t sp);
 
 /* The same, but NULL if the thread has no frames that a jump could matter to. */
 Thread *thread_for_jump(uintptr_t sp);
+
+/* Closes the calling thread's frames, as it ends. */
+void thread_end(void);
 
 /* A vfork child is about to borrow the thread, and will leave frames behind. */
 void thread_expect_vfork(Thread *thread);

@@ -19,9 +19,9 @@ static bool read_task_file(const Thread *thread, const char *name, char *text, s
 /* Returns whether it has changed. */
 static bool update_name(Thread *thread) {
     char name[sizeof thread->name + 1] = "";
-    bool known = thread == own_thread ? SYSTEM_CALL(prctl, PR_GET_NAME, name) == 0
-                                      : read_task_file(thread, "comm", name, sizeof name);
-    if (thread != own_thread)
+    bool known = thread == own_thread() ? SYSTEM_CALL(prctl, PR_GET_NAME, name) == 0
+                                        : read_task_file(thread, "comm", name, sizeof name);
+    if (thread != own_thread())
         name[strcspn(name, "\n")] = '\0';
     if (!known || strcmp(name, thread->name) == 0)
         return false;
@@ -61,6 +61,6 @@ void thread_describe(Thread *thread, FtThreadPhase phase) {
 }
 
 void thread_check_name(Thread *thread) {
-    if (thread == own_thread && update_name(thread))
+    if (thread == own_thread() && update_name(thread))
         thread_describe(thread, FT_THREAD_RUNNING);
 }

@@ -112,9 +112,3 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     cpu_timer_reclaim_signal();
     return result;
 }
-
-/* AddressSanitizer refuses to start behind a preloaded library, for fear that it replaces malloc.
- */
-EXPORTED const char *__asan_default_options(void) {
-    return "verify_asan_link_order=0";
-}
