@@ -31,6 +31,12 @@ typedef struct {
     uint32_t hash;
 } PerfMapPosition;
 
+/* A place among a thread's events, which is the same in a live chunk and in its packed twin. */
+typedef struct {
+    uint32_t sequence;
+    uint32_t slot;
+} EventPosition;
+
 typedef struct Process Process;
 
 typedef struct {
@@ -43,6 +49,8 @@ typedef struct {
     uint64_t closing_ticks; /* when its open frames end: earlier, if its last events may be lost */
     uint64_t last_event_ticks;
     uint64_t surveyed_extent; /* the number and size of its last chunk, when that was read */
+    EventPosition events_end;
+    EventPosition first_new_event; /* `events_end` before the latest update */
     bool ended;
     bool entry_known;
     uint64_t last_cpu_ns; /* the last reading of its CPU clock */

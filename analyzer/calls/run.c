@@ -63,6 +63,7 @@ static bool stream_has_changed(Thread *thread) {
 }
 
 static uint64_t survey_events(Thread *thread, StretchReader *reader) {
+    thread->first_new_event = thread->events_end;
     if (!stream_has_changed(thread))
         return thread->last_event_ticks;
     g_ptr_array_set_size(thread->info.open_frames, 0);
@@ -74,6 +75,7 @@ static uint64_t survey_events(Thread *thread, StretchReader *reader) {
     for (guint i = 0; i < reader->frames->len; i++)
         add_open_frame(thread, g_array_index(reader->frames, uint32_t, i));
     thread->last_event_ticks = reader->last_event_ticks;
+    thread->events_end = reader->events_end;
     return reader->end_ticks;
 }
 
@@ -247,9 +249,6 @@ static void take_in_traces(Run *run, uint64_t now_ns) {
             process->alive_ticks = ticks_at(&process->trace->clock, now_ns);
     }
     survey_threads(run);
-    /* A running program may have used ids since its records were read, and defined them first. */
-    if (now_ns)
-        read_records(run);
     describe_run(run);
     for (guint i = 0; i < run->processes->len; i++)
         perf_map_read(run->processes->pdata[i]);

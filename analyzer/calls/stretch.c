@@ -1,5 +1,8 @@
 #include "calls/stretch.h"
 
+/* Packing takes less than this from a time. */
+enum { ROUNDING_TICKS = 256 };
+
 StretchReader stretch_reader_new(void) {
     return (StretchReader){.frames = g_array_new(false, false, sizeof(uint32_t)),
                            .payload = g_byte_array_new(),
@@ -31,11 +34,16 @@ bool chunk_stands_alone(const Stream *stream, size_t index) {
     return !stream_chunk(stream, index)->context_cut || !chunk_follows_without_gap(stream, index);
 }
 
+static uint64_t earliest_new_ticks(Window window) {
+    return window.from - (window.not_before ? MIN(window.from, ROUNDING_TICKS) : 0);
+}
+
 ChunkRange chunks_for_window(const Stream *stream, Window window) {
+    uint64_t from = earliest_new_ticks(window);
     ChunkRange range = {0, stream->chunks->len};
     while (range.end > 0 && stream_chunk(stream, range.end - 1)->start_ticks >= window.to)
         range.end--;
-    for (size_t i = 0; i < range.end && stream_chunk(stream, i)->start_ticks < window.from; i++)
+    for (size_t i = 0; i < range.end && stream_chunk(stream, i)->start_ticks < from; i++)
         if (chunk_stands_alone(stream, i))
             range.first = i;
     return range;
@@ -48,6 +56,7 @@ void stretch_reader_start(StretchReader *reader, const Thread *thread, ChunkRang
     reader->left = chunks;
     reader->in_window = reader->can_continue = false;
     reader->end_ticks = reader->last_event_ticks = 0;
+    reader->events_end = thread->events_end;
     g_array_set_size(reader->frames, 0);
 }
 
@@ -98,6 +107,7 @@ static bool read_chunk(StretchReader *reader, size_t index, Stretch *stretch) {
     read_context(reader, chunk, stretch);
     reader->end_ticks = stretch->end_ticks = end_of_chunk(reader->thread, index, stretch->cursor);
     reader->last_event_ticks = stretch->start_ticks;
+    reader->events_end = (EventPosition){chunk->header.sequence, events->count};
     return true;
 }
 
@@ -117,9 +127,20 @@ static void skip_event(GArray *frames, Stretch *stretch, uint32_t code) {
     }
 }
 
+/* Of an event in the last chunk read. */
+static bool is_before_window(const StretchReader *reader, uint32_t slot, uint64_t ticks) {
+    if (ticks < earliest_new_ticks(reader->window))
+        return true;
+    uint32_t sequence = reader->events_end.sequence;
+    EventPosition first = reader->thread->first_new_event;
+    bool is_new = sequence == first.sequence ? slot >= first.slot : sequence > first.sequence;
+    return ticks < reader->window.from && !is_new;
+}
+
 static void skip_to_window(StretchReader *reader, Stretch *stretch) {
     Stretch ahead = *stretch;
-    for (Event event; stretch_next_event(&ahead, &event) && event.ticks < reader->window.from;) {
+    for (Event event; stretch_next_event(&ahead, &event) &&
+                      is_before_window(reader, stretch->cursor.slot, event.ticks);) {
         skip_event(reader->frames, stretch, event.code);
         stretch->cursor = ahead.cursor;
         reader->last_event_ticks = event.ticks;
@@ -131,7 +152,7 @@ static bool clip(StretchReader *reader, Stretch *stretch) {
     Window window = reader->window;
     if (!reader->in_window) {
         skip_to_window(reader, stretch);
-        if (stretch->end_ticks < window.from)
+        if (stretch->end_ticks < window.from && stretch->cursor.slot == reader->events_end.slot)
             return false;
         stretch->start_ticks = MAX(stretch->start_ticks, window.from);
         stretch->continues = false;

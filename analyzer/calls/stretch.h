@@ -16,7 +16,9 @@ static inline FtState state_from_operand(uint32_t operand) {
     return operand <= FT_STATE_PREEMPTED ? (FtState)operand : FT_STATE_RUNNING;
 }
 
-/* From `from` up to, but not including, `to`. */
+/* From `from` up to, but not including, `to`. A window with `not_before` continues an earlier one
+ * on a growing trace. It also holds the thread's new events that fall just short of `from`: they
+ * share their time with the last event of the earlier window, or packing has rounded it down. */
 typedef struct {
     uint64_t from;
     uint64_t to;
@@ -59,6 +61,7 @@ typedef struct {
     GArray *frames;            /* up to date until the window starts */
     uint64_t end_ticks;        /* of the last chunk read */
     uint64_t last_event_ticks; /* before the window, in that chunk; or its start */
+    EventPosition events_end;  /* after that chunk */
     GByteArray *payload;
     Events *events;
 } StretchReader;
