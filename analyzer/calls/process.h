@@ -67,6 +67,7 @@ struct Process {
     uint64_t alive_ticks;     /* the time of its exit, or the latest at which it was seen running */
     uint64_t last_seen_ticks; /* the last known time of any of its threads */
     bool replaced;            /* a later process of the run has its pid */
+    bool known_to_have_ended;
     HookCost cost;
     FtSamplingRecord time_sampling;    /* all zeros if there was none */
     FtSamplingRecord address_sampling; /* likewise */

@@ -230,8 +230,9 @@ static uint64_t ticks_at(const TraceClock *clock, uint64_t monotonic_ns) {
                      MIN(last.ticks, trace_clock_ticks_in(clock, (double)(last.ns - monotonic_ns)));
 }
 
-/* `now_ns` is CLOCK_MONOTONIC from before the traces were read, or 0 to leave the present out. */
-static void take_in_traces(Run *run, uint64_t now_ns) {
+/* `now_ns` is CLOCK_MONOTONIC from before the traces were read, or 0 to leave the present out.
+ * Returns whether a process is found to have ended. */
+static bool take_in_processes(Run *run, uint64_t now_ns) {
     read_records(run);
     align_clocks(run);
     g_ptr_array_sort(run->processes, compare_processes);
@@ -239,15 +240,22 @@ static void take_in_traces(Run *run, uint64_t now_ns) {
 
     /* From the last, so that of the programs that one pid ran, only the latest can be running. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool one_has_ended = false;
     for (guint i = run->processes->len; i-- > 0;) {
         Process *process = run->processes->pdata[i];
         process->replaced = !g_hash_table_add(
             seen, g_strdup_printf("%u %s", process->info.pid, process->info.host));
         process->info.running = process_is_running(process);
+        one_has_ended |= !process->info.running && !process->known_to_have_ended;
+        process->known_to_have_ended = !process->info.running;
         process->trace->being_written |= process->info.running;
         if (process->info.running && now_ns)
             process->alive_ticks = ticks_at(&process->trace->clock, now_ns);
     }
+    return one_has_ended;
+}
+
+static void take_in_threads(Run *run) {
     survey_threads(run);
     describe_run(run);
     for (guint i = 0; i < run->processes->len; i++)
@@ -301,15 +309,23 @@ Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
         }
     }
     copy_buffers_in_use(run);
-    take_in_traces(run, 0);
+    take_in_processes(run, 0);
+    take_in_threads(run);
     return run;
 }
 
+/* A process that ended during a pass may have written more than the pass saw, and no later update
+ * need come. The limit is for programs whose children end all the time. */
 void run_update(Run *run) {
-    uint64_t now_ns = (uint64_t)g_get_monotonic_time() * 1000;
-    for (guint i = 0; i < run->traces->len; i++)
-        trace_update(run->traces->pdata[i]);
-    take_in_traces(run, now_ns);
+    enum { MOST_PASSES = 3 };
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        uint64_t now_ns = (uint64_t)g_get_monotonic_time() * 1000;
+        for (guint i = 0; i < run->traces->len; i++)
+            trace_update(run->traces->pdata[i]);
+        if (!take_in_processes(run, now_ns))
+            break;
+    }
+    take_in_threads(run);
 }
 
 void run_free(Run *run) {
