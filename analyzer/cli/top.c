@@ -66,7 +66,6 @@ typedef struct {
     Monitor *monitor;
     WatchedProgram *program; /* with --run */
     char *ending;            /* how that ended, once it has */
-    bool live;               /* more may yet be written */
     bool was_live;
     int64_t next_reading_us;
 } Watch;
@@ -74,10 +73,10 @@ typedef struct {
 static void describe_state(Watch *watch, bool program_runs) {
     bool live = program_runs || watch->monitor->running;
     /* When a program ends, its whole run is of more use than its last moments. */
-    watch->page.since_start |= !live && (watch->live || !watch->was_live);
-    watch->live = live;
+    watch->page.since_start |= !live && (watch->page.live || !watch->was_live);
+    watch->page.live = live;
     watch->was_live |= live;
-    if (watch->live) {
+    if (watch->page.live) {
         watch->page.state = "running";
     } else if (watch->program) {
         g_free(watch->ending);
@@ -114,7 +113,7 @@ static int64_t time_to_wait_us(Watch *watch) {
 }
 
 static bool has_nothing_to_show(const Watch *watch) {
-    return !watch->live && !monitor_is_open(watch->monitor);
+    return !watch->page.live && !monitor_is_open(watch->monitor);
 }
 
 /* ---- Snapshots ---- */
@@ -123,18 +122,19 @@ static bool has_nothing_to_show(const Watch *watch) {
 static bool print_snapshots(Watch *watch, GError **error) {
     FILE *stream = watch->page.output->stream;
     for (unsigned number = 1; !count_option || number <= count_option;) {
-        for (int64_t wait_us; watch->live && !stop_requested && (wait_us = time_to_wait_us(watch));)
+        for (int64_t wait_us;
+             watch->page.live && !stop_requested && (wait_us = time_to_wait_us(watch));)
             usleep(wait_us);
         if (stop_requested)
             break;
-        if (watch->live && !take_reading(watch, error))
+        if (watch->page.live && !take_reading(watch, error))
             return false;
         if (monitor_is_open(watch->monitor) || count_option) {
             monitor_publish(watch->monitor);
             if (!has_nothing_to_show(watch))
                 snapshot_write(&watch->page, number++, stacks_option);
         }
-        if (!watch->live || fflush(stream) != 0)
+        if (!watch->page.live || fflush(stream) != 0)
             break;
     }
     return true;
@@ -156,7 +156,7 @@ static bool write_snapshots(Watch *watch, const OutputRequest *wanted, GError **
 
 /* A script may pause between two of its programs, so a trace that was live is still looked at. */
 static bool keeps_reading(const Watch *watch) {
-    return watch->program ? watch->live : watch->was_live;
+    return watch->program ? watch->page.live : watch->was_live;
 }
 
 /* Returns the key that was pressed before the next reading was due, if any. */
@@ -196,7 +196,7 @@ static bool show_screen(Watch *watch, const OutputRequest *request, GError **err
     Page *page = &watch->page;
     page->output = &(Output){.full_names = request->full_names, .pruning = request->pruning};
     page->program_output = watch->program ? watch->program->output_path : NULL;
-    page->kind = stacks_option ? PAGE_STACKS : watch->live ? PAGE_FUNCTIONS : PAGE_TREE;
+    page->kind = stacks_option ? PAGE_STACKS : watch->page.live ? PAGE_FUNCTIONS : PAGE_TREE;
     console_allow_progress(false);
     catch_stop_signals();
     Screen *screen = screen_open(destination_wants_colour(request->colour, STDOUT_FILENO));

@@ -25,6 +25,7 @@ typedef struct {
     Monitor *monitor;
     const Output *output;
     const char *state;          /* of the program: "running", "exited with status 0" */
+    bool live;                  /* more may yet be written */
     const char *program_output; /* the file that catches it, or NULL */
     PageKind kind;
     const Function *function; /* of PAGE_NEIGHBOURS */

@@ -48,7 +48,7 @@ static void write_json_stack(Json *json, const ThreadInfo *thread) {
 static void write_json(const Page *page, bool with_stacks) {
     const Monitor *monitor = page->monitor;
     Json *json = json_begin_document(page->output);
-    json_bool(json, "running", monitor->running);
+    json_bool(json, "running", page->live);
     json_integer(json, "from_ns", monitor->run.duration_ns - page_span_ns(page));
     json_integer(json, "to_ns", monitor->run.duration_ns);
     json_integer(json, "lost_events", (int64_t)monitor->run.lost_events);
