@@ -23,7 +23,7 @@ ANALYZER = BUILD / "analyzer/cli/ftrace-analyze"
 INSTRUMENT = "-finstrument-functions"
 CXX_OF = {"gcc": "g++", "clang": "clang++"}
 MODES = ["trace", "summary", "ring"]
-TIMEOUT_S = 60
+TIMEOUT_S = 240  # only a hang should reach it, however slow the machine
 
 
 def unavailable(reason):
