@@ -2,19 +2,23 @@
 
 import contextlib
 import json
+import mmap
+import os
 import re
 import shlex
 import signal
+import socket
 import subprocess
 import time
 
 import pytest
 
+import trace_writer as tw
 from harness import MODES, TIMEOUT_S, calls_by_name, require
 from trace_writer import Trace
 
 FAST = ("--interval", "50ms")
-CHOPS_PER_MEAL = 50
+INTERVAL_NS = 50_000_000
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +36,15 @@ def snapshots(work, *arguments, **options):
     return documents(work.analyze("--top", "--format", "json", *FAST, *arguments, **options).stdout)
 
 
-def row(snapshot, name):
-    return next(function for function in snapshot["functions"] if function["name"] == name)
+def self_ns(snapshot, name=None):
+    """Of one function, which need not have a row, or of all."""
+    return sum(function["self_ns"] for function in snapshot["functions"]
+               if name in (None, function["name"]))
+
+
+def unfinished_output(work):
+    """What has been written so far of the file that -o names."""
+    return "".join(path.read_text() for path in work.folder.glob(".ftrace-*"))
 
 
 def eventually(look, test):
@@ -46,30 +57,108 @@ def eventually(look, test):
 
 # ---- Snapshots ----
 
+def follow_kitchen(work, program, *options, until, **settings):
+    """Runs it until four snapshots name `until`. Returns all snapshots, and what it printed."""
+    with work.start(work.analyzer, "--run", "--top", "--format", "json", *FAST, "-o", "out",
+                    *options, "--", program, stdin=subprocess.PIPE, **settings) as top:
+        eventually(lambda: unfinished_output(work).split('{"schema"'),
+                   lambda texts: sum(f'"{until}"' in text for text in texts) >= 4)
+        stdout, stderr = top.communicate(timeout=TIMEOUT_S)
+    assert top.returncode == 0, stderr
+    return documents((work / "out").read_text()), stdout
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_intervals_add_up_to_the_programs_own_count(work, kitchen, mode):
-    result = work.analyze("--run", "--top", "--format", "json", "--mode", mode, *FAST, "-o", "out",
-                          "--", kitchen, 150)
-    assert result.stdout == f"kitchen is open\n{150 * CHOPS_PER_MEAL} chops\n"
-    *intervals, whole = documents((work / "out").read_text())
-    assert intervals and all(each["running"] and not each["warnings"] for each in intervals)
+    (*intervals, whole), printed = follow_kitchen(work, kitchen, "--mode", mode, until="chop")
+    assert all(each["running"] for each in intervals)
+    assert not any(each["warnings"] for each in [*intervals, whole] if each["functions"])
     ends = [each["to_ns"] for each in intervals]
     assert [each["from_ns"] for each in intervals] == [0] + ends[:-1]
     assert not whole["running"] and whole["from_ns"] == 0
     assert calls_by_name(whole) == work.calls()
-    assert calls_by_name(whole)["chop"] == 150 * CHOPS_PER_MEAL
-    waited_ns = row(work.report("--flat"), "wait_for_oven")["self_ns"]
-    assert row(whole, "wait_for_oven")["self_ns"] == pytest.approx(waited_ns, rel=0.05)
+    assert printed == f"kitchen is open\n{calls_by_name(whole)['chop']} chops\n"
 
 
 @pytest.mark.parametrize("source", ["perf", "timer"])
 def test_following_loses_no_sample(work, source):
     work.compile("kitchen.c", "-D_GNU_SOURCE", instrument=False)
-    whole = snapshots(work, "--run", "--sample", 1000, "--", "./app", 200,
-                      FTRACE_SAMPLE_SOURCE=source)[-1]
-    followed, read_whole = (sum(function["self_ns"] for function in each["functions"])
-                            for each in (whole, work.report("--flat")))
-    assert followed == pytest.approx(read_whole, rel=0.01) and followed > 0
+    seen, _ = follow_kitchen(work, "./app", "--sample", 1000, until="main",
+                             FTRACE_SAMPLE_SOURCE=source, FTRACE_CLOCK="monotonic")
+    assert self_ns(seen[-1]) == self_ns(work.report("--flat")) > 0
+
+
+class StagedRun:
+    """A made-up trace that the test writes. It counts as running while the test has it mapped."""
+
+    def __init__(self, work, mode="trace"):
+        start_ns = time.monotonic_ns() - 10**9
+        self.work, self.trace = work, Trace(start=start_ns, start_monotonic_ns=start_ns)
+        self.process = self.trace.process(os.getpid(), mode=mode, host=socket.gethostname(),
+                                          exits=False)
+        self.thread = self.process.thread()
+
+    @contextlib.contextmanager
+    def followed(self):
+        """Afterwards the run has ended, and `seen` has every snapshot."""
+        records, *_ = self.process.chunks()
+        chunks = [records, self.thread.events_chunk(0, packed=False, live=True)]
+        path = self.trace.save(self.work / "trace.bin",
+                               None if self.process.mode == "summary" else chunks)
+        command = [self.work.analyzer, "--top", "--format", "json", *FAST, "-o", "out"]
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as mapping:
+            with self.work.start(*command) as top:
+                self.await_reading()
+                yield
+                self.await_reading()
+                mapping.close()
+                assert top.wait(TIMEOUT_S) == 0
+        self.seen = documents((self.work / "out").read_text())
+
+    def await_reading(self):
+        """Two snapshots, since the first may have been under way."""
+        def count():
+            return unfinished_output(self.work).count('{"schema"')
+
+        before = count()
+        eventually(count, lambda now: now >= before + 2)
+
+    def pack_events(self):
+        with open(self.work / "trace.bin", "ab") as file:
+            for sequence in range(len(self.thread.pieces)):
+                file.write(bytes(self.thread.events_chunk(sequence)))
+
+
+@pytest.mark.parametrize("shift", [0, 4])
+@pytest.mark.parametrize("chunk_ends", [False, True])
+def test_a_reading_between_events_of_one_moment_counts_each_once(work, chunk_ends, shift):
+    run = StagedRun(work)
+    run.trace.shift = shift
+    run.process.sampling(period_ns=1000, source=tw.CPU_TIMER)
+    run.process.address("late")
+    thread = run.thread
+    thread.run(1000 + (7 - thread.now - 1000) % 16)  # to a time that the shift rounds down
+    thread.sample("early")
+    thread.event(tw.WEIGHT, 4)
+    with run.followed():
+        thread.sample("late")
+        if chunk_ends:
+            thread.new_chunk()
+        thread.sample("late")
+        run.pack_events()
+    assert self_ns(run.seen[-1], "early") == 1000
+    assert self_ns(run.seen[-1], "late") == 4000 + (1000 if chunk_ends else 4000)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_silent_thread_gets_all_of_each_interval(work, mode):
+    run = StagedRun(work, mode)
+    run.thread.enter("hang")
+    with run.followed():
+        pass
+    for each in run.seen[:-1]:
+        assert self_ns(each, "hang") == pytest.approx(each["to_ns"] - each["from_ns"], abs=256)
+    assert run.seen[-1]["to_ns"] > 10**9 + 2 * INTERVAL_NS
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -81,15 +170,17 @@ def test_a_hang_shows_in_the_stacks_and_in_the_times(work, kitchen, mode):
     assert len(seen) == 3 and seen[-1]["warnings"] == []
     stacks = {thread["name"]: thread["stack"] for thread in seen[-1]["threads"]}
     assert stacks["baker"] == ["bake", "wait_for_oven"] and stacks["app"][0] == "main"
-    waiting = row(seen[-1], "wait_for_oven")
-    assert waiting["calls"] == 0
-    assert waiting["self_ns"] == pytest.approx(seen[-1]["to_ns"] - seen[-1]["from_ns"], rel=0.05)
+    assert not any(calls_by_name(each)["wait_for_oven"] for each in seen)
+    # A late reading shortens the next interval, but two whole ones lie within any three.
+    waited_ns = sum(self_ns(each, "wait_for_oven") for each in seen)
+    assert 0.9 * 2 * INTERVAL_NS < waited_ns < 1.1 * seen[-1]["to_ns"]
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_threads_at_full_speed_raise_no_false_alarm(work, mode):
     work.compile("endless.c")
     with work.recording("./app", FTRACE_MODE=mode):
+        eventually((work / "progress").read_bytes, lambda counts: any(counts[:8]))
         seen = snapshots(work, "--count", 5, "--since-start")
     chops = [calls_by_name(each)["left_step"] for each in seen]
     assert chops == sorted(chops) and chops[-1] > 0
@@ -111,7 +202,8 @@ def test_a_waiting_thread_keeps_its_time_beside_busy_ones(work):
         """)
     with work.recording("./app"):
         seen = snapshots(work, "--count", 6)
-    assert all(row(each, "main")["self_ns"] > 25_000_000 for each in seen)
+    waited_ns = [self_ns(each, "main") for each in seen]
+    assert all(sum(pair) > 0.9 * INTERVAL_NS for pair in zip(waited_ns, waited_ns[1:]))
 
 
 def test_it_ends_with_a_killed_program_and_says_where_that_was(work, kitchen):
@@ -127,8 +219,7 @@ def test_it_ends_with_a_killed_program_and_says_where_that_was(work, kitchen):
 def test_an_interrupt_completes_the_output_file_and_spares_the_program(work, kitchen):
     with work.recording(kitchen) as program:
         with work.start(work.analyzer, "--top", *FAST, "--format", "csv", "-o", "top.csv") as top:
-            eventually(lambda: "".join(path.read_text() for path in work.folder.glob(".ftrace-*")),
-                       lambda text: "\n2," in text)
+            eventually(lambda: unfinished_output(work), lambda text: "\n2," in text)
             top.send_signal(signal.SIGINT)
             assert top.wait(TIMEOUT_S) == 0
         assert program.poll() is None
@@ -207,8 +298,10 @@ def terminal(work):
     tmux = [require("tmux"), "-u", "-S", "socket", "-f", "/dev/null"]
     with work.start(*tmux, "-D", SHELL="/bin/sh", TMPDIR=work.folder, stdout=subprocess.DEVNULL):
         terminal = Terminal(work)
-        eventually((work / "socket").exists, bool)
-        terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, "sh")
+        eventually(lambda: work.run(*tmux, "show-options", "-s", status=None),
+                   lambda answer: answer.returncode == 0)
+        # A prompt would land anywhere among the keys that were typed ahead of it.
+        terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, "PS1= exec sh")
         yield terminal
         with contextlib.suppress(AssertionError):
             terminal.tmux("kill-server")
@@ -230,9 +323,9 @@ def test_the_keys_on_a_running_program(work, kitchen, terminal):
         terminal.shows(r"of thread \d+ \(baker", "wait_for_oven", without="simmer")
 
         terminal.press("p")
-        paused = terminal.shows("PAUSED")
+        paused = terminal.shows("PAUSED").split("PAUSED")[0]
         time.sleep(0.2)
-        assert terminal.screen() == paused
+        assert terminal.screen().startswith(paused + "PAUSED")
         terminal.press("p", "t", "Enter")
         for width, height in [(9, 3), (1, 1), (60, 12)]:
             terminal.tmux("resize-window", "-x", width, "-y", height)

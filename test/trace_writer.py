@@ -315,6 +315,7 @@ class Process:
 class Trace:
     ns_per_tick: float = 1
     start: int = 1 << 20
+    start_monotonic_ns: int = 10**9
     start_realtime_ns: int = 1_700_000_000 * 10**9
     shift: int = 0
     max_context: int = 1000
@@ -329,7 +330,8 @@ class Trace:
         return self.processes[-1]
 
     def sync(self, ticks):
-        return struct.pack("<2Q", ticks, 10**9 + round((ticks - self.start) * self.ns_per_tick))
+        elapsed_ns = round((ticks - self.start) * self.ns_per_tick)
+        return struct.pack("<2Q", ticks, self.start_monotonic_ns + elapsed_ns)
 
     def header(self, end=0):
         fixed = b"\x89FTRACE\n" + struct.pack("<2I2Q", self.version, HEADER_SIZE, 0x5EED,
