@@ -2,14 +2,20 @@
 
 import os
 
-import pytest
-
 from harness import PROGRAMS, Workspace
+from trace_writer import BLOCKED, Trace
 
 # Everything that could end a string, an element, a field or a line in one of the formats.
 HOSTILE = os.fsdecode(b'(1) "\'</script><!--<script><b>&lt;a;b=c\\n\x1b[31m\xff\xef\xbf\xbf\n 7')
 HOSTILE_SHOWN = r'''(1) "'</script><!--<script><b>&lt;a;b=c\n\x1b[31m\xff\xef\xbf\xbf\x0a 7'''
 HOSTILE_FILE = r'#line 1 "<b>\"\033\377\n.c"' + "\n"
+
+MS = 1_000_000
+# Of made_up_bakery().
+BAKERY_TOTAL_MS = {"main": 80, "shift": 78, "bake": 75, "knead": 65, "rest": 15, "apprentice": 20,
+                   "fold": 12}
+BAKERY_SELF_MS = {"main": 2, "shift": 3, "bake": 3, "knead": 65, "rest": 15, "apprentice": 8,
+                  "fold": 4}
 
 
 def recorded(folders, source, *arguments, **settings):
@@ -17,6 +23,35 @@ def recorded(folders, source, *arguments, **settings):
     work = Workspace(folders.mktemp("recorded"))
     work.compile(source)
     work.record("./app", *arguments, **settings)
+    return work
+
+
+def made_up_bakery(folders):
+    """The calls of bakery.c with fixed times, for whatever depends on their order or shares."""
+    trace = Trace()
+    process = trace.process()
+    process.sampling(period_ns=0, purpose=3)
+    baker, apprentice = process.thread(), process.thread("shift")
+    with baker.call("main"):
+        baker.run(2 * MS)
+        with baker.region("shift"):
+            for _ in range(3):
+                baker.run(MS)
+                with baker.call("bake"):
+                    baker.run(MS)
+                    baker.leaf("knead", 19 * MS)
+                    with baker.call("rest"):
+                        baker.pause(BLOCKED, 5 * MS)
+    with apprentice.call("apprentice"):
+        apprentice.run(8 * MS)
+        for _ in range(4):
+            apprentice.enter("fold")
+            apprentice.run(MS)
+            apprentice.leaf("knead", 2 * MS)
+        for _ in range(4):
+            apprentice.exit()
+    work = Workspace(folders.mktemp("made-up"))
+    trace.save(work / "trace.bin")
     return work
 
 
@@ -31,11 +66,6 @@ def bakery_source():
 
 def bakery_line(comment):
     return bakery_source().split(f"/* {comment} */")[0].count("\n") + 1
-
-
-def skip_without_switch_records(work):
-    if "perf" not in work.analyze("--info").stdout:
-        pytest.skip("the kernel gives no context-switch records")
 
 
 def export(work, form, *arguments):

@@ -10,9 +10,10 @@ from collections import Counter
 
 import pytest
 
-from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded,
-                           skip_without_switch_records)
-from harness import require
+from export_inputs import (BAKERY_TOTAL_MS, HOSTILE_SHOWN, MS, bakery_line, export, flat,
+                           hostile_recording, made_up_bakery, recorded)
+from harness import TIMEOUT_S, require
+from trace_writer import Trace
 from viewers import FLAMEGRAPH, chromium, query_perfetto, speedscope_folder
 
 TIMELINES = ["perfetto", "chrome"]
@@ -24,6 +25,11 @@ SVG = "{http://www.w3.org/2000/svg}"
 @pytest.fixture(scope="module")
 def bakery(tmp_path_factory):
     return recorded(tmp_path_factory, "bakery.c")
+
+
+@pytest.fixture(scope="module")
+def made_up(tmp_path_factory):
+    return made_up_bakery(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
@@ -163,7 +169,7 @@ def test_speedscope_opens_the_exports(bakery, hostile, deep):
     cases = [(bakery, "chrome"), (bakery, "speedscope"), (hostile, "speedscope"),
              (deep, "speedscope")]
     with chromium() as browser:
-        browser.implicitly_wait(30)
+        browser.implicitly_wait(TIMEOUT_S / 4)
         for work, form in cases:
             loader = work / f"{form}.js"
             content = base64.b64encode(export(work, form)[0].read_bytes()).decode()
@@ -263,10 +269,8 @@ def test_an_empty_timeline_says_so(bakery):
     assert "timeline is empty" in export(bakery, "chrome", "--hide", "*")[1]
 
 
-def test_perfetto_shows_blocked_time(sampled):
-    skip_without_switch_records(sampled)
-    states = read_timeline(sampled, "perfetto")[0]["states"]
-    assert sum(dur for name, dur in states if name == "blocked") > 3 * 4e6
+def test_perfetto_shows_blocked_time(made_up):
+    assert read_timeline(made_up, "perfetto")[0]["states"] == [("blocked", 5 * MS)] * 3
 
 
 def svg_frames(path):
@@ -275,12 +279,13 @@ def svg_frames(path):
             for group in ElementTree.parse(path).iter(SVG + "g")]
 
 
-def test_svg_widths_are_shares_of_the_time(bakery):
+def test_svg_widths_are_shares_of_the_time(made_up):
     widths = {title.split(":")[0]: int(rect["width"])
-              for title, rect in svg_frames(export(bakery, "svg")[0])}
-    totals, whole = flat(bakery, "total_ns"), sum(flat(bakery, "self_ns").values())
+              for title, rect in svg_frames(export(made_up, "svg")[0])}
+    whole_ms = BAKERY_TOTAL_MS["main"] + BAKERY_TOTAL_MS["apprentice"]
     for name in ("main", "bake", "rest", "apprentice"):
-        assert widths[name] == pytest.approx(widths["all"] * totals[name] / whole, abs=3)
+        share = BAKERY_TOTAL_MS[name] / whole_ms
+        assert widths[name] == pytest.approx(widths["all"] * share, abs=3)
 
 
 def test_svg_keeps_hostile_names_as_text(hostile):
@@ -309,20 +314,16 @@ def test_dot_draws_every_call(bakery):
 
 
 def test_dot_keeps_an_edge_that_closes_a_cycle(work):
-    work.compile("""#include <unistd.h>
-        void walk(int levels);
-        void visit(int levels) { walk(levels - 1); }
-        void nap(void) { usleep(20000); }
-        void walk(int levels) { levels ? visit(levels) : nap(); }
-        int main(void) { walk(1); }
-        """)
-    work.record()
+    trace = Trace()
+    thread = trace.process().thread()
+    with thread.call("main"), thread.call("walk"), thread.call("visit"), thread.call("walk"):
+        thread.leaf("nap", 20 * MS)
+    trace.save(work / "trace.bin")
     assert graphviz(work)[1]["visit", "walk"] == "1×"
 
 
-def test_dot_keeps_the_costliest_functions(bakery):
-    totals = flat(bakery, "total_ns")
-    assert set(graphviz(bakery, "--limit", "2")[0]) == set(sorted(totals, key=totals.get)[-2:])
+def test_dot_keeps_the_costliest_functions(made_up):
+    assert set(graphviz(made_up, "--limit", "2")[0]) == {"main", "shift"}
 
 
 def test_dot_keeps_hostile_names_as_text(hostile):

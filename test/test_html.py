@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from export_inputs import (HOSTILE_SHOWN, bakery_line, export, flat, hostile_recording, recorded,
-                           skip_without_switch_records)
+from export_inputs import (BAKERY_SELF_MS, BAKERY_TOTAL_MS, HOSTILE_SHOWN, MS, bakery_line, export,
+                           hostile_recording, made_up_bakery, recorded)
 from harness import Workspace
+from saved_profiles import write_sides
 from trace_writer import Trace
 from viewers import chromium
 
@@ -23,7 +24,20 @@ class Page:
         self.actions = lambda: ActionChains(browser, duration=0)
 
     def open(self, work, *arguments):
-        self.browser.get(export(work, "html", *arguments)[0].as_uri())
+        self.load(export(work, "html", *arguments)[0])
+
+    def load(self, path):
+        self.browser.get(path.as_uri())
+        self.settle()
+
+    def settle(self):
+        """After a scroll or a change of size, the page draws again in the next frame."""
+        self.browser.execute_async_script(
+            "requestAnimationFrame(() => setTimeout(arguments[0]))")
+
+    def choose(self, condition):
+        self.browser.find_element("xpath", f"//option[{condition}]").click()
+        self.settle()
 
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
@@ -43,9 +57,11 @@ class Page:
     def click(self, text):
         self.browser.find_element("xpath", f"//button[.='{text}' or span='{text}']"
                                            "[not(ancestor::*[@hidden])]").click()
+        self.settle()
 
     def press(self, keys):
         self.actions().send_keys(keys).perform()
+        self.settle()
 
     def canvas(self):
         return self.find("[role=tabpanel]:not([hidden]) canvas")
@@ -90,29 +106,24 @@ def page(browser):
 
 @pytest.fixture(scope="module")
 def bakery(tmp_path_factory):
-    return recorded(tmp_path_factory, "bakery.c")
+    return made_up_bakery(tmp_path_factory)
 
 
 def test_the_first_screen_names_the_hot_spot(page, bakery):
     page.open(bakery)
-    own = flat(bakery, "self_ns")
-    hottest = max(own, key=own.get)
-    name, share, _ = page.texts("#hot-spots .entry")[0]
-    assert (name, page.text("#details h2")) == (hottest, hottest)
-    assert float(share[:-1]) == pytest.approx(100 * own[hottest] / sum(own.values()), abs=0.06)
+    assert page.texts("#hot-spots .entry")[0][:2] == ["knead", "65.0%"]
+    assert page.text("#details h2") == "knead"
 
 
-def test_the_function_table_equals_the_flat_view_and_sorts(page, bakery):
+def test_the_function_table_has_the_times_and_sorts(page, bakery):
     page.open(bakery)
     page.click("Functions")
-    for column, field in ((1, "self_ns"), (3, "total_ns")):
-        shown = {row[0]: nanoseconds(row[column]) for row in page.rows()}
-        assert {name: ns for name, ns in shown.items() if ns} == \
-            pytest.approx(flat(bakery, field), rel=0.006)
+    for column, expected_ms in ((1, BAKERY_SELF_MS), (3, BAKERY_TOTAL_MS)):
+        assert {row[0]: nanoseconds(row[column]) / MS for row in page.rows()} == expected_ms
     page.click("Calls")
     assert [(row[0], row[5]) for row in page.rows()[:2]] == [("knead", "7"), ("fold", "4")]
     page.click("Function")
-    assert [row[0] for row in page.rows()] == sorted(flat(bakery, "calls"))
+    assert [row[0] for row in page.rows()] == sorted(BAKERY_SELF_MS)
 
 
 def test_callers_and_callees_lead_to_each_other(page, bakery):
@@ -125,9 +136,10 @@ def test_callers_and_callees_lead_to_each_other(page, bakery):
 
 def test_a_click_zooms_and_escape_zooms_out(page, bakery):
     page.open(bakery, "--focus", "bake")
-    left, right = page.frame_at(0.002, 2), page.frame_at(0.99, 2)
-    assert {left, right} == {"knead", "rest"}
+    left, right = page.frame_at(0.002, 2), page.frame_at(0.9, 2)
+    assert (left, right) == ("knead", "rest")
     page.actions().click().perform()
+    page.settle()
     assert page.text("#details h2") == page.frame_at(0.002, 2) == right
     page.press(ESCAPE)
     assert page.frame_at(0.002, 2) == left
@@ -138,9 +150,9 @@ def test_the_flame_graphs_work_by_keyboard(page, bakery):
     page.press("1" + DOWN)
     assert page.text("#status").startswith("bake: ")
     page.press(DOWN + RIGHT + ENTER)
-    assert page.frame_at(0.002, 2) == page.text("#details h2") == page.frame_at(0.99, 2)
+    assert page.frame_at(0.002, 2) == page.text("#details h2") == page.frame_at(0.99, 2) == "rest"
     page.press("2" + DOWN)
-    assert page.text("#details h2") in ("knead", "rest")
+    assert page.text("#details h2") == "knead"
     page.press(DOWN)
     assert page.text("#details h2") == "bake"
 
@@ -176,7 +188,7 @@ def test_the_tree_opens_and_closes(page, bakery):
 
 def test_the_thread_selector(page, bakery):
     page.open(bakery)
-    page.browser.find_element("xpath", "//option[starts-with(., 'shift: apprentice')]").click()
+    page.choose("starts-with(., 'shift: apprentice')")
     page.click("Functions")
     assert {row[0]: row[5] for row in page.rows()} == {"apprentice": "1", "fold": "4", "knead": "4"}
 
@@ -188,20 +200,14 @@ def test_the_theme_switches(page, bakery):
     assert sum(page.colour_at(0.5, 0)) < 384 < sum(light)
 
 
-@pytest.fixture(scope="module")
-def sampled(tmp_path_factory):
-    return recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000)
-
-
-def test_blocked_time(page, sampled):
-    skip_without_switch_records(sampled)
-    page.open(sampled)
+def test_blocked_time(page, bakery):
+    page.open(bakery)
     page.press("/rest" + ENTER)
-    assert nanoseconds(re.search(r"blocked for (\S+ \w+)", page.text("#details"))[1]) > 3 * 4e6
+    assert "blocked for 15.0 ms" in page.text("#details")
 
 
-def test_source_lines(page, sampled):
-    page.open(sampled)
+def test_source_lines(page, tmp_path_factory):
+    page.open(recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000))
     page.click("knead")
     hottest = max(page.texts(".lines .entry"), key=lambda row: int(row[2].replace(",", "")))
     assert re.fullmatch(rf"{bakery_line('long line')} for .*long line \*/", hottest[0])
@@ -249,8 +255,21 @@ def test_a_hundred_thousand_nodes(page, work):
     assert [(row[0], row[5]) for row in page.rows()] == [("step_7", "11,111")]
 
 
-def test_fifty_thousand_levels(page, tmp_path_factory):
-    page.open(recorded(tmp_path_factory, "tree_shapes.c", "deep"))
+def test_fifty_thousand_levels(page, work):
+    trace = Trace()
+    thread = trace.process().thread()
+    thread.enter("main")
+    for level in range(1, 50_001):
+        thread.enter("descend")
+        thread.leaf("step_0", 200)
+        if level % 10_000 == 0:
+            thread.new_chunk()
+    with thread.call("step_1"):
+        thread.leaf("step_9", 200)
+    while thread.stack:
+        thread.exit()
+    trace.save(work / "trace.bin")
+    page.open(work)
     assert "Zoom in" in page.text(".legend")
     page.press("2" + DOWN * 3 + ENTER + "4/step_9" + ENTER)
     assert "50003 step_9" in [row[0] for row in page.rows()]
@@ -258,31 +277,22 @@ def test_fifty_thousand_levels(page, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def two_builds(tmp_path_factory):
-    """`slower` sleeps far longer in the head, `faster` in the base; only the base calls `gone`."""
     work = Workspace(tmp_path_factory.mktemp("builds"))
-    work.compile("""#include <unistd.h>
-        static void slower(int head) { usleep(head ? 300000 : 1000); }
-        static void faster(int head) { usleep(head ? 30000 : 100000); }
-        static void gone(void) { usleep(20000); }
-        int main(int n, char **argv) { slower(n > 1); faster(n > 1); if (n == 1) gone(); }
-        """)
-    for side, arguments in (("base", []), ("head", ["head"])):
-        (work / side).mkdir()
-        for run in range(4):
-            work.record("./app", *arguments, FTRACE_OUTPUT=f"{side}/{run}.bin")
+    write_sides(work, {"main": 0.1, "main;slower": 1, "main;faster": 100, "main;gone": 20},
+                {"main": 0.1, "main;slower": 300, "main;faster": 30})
     return work
 
 
 def test_a_diff_is_red_and_blue_and_has_the_verdicts(page, two_builds):
     two_builds.analyze("--diff", "base", "head", "--export", "html", "-o", "diff.html", status=1)
-    page.browser.get((two_builds / "diff.html").as_uri())
+    page.load(two_builds / "diff.html")
     assert page.text("#verdict").startswith("Regression")
     assert page.texts("#hot-spots .entry")[0][::2] == ["slower", "regression"]
     assert (page.frame_at(0.5, 2), page.frame_at(0.98, 2)) == ("slower", "faster")
     (red, _, blue), (other_red, _, other_blue) = page.colour_at(0.5, 2), page.colour_at(0.98, 2)
     assert red > blue + 100 and other_blue > other_red
 
-    page.browser.find_element("xpath", "//option[contains(., 'base')]").click()
+    page.choose("contains(., 'base')")
     assert "gone" in [page.frame_at(share / 20, 2) for share in range(12, 20)]
     page.click("Verdicts")
     verdicts = two_builds.report("--diff", "base", "head", status=1)["functions"]

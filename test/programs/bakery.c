@@ -7,13 +7,16 @@
 #include <unistd.h>
 
 static const char *label = "shift";
-static volatile long flour;
+static volatile unsigned long flour;
 
+/* The same chain of multiplications on both lines, which no processor can shorten. */
 static __attribute__((noinline)) void knead(long turns) {
-    for (long i = 0; i < 3 * turns; flour++, i++) { /* long line */
+    unsigned long dough = flour;
+    for (long i = 0; i < 9 * turns; dough *= dough | 1, i++) { /* long line */
     }
-    for (long i = 0; i < turns; flour--, i++) { /* short line */
+    for (long i = 0; i < turns; dough *= dough | 1, i++) { /* short line */
     }
+    flour = dough;
 }
 
 static void rest(void) {
@@ -21,14 +24,14 @@ static void rest(void) {
 }
 
 static void fold(int layers) {
-    knead(100000);
+    knead(40000);
     if (layers > 1)
         fold(layers - 1);
 }
 
 static void bake(void) {
     ftrace_mark(label);
-    knead(5000000);
+    knead(2000000);
     rest();
 }
 
