@@ -1,3 +1,6 @@
+import java.io.FileInputStream;
+import java.io.IOException;
+
 /** Grows and walks search trees, and keeps some of them, so that the collector has copying to do. */
 public class Forest {
     static final class Node {
@@ -25,8 +28,18 @@ public class Forest {
 
     static native long polish(int strokes);
 
-    /** Arguments: the number of trees, and optionally a JNI library that defines polish(). */
-    public static void main(String[] arguments) {
+    /** This thread's, in user code. The management API would start far more of the JVM. */
+    static long cpuMilliseconds() throws IOException {
+        try (FileInputStream stat = new FileInputStream("/proc/thread-self/stat")) {
+            return 10 * Long.parseLong(new String(stat.readAllBytes()).split(" ")[13]);
+        }
+    }
+
+    /**
+     * Arguments: the number of trees, and optionally a JNI library that defines polish(). With
+     * -Dcpu.ms=N it plants more, which it does not count, until it has used that much CPU time.
+     */
+    public static void main(String[] arguments) throws IOException {
         int trees = Integer.parseInt(arguments[0]);
         Node[] kept = new Node[32];
         long weight = 0;
@@ -36,6 +49,10 @@ public class Forest {
             weight += weigh(kept[i % kept.length]);
         }
         System.out.println(weight);
+        while (cpuMilliseconds() < Long.getLong("cpu.ms", 0)) {
+            for (int i = 0; i < kept.length; i += 2)
+                weigh(kept[i] = grow(0, 1 << 16));
+        }
         if (arguments.length > 1) {
             System.load(arguments[1]);
             for (int i = 0; i < trees; i++)

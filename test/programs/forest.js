@@ -17,5 +17,13 @@ for (let i = 0; i < Number(process.argv[2]); i++) {
     weight += weigh(kept[i % kept.length]);
 }
 console.log(weight);
+
+// However fast the machine is, each function runs for long enough to be sampled.
+function repeatUntil(cpuMicroseconds, action) {
+    for (let i = 0; process.cpuUsage().user < cpuMicroseconds; i++)
+        action(i % kept.length);
+}
+repeatUntil(500000, (i) => kept[i] = grow(0, 1 << 16));
+repeatUntil(process.cpuUsage().user + 100000, () => weigh(kept[0]));
 if (process.argv[3] === "die")
     process.kill(process.pid, "SIGKILL");
