@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 
 import pytest
 
@@ -26,6 +27,18 @@ def sample(work, *command, source="perf", mode="trace"):
     return work.record(*command, FTRACE_SAMPLE=1000, FTRACE_SAMPLE_SOURCE=source, FTRACE_MODE=mode)
 
 
+def sample_phases(work, *command, phases=4, **options):
+    """Returns the run, and a test for whether a time is about that of one phase.
+
+    While a hypervisor holds the CPU, perf's clock runs on and the program's does not. So a phase
+    may seem longer by as much as the whole run was delayed.
+    """
+    start_ns = time.monotonic_ns()
+    run = sample(work, *command, **options)
+    delay_ns = max(time.monotonic_ns() - start_ns - phases * PHASE_NS, 0)
+    return run, lambda ns: 0.6 * PHASE_NS < ns < 1.4 * PHASE_NS + delay_ns
+
+
 def line_of(file, comment):
     lines = (PROGRAMS / file).read_text().splitlines()
     return file, next(n for n, text in enumerate(lines, 1) if re.search(f"/[*/] {comment}", text))
@@ -38,10 +51,6 @@ def lines(work, function, *arguments):
 
 def functions(work, *arguments):
     return {row["name"]: row for row in work.report(*arguments)["functions"]}
-
-
-def about_a_phase(ns):
-    return 0.6 * PHASE_NS < ns < 1.5 * PHASE_NS
 
 
 def uses_perf(work):
@@ -64,13 +73,13 @@ def assert_libc_is_a_leaf_without_calls(work):
 @MODES
 def test_time_lands_on_the_right_lines_and_libraries(anyone, source, mode):
     anyone.compile("sampled_work.c", "-O2")
-    sample(anyone, source=source, mode=mode)
+    _, about_a_phase = sample_phases(anyone, source=source, mode=mode)
     rows = lines(anyone, "work")
     assert about_a_phase(rows[line_of("sampled_work.c", "own")]["self_ns"])
     assert about_a_phase(rows[line_of("sampled_work.h", "in header")]["self_ns"])
     for comment in "calls inlined", "calls callee", "calls libc":
         row = rows[line_of("sampled_work.c", comment)]
-        assert about_a_phase(row["call_ns"]) and row["self_ns"] < PHASE_NS / 4
+        assert about_a_phase(row["call_ns"]) and row["self_ns"] < row["call_ns"] / 2
     assert line_of("sampled_work.c", "in callee") not in rows
 
     heading = re.search(r"samples at (\d+) Hz \((.*)\)", anyone.analyze().stdout)
@@ -82,7 +91,7 @@ def test_time_lands_on_the_right_lines_and_libraries(anyone, source, mode):
 @pytest.mark.parametrize("compiler, dwarf", [("gcc", 4), ("clang", 4), ("clang", 5)])
 def test_inlined_code_under_other_compilers(work, compiler, dwarf):
     work.compile("sampled_work.c", "-O2", f"-gdwarf-{dwarf}", compiler=compiler)
-    sample(work)
+    _, about_a_phase = sample_phases(work)
     rows = lines(work, "work")
     assert about_a_phase(rows[line_of("sampled_work.h", "in header")]["self_ns"])
     assert about_a_phase(rows[line_of("sampled_work.c", "calls inlined")]["call_ns"])
@@ -90,7 +99,7 @@ def test_inlined_code_under_other_compilers(work, compiler, dwarf):
 
 def test_instrumented_function_inlined_into_its_caller(work):
     work.compile("sampled_work.c", "-O2", "-Dno_instrument_function=unused")
-    sample(work)
+    _, about_a_phase = sample_phases(work)
     in_header = line_of("sampled_work.h", "in header")
     assert about_a_phase(lines(work, "inlined")[in_header]["self_ns"])
     rows = lines(work, "work")
@@ -101,7 +110,7 @@ def test_instrumented_function_inlined_into_its_caller(work):
 @SOURCES
 def test_uninstrumented_program(anyone, source):
     anyone.compile("sampled_work.c", "-O2", instrument=False)
-    sample(anyone, source=source)
+    _, about_a_phase = sample_phases(anyone, source=source)
     rows = functions(anyone)
     assert rows["callee"]["sampled"] and rows["callee"]["self_ns"] > PHASE_NS / 2
     assert about_a_phase(lines(anyone, "callee")[line_of("sampled_work.c", "in callee")]["self_ns"])
@@ -118,16 +127,17 @@ def test_waits_signals_and_timers_are_left_alone(anyone, source, instrument):
 @MODES
 def test_sleep_is_blocked_time(anyone, mode):
     anyone.compile("half_asleep.c")
-    asleep_ns = int(sample(anyone, "./app", 10, mode=mode).stdout)
+    run, about_a_phase = sample_phases(anyone, "./app", 10, phases=2, mode=mode)
     if not uses_perf(anyone):
         pytest.skip("this kernel gives no context switches")
-    assert 95 * MS < functions(anyone)["nap"]["blocked_ns"] <= asleep_ns * 1.01
+    # A nap that is pre-empted as it begins counts as waiting for a CPU.
+    assert 75 * MS < functions(anyone)["nap"]["blocked_ns"] <= int(run.stdout) * 1.01
     assert about_a_phase(functions(anyone, "--clock", "cpu")["nap"]["total_ns"])
 
 
 def test_timer_does_not_invent_blocked_time(anyone):
     anyone.compile("half_asleep.c")
-    sample(anyone, "./app", 10, source="timer")
+    _, about_a_phase = sample_phases(anyone, "./app", 10, phases=2, source="timer")
     assert functions(anyone)["nap"]["blocked_ns"] is None
     assert about_a_phase(anyone.report("--threads")["threads"][0]["cpu_ns"])
 
