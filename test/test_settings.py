@@ -120,7 +120,10 @@ class TestFilters:
 @pytest.mark.parametrize("mode", ["trace", "ring"])
 def test_min_time(work, mode):
     tree = filtered_tree(work, FTRACE_MODE=mode, FTRACE_MIN_TIME="140ms")
-    assert all_paths(tree) == {"main": 1, "main;store": 1, "main;store;util_wait": 1}
+    assert all_paths(tree)["main;store;util_wait"] == 1
+    # Any other call may have been held up for that long too.
+    calls = work.report("--replay")["calls"]
+    assert min(call["end_ns"] - call["start_ns"] for call in calls) > 0.9 * 140_000_000
 
 
 def test_min_time_keeps_the_file_small(work):

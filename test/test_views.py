@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from harness import calls_on_path, nodes_on_path, require
+from trace_writer import Trace
 
 MS = 1_000_000
 SUMMED_VIEWS = ["--flat", "--tree", "--callers", "--graph", "--threads", "--modules", "--suggest",
@@ -119,8 +120,15 @@ def test_pruning_drops_rows_and_changes_none(shop, pruning):
     assert f"Hid {len(whole) - len(pruned)} of {len(whole)} call paths" in text
 
 
-def test_tree_text_draws_branches(shop):
-    text = shop.analyze("--tree", "--focus", "handle").stdout
+def test_tree_text_draws_branches(work):
+    trace = Trace()
+    thread = trace.process().thread()
+    with thread.call("main"), thread.call("handle"):
+        thread.leaf("lookup", 10)
+        with thread.call("fetch"):
+            thread.leaf("nap", MS)
+    trace.save(work / "trace.bin")
+    text = work.analyze("--tree", "--focus", "handle").stdout
     drawn = function_column(text, r" *[\d.]+% ")
     assert drawn == ["handle", "├ fetch", "│ └ nap", "└ lookup"]
 
@@ -333,10 +341,12 @@ def test_following_the_suggestions_removes_most_events(work):
         }
     """
     work.compile(source, compiler="g++")
-    work.record()
-    advice = work.report("--suggest")
-    work.analyze("--suggest", "--exclude-list", "-o", "exclude.txt")
-    assert (work / "exclude.txt").read_text() in work.analyze("--suggest").stdout
+    # On the wall clock, one pre-emption makes a cheap function look costly.
+    work.record(FTRACE_SWITCHES=1)
+    suggest = ["--suggest", "--clock", "cpu"]
+    advice = work.report(*suggest)
+    work.analyze(*suggest, "--exclude-list", "-o", "exclude.txt")
+    assert (work / "exclude.txt").read_text() in work.analyze(*suggest).stdout
 
     work.record(FTRACE_EXCLUDE="@exclude.txt")
     left = sum(work.calls().values())
