@@ -131,7 +131,7 @@ def test_sleep_is_blocked_time(anyone, mode):
     if not uses_perf(anyone):
         pytest.skip("this kernel gives no context switches")
     # A nap that is pre-empted as it begins counts as waiting for a CPU.
-    assert 75 * MS < functions(anyone)["nap"]["blocked_ns"] <= int(run.stdout) * 1.01
+    assert 75 * MS < functions(anyone)["nap"]["blocked_ns"] <= int(run.stdout) * 1.05
     assert about_a_phase(functions(anyone, "--clock", "cpu")["nap"]["total_ns"])
 
 

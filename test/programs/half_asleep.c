@@ -1,5 +1,5 @@
 /* nap() computes for 10 ms of CPU time and sleeps for 10 ms, as many times as the argument says. It
- * prints the nanoseconds that its sleeps took. */
+ * prints the nanoseconds that it spent off the CPU. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -12,19 +12,18 @@ __attribute__((no_instrument_function)) static long long now(clockid_t clock) {
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-static long long nap(void) {
+static void nap(void) {
     for (long long end = now(CLOCK_THREAD_CPUTIME_ID) + HALF_NS;
          now(CLOCK_THREAD_CPUTIME_ID) < end;)
         for (volatile int i = 0; i < 20000; i++)
             continue;
-    long long start = now(CLOCK_MONOTONIC);
     nanosleep(&(struct timespec){.tv_nsec = HALF_NS}, NULL);
-    return now(CLOCK_MONOTONIC) - start;
 }
 
 int main(int argc, char **argv) {
-    long long asleep = 0;
+    long long start = now(CLOCK_MONOTONIC), cpu_start = now(CLOCK_THREAD_CPUTIME_ID);
     for (int i = atoi(argv[argc - 1]); i > 0; i--)
-        asleep += nap();
-    printf("%lld\n", asleep);
+        nap();
+    long long cpu = now(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+    printf("%lld\n", now(CLOCK_MONOTONIC) - start - cpu);
 }
