@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import PROGRAMS, nodes_on_path
+from harness import PROGRAMS, all_paths, nodes_on_path
 
 MS = 1_000_000
 PHASE_NS = 100 * MS  # of each part of sampled_work.c
@@ -66,7 +66,9 @@ def assert_libc_is_a_leaf_without_calls(work):
     tree = work.report("--tree")
     assert "vdso" not in "".join(tree["warnings"])
     assert nodes_on_path(tree, f"main;work;{leaf['name']}")
-    assert sum(node["self_ns"] for node in tree["nodes"]) == rows["main"]["total_ns"]
+    # A sample from before or after main() is a root of its own.
+    in_main = [ns for path, ns in all_paths(tree, "self_ns").items() if path.startswith("main")]
+    assert sum(in_main) == rows["main"]["total_ns"]
 
 
 @SOURCES
