@@ -1,6 +1,7 @@
 """The recordings that the tests of the exports and of the HTML page share."""
 
 import os
+from collections import Counter
 
 from harness import PROGRAMS, Workspace
 from trace_writer import BLOCKED, Trace
@@ -75,6 +76,8 @@ def export(work, form, *arguments):
 
 
 def flat(work, field, *arguments):
-    """Name to one field of --flat, where it is not 0."""
-    functions = work.report("--flat", *arguments)["functions"]
-    return {function["name"]: function[field] for function in functions if function[field]}
+    """Name to the sum of one field of --flat, where it is not 0."""
+    sums = Counter()
+    for function in work.report("--flat", *arguments)["functions"]:
+        sums[function["name"]] += function[field]
+    return +sums

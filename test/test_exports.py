@@ -90,13 +90,23 @@ def annotate(work, path, *options):
 
 
 def read_callgrind(work, *arguments):
-    def times(inclusive):
+    """Code from another file has a row of its own, which the function's total already holds."""
+    def times(inclusive, combine):
         text = annotate(work, path, "--auto=no", f"--inclusive={inclusive}")
         rows = re.findall(r"^ *([\d,]+) \( *[\d.]+%\) +[^:\n]*:(.+?)(?: \[\S*\])?$", text, re.M)
-        return {name: int(time.replace(",", "")) for time, name in rows if name != "[all]"}
+        return {name: combine(int(time.replace(",", "")) for time, other in rows if other == name)
+                for _, name in rows if name != "[all]"}
 
     path = export(work, "callgrind", *arguments)[0]
-    return times("no"), times("yes")
+    return times("no", sum), times("yes", max)
+
+
+def join_namesakes(times):
+    """Samples may fall in both libc's and the loader's copy of a function."""
+    joined = Counter()
+    for label, time in times.items():
+        joined[label.split(" [")[0]] += time
+    return joined
 
 
 READERS = [read_folded, read_speedscope, read_pprof, read_callgrind]
@@ -108,7 +118,7 @@ READERS = [read_folded, read_speedscope, read_pprof, read_callgrind]
     ("sampled", []), ("deep", [])])
 def test_sums_equal_the_flat_view(request, read, recording, arguments):
     work = request.getfixturevalue(recording)
-    own, total = read(work, *arguments)
+    own, total = map(join_namesakes, read(work, *arguments))
     assert own == flat(work, "self_ns", *arguments)
     assert total == flat(work, "total_ns", *arguments)
 
