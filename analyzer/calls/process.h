@@ -31,6 +31,12 @@ typedef struct {
     uint32_t hash;
 } PerfMapPosition;
 
+/* A place among a thread's events, which is the same in a live chunk and in its packed twin. */
+typedef struct {
+    uint32_t sequence;
+    uint32_t slot;
+} EventPosition;
+
 typedef struct Process Process;
 
 typedef struct {
@@ -43,6 +49,8 @@ typedef struct {
     uint64_t closing_ticks; /* when its open frames end: earlier, if its last events may be lost */
     uint64_t last_event_ticks;
     uint64_t surveyed_extent; /* the number and size of its last chunk, when that was read */
+    EventPosition events_end;
+    EventPosition first_new_event; /* `events_end` before the latest update */
     bool ended;
     bool entry_known;
     uint64_t last_cpu_ns; /* the last reading of its CPU clock */
@@ -59,6 +67,7 @@ struct Process {
     uint64_t alive_ticks;     /* the time of its exit, or the latest at which it was seen running */
     uint64_t last_seen_ticks; /* the last known time of any of its threads */
     bool replaced;            /* a later process of the run has its pid */
+    bool known_to_have_ended;
     HookCost cost;
     FtSamplingRecord time_sampling;    /* all zeros if there was none */
     FtSamplingRecord address_sampling; /* likewise */
