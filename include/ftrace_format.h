@@ -32,8 +32,8 @@ typedef struct {
 typedef enum { FT_CLOCK_MONOTONIC = 1, FT_CLOCK_CYCLES = 2 } FtClock;
 typedef enum { FT_MODE_TRACE = 1, FT_MODE_SUMMARY = 2, FT_MODE_RING = 3 } FtMode;
 
-/* A trace that went through a pipe repeats this header between chunks; `lost_events` then add up.
- */
+/* A trace that went through a pipe repeats this header between chunks; `lost_events` then
+ * add up. */
 typedef struct {
     char magic[8];
     uint32_t version;
@@ -116,17 +116,16 @@ static inline uint64_t ft_chunk_checksum(const FtChunk *chunk, const void *paylo
 enum { FT_OPERAND_BITS = 28, FT_OPERAND_MASK = (1 << FT_OPERAND_BITS) - 1, FT_EXIT = 0 };
 
 typedef enum {
-    FT_ENTER = 0,  /* function id; the code 0 is FT_EXIT */
-    FT_RESUME = 1, /* function id: opens a frame that is no new call (fork, coroutine) */
-    FT_LEAVE = 2,  /* FtLeave: closes the innermost frame, whose exit hook did not run */
-    FT_EPOCH = 3,  /* bits 32 to 59 of the time of this and the following slots */
-    FT_STATE = 4,  /* FtState of the thread from now until the next FT_STATE */
-    FT_MARK = 5,   /* function id of a label: an instant */
-    FT_SAMPLE = 6, /* address id of the program counter; 0 inside the shim */
-    FT_CALL_SITE =
-        7,         /* address id of a return address on the last sample's stack, innermost first */
-    FT_WEIGHT = 8, /* microseconds of CPU time that each following sample stands for */
-    FT_EMPTY = 15, /* the first unused slot of a live chunk */
+    FT_ENTER = 0,     /* function id; the code 0 is FT_EXIT */
+    FT_RESUME = 1,    /* function id: opens a frame that is no new call (fork, coroutine) */
+    FT_LEAVE = 2,     /* FtLeave: closes the innermost frame, whose exit hook did not run */
+    FT_EPOCH = 3,     /* bits 32 to 59 of the time of this and the following slots */
+    FT_STATE = 4,     /* FtState of the thread from now until the next FT_STATE */
+    FT_MARK = 5,      /* function id of a label: an instant */
+    FT_SAMPLE = 6,    /* address id of the program counter; 0 inside the shim */
+    FT_CALL_SITE = 7, /* address id of a return address of the last sample, innermost first */
+    FT_WEIGHT = 8,    /* microseconds of CPU time that each following sample stands for */
+    FT_EMPTY = 15,    /* the first unused slot of a live chunk */
 } FtEventKind;
 
 typedef enum { FT_LEAVE_ABANDONED = 0, FT_LEAVE_SUSPENDED = 1 } FtLeave;
@@ -166,8 +165,8 @@ typedef struct {
  *   wide    `wide_count` 32-bit codes, unaligned
  *   steps   (count + 1) / 2 bytes of 4-bit steps, low half first; FT_LONG_STEP: the next long step
  *   long    `long_size` bytes of LEB128 steps
- * A step is (time >> shift) less the previous slot's, modulo 2^(32 - shift); the first is from 0.
- */
+ * A step is (time >> shift) less the previous slot's, modulo 2^(32 - shift); the first is
+ * from 0. */
 typedef struct {
     uint32_t count;
     uint32_t shift;
@@ -222,14 +221,13 @@ typedef struct {
 } FtRecord;
 
 typedef enum {
-    FT_RECORD_PROCESS = 1,  /* FtProcessRecord; host, executable */
-    FT_RECORD_ARGUMENT = 2, /* one word of the command line */
-    FT_RECORD_FILTER = 3,   /* variable, value: a setting that left calls out */
-    FT_RECORD_MODULE = 4,   /* FtModuleRecord; path */
-    FT_RECORD_SYMBOL = 5,   /* FtSymbolRecord; symbol, source file of a static function or "" */
-    FT_RECORD_FUNCTION = 6, /* FtAddressRecord: defines a function id */
-    FT_RECORD_LABEL =
-        7, /* FtAddressRecord with only `id`; name: a region's or mark's function id */
+    FT_RECORD_PROCESS = 1,   /* FtProcessRecord; host, executable */
+    FT_RECORD_ARGUMENT = 2,  /* one word of the command line */
+    FT_RECORD_FILTER = 3,    /* variable, value: a setting that left calls out */
+    FT_RECORD_MODULE = 4,    /* FtModuleRecord; path */
+    FT_RECORD_SYMBOL = 5,    /* FtSymbolRecord; symbol, source file of a static function or "" */
+    FT_RECORD_FUNCTION = 6,  /* FtAddressRecord: defines a function id */
+    FT_RECORD_LABEL = 7,     /* FtAddressRecord with only `id`; name: of a region or a mark */
     FT_RECORD_ADDRESS = 8,   /* FtAddressRecord: defines an address id */
     FT_RECORD_THREAD = 9,    /* FtThreadRecord; name. Repeats as the thread changes */
     FT_RECORD_COST = 10,     /* FtCostRecord. Repeats; use the median */

@@ -58,8 +58,8 @@ static void measure(void) {
         uint64_t elapsed = time_round(block);
         fastest = elapsed < fastest ? elapsed : fastest;
     }
-    /* The enter hook does its lookup before it reads the clock, so the caller bears a little more.
-     */
+    /* The enter hook does its lookup before it reads the clock, so the caller bears a
+     * little more. */
     uint64_t whole = fastest * FT_COST_SCALE / CALLS_PER_ROUND;
     cost.callee = (uint32_t)(whole * CALLEE_PERCENT / 100);
     cost.caller = (uint32_t)(whole - cost.callee);

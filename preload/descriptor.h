@@ -8,8 +8,8 @@
  * that it held before. Only inside a section, with the lock held. */
 void descriptor_adopt(int fd, const char *path, uint64_t run);
 
-/* The descriptor, checked to be the trace still and reopened if not, or -errno. Only in a section.
- */
+/* The descriptor, checked to be the trace still and reopened if not, or -errno. Only in
+ * a section. */
 int descriptor_get(void);
 
 /* Its number if that is from `first` to `last` and still the trace, or -1. Anywhere. */

@@ -245,8 +245,8 @@ const char *elf_file_name(const ElfFile *file, uint32_t symbol) {
     return file->names + file->symbols[symbol].st_name;
 }
 
-/* Among aliases, the name that the source most likely used: global, with few leading underscores.
- */
+/* Among aliases, the name that the source most likely used: global, with few
+ * leading underscores. */
 static bool is_better(const ElfFile *file, uint32_t candidate, uint32_t best) {
     const ElfW(Sym) *left = &file->symbols[candidate], *right = &file->symbols[best];
     if (left->st_value != right->st_value)

@@ -1,6 +1,6 @@
 /* The two hooks of -finstrument-functions. Each has a fast path, built once for every Variant, that
- * takes no lock, makes no call and gives up at the first surprise; and a slow one that can do all.
- */
+ * takes no lock, makes no call and gives up at the first surprise; and a slow one that can
+ * do all. */
 #include "clock.h"
 #include "log.h"
 #include "repair.h"

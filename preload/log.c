@@ -9,8 +9,8 @@
 #include "stack.h"
 #include "thread_record.h"
 
-/* A block ends with this, which no cursor takes for empty: a full block needs no check of its own.
- */
+/* A block ends with this, which no cursor takes for empty: a full block needs no check of
+ * its own. */
 #define END_SLOT UINT64_MAX
 
 /* A thread earns a larger block by filling this many, so that short ones leave a small file. */
@@ -81,9 +81,8 @@ void log_settle(Thread *thread) {
         } else if (is_unused(event)) {
             return;
         } else {
-            if (log_min_ticks)
-                swap_if(cursor_slot(thread, cursor), event,
-                        event ^ slot_of(0, 1)); /* see log_retract() */
+            if (log_min_ticks) /* see log_retract() */
+                swap_if(cursor_slot(thread, cursor), event, event ^ slot_of(0, 1));
             swap_if(&thread->cursor, cursor, cursor + cursor_change((uint32_t)event));
         }
     }
@@ -120,7 +119,6 @@ static void fill_with_empty(uint64_t *slots, uint32_t count, uint64_t first) {
 }
 
 static void open_block(Thread *thread, Block *block, uint64_t start_ticks) {
-
     Log *log = &thread->log;
     block_withdraw(block);
     uint64_t *slots = slots_of(block);

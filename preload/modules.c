@@ -99,8 +99,8 @@ static Module *find_or_read(const struct dl_find_object *object) {
                            .next = modules};
         if (descriptor_borrow(read_module, module) != 0)
             elf_file_from_memory(&module->file, map);
-        __atomic_store_n(&modules, module,
-                         __ATOMIC_RELEASE); /* whole, should another thread fork */
+        /* Only once it is whole, should another thread fork. */
+        __atomic_store_n(&modules, module, __ATOMIC_RELEASE);
     }
     module->start = (uintptr_t)object->dlfo_map_start;
     module->unloads_seen = unloads;

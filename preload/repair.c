@@ -79,8 +79,8 @@ static bool resume_parked(Thread *thread, const Frame *hook, uintptr_t sp, Misfi
     for (size_t side = 0; side < COUNT_OF(nearest); side++)
         for (uint32_t i = nearest[side] ? nearest[side]->count : 0; i > 0; i--) {
             uint64_t badness = misfit(&nearest[side]->frames[i - 1], hook);
-            /* Frames below an announced target are those of a dropped coroutine on the same stack.
-             */
+            /* Frames below an announced target are those of a dropped coroutine on the
+             * same stack. */
             if (badness < best && nearest[side]->frames[0].sp >= switch_target) {
                 best = badness;
                 chosen = nearest[side];
@@ -151,8 +151,8 @@ static uint32_t find_caller(const Thread *thread, uint32_t from, const Frame *fr
             break;
         if (is_inlined_in(candidate, frame) || candidate->sp == slot + WORD)
             return at;
-        /* What was found may be a copy. But in a recursion, a real slot higher up looks the same.
-         */
+        /* What was found may be a copy. But in a recursion, a real slot higher up looks
+         * the same. */
         bool recursion = at < stack_depth(thread) && candidate[1].call_site == frame->call_site;
         if (candidate->sp > slot && !recursion &&
             distance(frame_site(candidate), frame->call_site) < LARGEST_FUNCTION &&
@@ -191,8 +191,8 @@ static void place_stranger(Thread *thread, Frame *frame, uintptr_t slot, bool sw
     uint32_t depth = stack_depth(thread);
     uint64_t top_sp = stack_top(thread)->sp;
     if (depth > 0 && depth <= thread->exit_depth) {
-        /* A clean-up handler would have had a caller: this is a destructor, after the thread's end.
-         */
+        /* A clean-up handler would have had a caller: this is a destructor, after the
+         * thread's end. */
         stack_unwind_to(thread, 0, FT_LEAVE_ABANDONED);
         thread->exit_depth = 0;
     } else if (switching && distance(top_sp, slot) > NEAR) {

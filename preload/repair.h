@@ -2,16 +2,16 @@
  * change: longjmp, unwinding, cancellation, coroutines, signal stacks.
  *
  * There are two sources of truth. Wrappers announce the jumps that they can see, which is exact
- * even for inlined frames. For the rest, stack pointers and return addresses tell at the next hook.
- */
+ * even for inlined frames. For the rest, stack pointers and return addresses tell at the
+ * next hook. */
 #ifndef PRELOAD_REPAIR_H
 #define PRELOAD_REPAIR_H
 
 #include "thread.h"
 
 /* Makes the top of the stack the true parent of `frame`, and sets the frame's flags. Returns
- * whether the same call at the same distance from its parent can be trusted without another look.
- */
+ * whether the same call at the same distance from its parent can be trusted without
+ * another look. */
 bool repair_before_enter(Thread *thread, Frame *frame);
 
 /* Makes the top of the stack the frame that `exit` ends. False if no such frame is known. */

@@ -185,8 +185,8 @@ static long rename_file(const char *from, const char *to) {
     return SYSTEM_CALL(renameat, AT_FDCWD, from, AT_FDCWD, to);
 }
 
-/* Renames, and never truncates: another run may have the file mapped. Writers hold a shared flock.
- */
+/* Renames, and never truncates: another run may have the file mapped. Writers hold a
+ * shared flock. */
 static int set_aside(const char *path, FtFileHeader *header) {
     const char *old = place_path(TEXT_IN(scratch), path, PLACE_OLD, 0);
     int fd = open_trace(old, header);

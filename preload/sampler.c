@@ -151,8 +151,7 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
              weight_ns = cpu_ns - thread->sampler.cpu_ns;
     thread->sampler.cpu_ns = cpu_ns;
-    bool in_tracer =
-        sample_is_in_shim(pc); /* as it is when the signal had to wait for a pause to end */
+    bool in_tracer = sample_is_in_shim(pc); /* also if the signal had to wait for a pause */
     uintptr_t slot = sample_return_slot(thread, sp);
     Sample sample = {
         .pc = in_tracer ? 0 : pc,
@@ -290,8 +289,8 @@ void sampler_stop(Thread *thread) {
 }
 
 void sampler_disown(Thread *thread) {
-    /* After a fork in a signal handler, an interrupted hook may still read the ring's first page.
-     */
+    /* After a fork in a signal handler, an interrupted hook may still read the ring's
+     * first page. */
     if (thread->sampler.ring)
         system_fill_gap(thread->sampler.ring, LARGEST_PAGE);
     thread->watch = &thread->seen;

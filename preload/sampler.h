@@ -8,8 +8,8 @@
 
 #include "thread.h"
 
-/* On the thread itself, and only inside a section. They do nothing if no setting asks for samples.
- */
+/* On the thread itself, and only inside a section. They do nothing if no setting asks
+ * for samples. */
 void sampler_start(Thread *thread);
 void sampler_stop(Thread *thread);
 

@@ -141,8 +141,8 @@ static bool read_mode(const char *value) {
     return settings.mode != FT_MODE_TRACE || is_word(value, "trace");
 }
 
-/* Not getenv(): a program may define its own, and `environ` is not set yet in a preinit function.
- */
+/* Not getenv(): a program may define its own, and `environ` is not set yet in a
+ * preinit function. */
 const char *settings_variable(const char *name) {
     static char *initial;
     static long initial_size;

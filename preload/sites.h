@@ -2,8 +2,7 @@
  *
  * The answer is a frame's `value`, which is never 0:
  *   with a log   the function's id, or 0 for a call that is left out; above it the filters' scope
- *   with a tree  the call's node plus VALUE_COUNTED, or the caller's node for one that is left out
- */
+ *   with a tree  the call's node plus VALUE_COUNTED, or the caller's node for a call left out */
 #ifndef PRELOAD_SITES_H
 #define PRELOAD_SITES_H
 

@@ -15,9 +15,8 @@ static bool grow(Thread *thread) {
     char *frames = size <= UINT32_MAX ? arena_allocate((size_t)size) : NULL;
     if (!frames)
         return false;
-    if (old_size)
-        memcpy(frames, thread->frames,
-               (size_t)old_size); /* the old copy stays: see cursor_read() */
+    if (old_size) /* the old copy stays: see cursor_read() */
+        memcpy(frames, thread->frames, (size_t)old_size);
     thread->frames = frames;
     thread->frames_limit = (uintptr_t)(size - 2 * sizeof(Frame));
     return true;

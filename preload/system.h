@@ -41,9 +41,8 @@
 #define NS_PER_SECOND UINT64_C(1000000000)
 
 #define SYSTEM_CALL(name, ...) SYSTEM_CALL_EXPAND(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYSTEM_CALL_EXPAND(...)                                                                    \
-    SYSTEM_CALL_WITH(__VA_ARGS__) /* one macro may give two arguments                              \
-                                   */
+/* A step between, because one macro may give two arguments. */
+#define SYSTEM_CALL_EXPAND(...) SYSTEM_CALL_WITH(__VA_ARGS__)
 #define SYSTEM_CALL_WITH(number, a, b, c, d, e, f, ...)                                            \
     system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 long system_call(long number, long a, long b, long c, long d, long e, long f);

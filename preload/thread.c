@@ -87,8 +87,8 @@ static Thread *reap(void) {
     return NULL;
 }
 
-/* A forked child keeps its Thread where it is, as a hook that a signal interrupted may be using it.
- */
+/* A forked child keeps its Thread where it is, as a hook that a signal interrupted may be
+ * using it. */
 static bool renew(Thread *thread, uintptr_t sp) {
     bool inherited = thread == own_thread();
     *thread = (Thread){

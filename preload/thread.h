@@ -27,8 +27,8 @@ static inline uintptr_t frame_site(const Frame *frame) {
     return (uintptr_t)(frame->site & ~FRAME_FLAGS);
 }
 
-/* Frame 0 is no call. Its `sp` is this much above where the thread began, and so above all others.
- */
+/* Frame 0 is no call. Its `sp` is this much above where the thread began, and so above
+ * all others. */
 #define FRAME_BOTTOM_OFFSET (UINT64_C(1) << 62)
 
 typedef struct {
@@ -95,11 +95,9 @@ typedef struct Thread {
     SignalStack signal_stack;
     uint64_t pause_start, pause_end; /* of the shim's last pause */
 
-    uint32_t
-        coroutine_root; /* depths that count only while the frame there has the matching flag */
-    uint32_t handler_root;
-    uintptr_t
-        switch_target; /* the stack pointer of an announced switch that no hook has confirmed yet */
+    /* Depths that count only while the frame there has the matching flag. */
+    uint32_t coroutine_root, handler_root;
+    uintptr_t switch_target;   /* the stack pointer of an announced switch, until the next hook */
     uint32_t exit_depth;       /* at pthread_exit(), of the frames that are left since */
     JumpPoint jump_points[31]; /* the latest ones, placed by their `sp` */
     struct {
@@ -112,9 +110,8 @@ typedef struct Thread {
         long pid;
     } vfork;
 
-    uint64_t
-        probe_value; /* in the stand-in thread that times the hooks, the value of every frame */
-    bool closed;     /* the process is exiting; another event reopens the thread */
+    uint64_t probe_value; /* of every frame, in the stand-in thread that times the hooks */
+    bool closed;          /* the process is exiting; another event reopens the thread */
     bool ended;
     struct Thread *next, *previous;
 } Thread;

@@ -1,7 +1,6 @@
 #include "tree.h"
 
 #include "clock.h"
-
 #include "sites.h"
 #include "stack.h"
 

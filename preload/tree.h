@@ -1,5 +1,5 @@
-/* A thread's call tree, in summary mode. Its nodes live in the trace file and are counted in place.
- */
+/* A thread's call tree, in summary mode. Its nodes live in the trace file and are counted
+ * in place. */
 #ifndef PRELOAD_TREE_H
 #define PRELOAD_TREE_H
 

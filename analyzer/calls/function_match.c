@@ -76,6 +76,7 @@ bool fail_unmatched(GError **error, const char *what, const char *pattern, const
     }
     g_string_append(advice,
                     previous ? "?" : "a pattern must match a whole name, and * is any text");
+    g_strdelimit(advice->str, "\n", ' '); /* a name must not add a line */
     return fail(error, "no %s matches '%s'; %s", what, pattern, advice->str);
 }
 

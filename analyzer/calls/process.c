@@ -145,8 +145,8 @@ static void read_location(Process *process, const Record *record) {
                         location);
 }
 
-/* CPU time is summed from reading to reading: it starts anew with each thread that shares a tree.
- */
+/* CPU time is summed from reading to reading: it starts anew with each thread that shares
+ * a tree. */
 static void read_thread(Process *process, const Record *record) {
     const FtThreadRecord *fields = &record->as.thread;
     Thread *thread = process_thread(process, fields->thread);

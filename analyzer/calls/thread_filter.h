@@ -6,8 +6,8 @@
 
 bool process_is_selected(const ProcessInfo *process, const Selection *selection);
 
-/* Everything but Selection.threads, which needs the entry function and so a reading of the events.
- */
+/* Everything but Selection.threads, which needs the entry function and so a reading of
+ * the events. */
 bool thread_may_be_selected(const ThreadInfo *thread, const Selection *selection);
 
 bool thread_is_selected(const ThreadInfo *thread, const Selection *selection);

@@ -19,8 +19,8 @@ typedef struct {
 } LineCost;
 
 /* The LineCosts of every function, ordered by function index, file and line. Empty without samples.
- * Locates the functions if there are any. The caller frees the array; strings belong to `symbols`.
- */
+ * Locates the functions if there are any. The caller frees the array; strings belong
+ * to `symbols`. */
 GArray *profile_line_costs(const Profile *profile, Symbols *symbols);
 
 #endif

@@ -185,8 +185,7 @@ static void add_to_function(Profile *profile, uint32_t index, GHashTable *sums, 
     sum->cost.hooks_ns += node->hooks_ns;
 }
 
-/* The node after `index` in depth-first order, or the root after the last. */
-static uint32_t next_depth_first(const Profile *profile, uint32_t index) {
+uint32_t profile_next_node(const Profile *profile, uint32_t index) {
     if (profile_node(profile, index)->first_child)
         return profile_node(profile, index)->first_child;
     while (index != PROFILE_ROOT && !profile_node(profile, index)->next_sibling)
@@ -197,7 +196,8 @@ static uint32_t next_depth_first(const Profile *profile, uint32_t index) {
 static void sum_functions(Profile *profile) {
     g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) path = g_array_new(false, true, sizeof(uint32_t));
-    for (uint32_t i = next_depth_first(profile, PROFILE_ROOT); i; i = next_depth_first(profile, i))
+    for (uint32_t i = profile_next_node(profile, PROFILE_ROOT); i;
+         i = profile_next_node(profile, i))
         add_to_function(profile, i, sums, path);
 
     /* In the order of the nodes, not of the table, so that ties do not depend on addresses. */

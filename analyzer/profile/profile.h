@@ -1,5 +1,5 @@
-/* The merged call tree of a recording and the sums that follow from it: what views are made from.
- */
+/* The merged call tree of a recording and the sums that follow from it: what views are
+ * made from. */
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
@@ -94,6 +94,9 @@ void profile_finish(Profile *profile);
 static inline Node *profile_node(const Profile *profile, uint32_t index) {
     return &g_array_index(profile->nodes, Node, index);
 }
+
+/* The node after `index` in depth-first order, or the root after the last. */
+uint32_t profile_next_node(const Profile *profile, uint32_t index);
 
 /* The Functions in the tree, by falling self time. */
 GPtrArray *profile_function_list(const Profile *profile);

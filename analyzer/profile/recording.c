@@ -85,7 +85,7 @@ static bool check_selection(const Run *run, const GPtrArray *threads, const Sele
         const Process *process = ((const Thread *)threads->pdata[i])->process;
         if (!process->has_switches && !process->address_sampling.source)
             return fail(error, "this trace cannot tell running from waiting, as --clock cpu needs. "
-                               "Record again with FTRACE_SAMPLE=1000.");
+                               "Record again with FTRACE_SWITCHES=1.");
     }
     return true;
 }

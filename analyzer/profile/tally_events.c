@@ -2,8 +2,8 @@
 
 #include "profile/phrase_cache.h"
 
-/* Each worker builds a tree of its own, so more of them would cost more memory than they save time.
- */
+/* Each worker builds a tree of its own, so more of them would cost more memory than they
+ * save time. */
 enum { MAX_WORKERS = 8, MIN_CHUNKS_PER_WORKER = 2, MAX_CALL_SITES = 128 };
 
 /* One core's part of one thread. */

@@ -18,9 +18,8 @@ typedef struct {
     uint64_t start_ticks;
     uint8_t flags[FT_MAX_SLOTS / 8 +
                   COLUMN_SLACK]; /* a bit for each slot: 0 an exit, 1 the next code */
-    uint16_t
-        codes[FT_MAX_SLOTS + COLUMN_SLACK]; /* FT_WIDE_CODE stands for the next of the wide ones */
-    uint8_t steps[FT_MAX_SLOTS + COLUMN_SLACK]; /* since the slot before */
+    uint16_t codes[FT_MAX_SLOTS + COLUMN_SLACK]; /* FT_WIDE_CODE: the next wide one */
+    uint8_t steps[FT_MAX_SLOTS + COLUMN_SLACK];  /* since the slot before */
     uint32_t wide_codes[FT_MAX_SLOTS];
     uint32_t long_steps[FT_MAX_SLOTS];
 } Events;

@@ -1,5 +1,5 @@
-/* What to tell someone who names something other than a trace. Each sets `error` and returns false.
- */
+/* What to tell someone who names something other than a trace. Each sets `error` and
+ * returns false. */
 #ifndef TRACE_NOT_A_TRACE_H
 #define TRACE_NOT_A_TRACE_H
 

@@ -17,8 +17,8 @@ Figure format_count(uint64_t count);              /* "1,234,567" */
 Figure format_bytes(uint64_t bytes);              /* "12.3 MiB" */
 Figure format_percent(double part, double whole); /* "12.3%"; "0.0%" if `whole` is 0 */
 
-/* Reads a number with a unit (ns, us, ms, s, m, h), such as "1.5ms" or "10 US". Only 0 needs none.
- */
+/* Reads a number with a unit (ns, us, ms, s, m, h), such as "1.5ms" or "10 US". Only 0
+ * needs none. */
 bool parse_duration(const char *text, int64_t *ns, GError **error);
 
 /* Reads a number that is not negative, with or without "%". */

@@ -12,8 +12,7 @@ static const char *primitive_name(char letter) {
 }
 
 /* Writes the type at the start of a descriptor, such as "[Ljava/lang/String;", and returns the
- * rest.
- */
+ * rest. */
 static const char *write_type(FILE *label, const char *descriptor) {
     size_t dimensions = strspn(descriptor, "[");
     const char *next = descriptor + dimensions;

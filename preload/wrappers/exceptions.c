@@ -85,8 +85,8 @@ static unsigned count_handler(const uint8_t *actions, intptr_t selector, bool *i
     return count;
 }
 
-/* The depth that is left once the inlined frames inside the try block have run their destructors.
- */
+/* The depth that is left once the inlined frames inside the try block have run
+ * their destructors. */
 static uint32_t depth_in_handler(const Thread *thread, ExceptionTable function, uintptr_t thrown_at,
                                  intptr_t selector) {
     bool is_last = false, unused;

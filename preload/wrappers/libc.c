@@ -1,5 +1,5 @@
-/* The other calls that the shim must hear of: unloading, closing descriptors, exiting, new threads.
- */
+/* The other calls that the shim must hear of: unloading, closing descriptors, exiting,
+ * new threads. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
-/* The functions that the wrappers stand in front of. A wrapper only looks; then the original runs.
- */
+/* The functions that the wrappers stand in front of. A wrapper only looks; then the
+ * original runs. */
 #ifndef PRELOAD_WRAPPERS_ORIGINAL_H
 #define PRELOAD_WRAPPERS_ORIGINAL_H
 

@@ -1,8 +1,8 @@
 /* Living beside the sanitizers. */
 #include "../system.h"
 
-/* AddressSanitizer refuses to start behind a preloaded library, for fear that it replaces malloc.
- */
+/* AddressSanitizer refuses to start behind a preloaded library, for fear that it
+ * replaces malloc. */
 EXPORTED const char *__asan_default_options(void) {
     return "verify_asan_link_order=0";
 }

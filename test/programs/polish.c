@@ -1,5 +1,5 @@
-/* The JNI library of Forest.java. Java's types are spelt out, so that it needs no JDK to compile.
- */
+/* The JNI library of Forest.java. Java's types are spelt out, so that it needs no JDK
+ * to compile. */
 #include <stdint.h>
 
 static volatile int64_t shine;

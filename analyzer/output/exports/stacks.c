@@ -42,17 +42,9 @@ static uint32_t greatest_depth(const Profile *profile) {
     return depth;
 }
 
-static uint32_t next_in_preorder(const Profile *profile, uint32_t index) {
-    if (profile_node(profile, index)->first_child)
-        return profile_node(profile, index)->first_child;
-    while (index != PROFILE_ROOT && !profile_node(profile, index)->next_sibling)
-        index = profile_node(profile, index)->parent;
-    return profile_node(profile, index)->next_sibling;
-}
-
 static void visit_all(const Profile *profile, Labels *labels, StackFunc visit, void *data) {
     const Label *frames[MAX_DEPTH];
-    for (uint32_t index = PROFILE_ROOT; (index = next_in_preorder(profile, index));) {
+    for (uint32_t index = PROFILE_ROOT; (index = profile_next_node(profile, index));) {
         const Node *node = profile_node(profile, index);
         frames[node->depth - 1] = labels_get(labels, node->function);
         visit(data, &(Stack){frames, node->depth, node->calls, node->self_ns});

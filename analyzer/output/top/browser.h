@@ -12,8 +12,8 @@ Browser *browser_new(Page *page);
 void browser_free(Browser *browser);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Browser, browser_free)
 
-/* Draws the page as it is now on the open screen. `quit_hint` is what the foot says of the q key.
- */
+/* Draws the page as it is now on the open screen. `quit_hint` is what the foot says of the
+ * q key. */
 void browser_draw(Browser *browser, const char *quit_hint);
 
 /* Acts on what was last drawn. False if the user wants to quit. */
