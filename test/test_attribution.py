@@ -151,4 +151,4 @@ def test_cpu_time_without_samples_is_refused(work):
     trace = Trace()
     trace.process().thread().leaf("main", 1)
     trace.save(work / "trace.bin")
-    assert "FTRACE_SAMPLE" in work.analyze("--clock", "cpu", status=2).stderr
+    assert "FTRACE_SWITCHES" in work.analyze("--clock", "cpu", status=2).stderr
