@@ -148,7 +148,8 @@ def test_text_shows_source_and_marks_the_hot_line(work):
     work.compile("three_loops.cpp", "-O2", compiler="g++")
     text = work.analyze("--run", "--sample", 2000, "--lines", "mix", "--", "./app", 300).stdout
     assert re.search(r"%.*> *\d+ +SPIN\(60 \* Unit\)", text)
-    assert "void mix(unsigned long value) {" in text and "int main" not in text
+    assert "void mix(unsigned long value) {" in text
+    assert " 17      sink = value;" in text and "int main" not in text
 
 
 @pytest.fixture

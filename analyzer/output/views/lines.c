@@ -174,6 +174,11 @@ static void write_cold_lines(Listing *listing, const Subject *subject, uint64_t 
         write_row(listing, subject, &(LineCost){.file = function->file, .line = line});
 }
 
+static bool closes_function(const Listing *listing, const SourceFile *source, uint64_t line) {
+    const char *text = source_file_line(source, line);
+    return strspn(text, " ") == listing->margin && text[listing->margin] == '}';
+}
+
 static void write_own_lines(Listing *listing, const Subject *subject) {
     const Function *function = subject->function;
     const SourceFile *source = source_of(listing, function->file, function->module);
@@ -191,7 +196,10 @@ static void write_own_lines(Listing *listing, const Subject *subject) {
         write_row(listing, subject, cost);
         next = cost->line + UINT64_C(1);
     }
-    write_cold_lines(listing, subject, next, next + CONTEXT_LINES);
+    uint64_t end = next;
+    while (end < next + CONTEXT_LINES && !closes_function(listing, source, end - 1))
+        end++;
+    write_cold_lines(listing, subject, next, end);
 }
 
 static int by_falling_self_time(const void *left, const void *right) {
