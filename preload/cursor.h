@@ -27,7 +27,15 @@ typedef uint64_t Cursor;
 /* Read this first, and the pointers after. Blocks and stacks only grow, and stay mapped, so an
  * older cursor is within newer memory. */
 ALWAYS_INLINE Cursor cursor_read(const Thread *thread) {
-    return __atomic_load_n(&thread->cursor, __ATOMIC_RELAXED);
+    Cursor cursor = __atomic_load_n(&thread->cursor, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return cursor;
+}
+
+/* The same value, but the compiler forgets what it worked out from it. */
+ALWAYS_INLINE Cursor cursor_afresh(Cursor cursor) {
+    __asm__("" : "+r"(cursor));
+    return cursor;
 }
 
 /* Step 2, and the only step for a frame that is not logged. */
@@ -49,13 +57,13 @@ ALWAYS_INLINE Frame *cursor_top(const Thread *thread, Cursor cursor) {
     return (Frame *)(thread->frames + (cursor >> 32));
 }
 
-ALWAYS_INLINE volatile uint64_t *cursor_slot(const Thread *thread, Cursor cursor) {
+ALWAYS_INLINE uint64_t *cursor_slot(const Thread *thread, Cursor cursor) {
     return thread->slots + cursor_index(cursor);
 }
 
 /* Whether it is sure that the cursor does not lag. */
 ALWAYS_INLINE bool cursor_is_settled(const Thread *thread, Cursor cursor) {
-    return *cursor_slot(thread, cursor) == (uint32_t)cursor;
+    return (uint32_t)*cursor_slot(thread, cursor) == (uint32_t)cursor;
 }
 
 /* Writes all but the value of the frame above `top`. The cursor must be settled: if it lags, an
@@ -75,7 +83,7 @@ ALWAYS_INLINE bool cursor_kept_frame(const Thread *thread, Cursor before, uint64
 }
 
 /* A compare-and-swap against this thread's signal handlers only, so it needs no bus lock. */
-ALWAYS_INLINE bool swap_if(volatile uint64_t *word, uint64_t expected, uint64_t desired) {
+ALWAYS_INLINE bool swap_if(uint64_t *word, uint64_t expected, uint64_t desired) {
 #ifdef __x86_64__
     bool swapped;
     __asm__ volatile("cmpxchgq %3, %1"
@@ -96,7 +104,7 @@ ALWAYS_INLINE uint64_t slot_of(uint32_t code, uint64_t ticks) {
 /* Step 1. Also fails at the end of a block, and when the clock's high half has moved on. */
 ALWAYS_INLINE bool cursor_log(const Thread *thread, Cursor cursor, uint32_t code, Reading now) {
     return LIKELY(now.high == thread->epoch) &&
-           swap_if(cursor_slot(thread, cursor), (uint32_t)cursor, slot_of(code, now.low));
+           LIKELY(swap_if(cursor_slot(thread, cursor), (uint32_t)cursor, slot_of(code, now.low)));
 }
 
 /* How an event changes the cursor. */

@@ -61,6 +61,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     uint64_t value = table_find(site_cache.table, sites_tag(variant, top, &frame));
     cursor_write_frame(top, &frame); /* after the lookup, whose loads would wait for these stores */
     top[1].value = value;
+    cursor = cursor_afresh(cursor); /* or registers run out */
 
     if (variant == VARIANT_SUMMARY && LIKELY(value & VALUE_COUNTED)) {
         top[1].path = sites_path(top, frame.function);
@@ -80,7 +81,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     } else {
         return enter_slowly(function, call_site);
     }
-    if (UNLIKELY(!cursor_kept_frame(thread, cursor, frame.sp)))
+    if (UNLIKELY(!cursor_kept_frame(thread, cursor, CALLER_STACK_POINTER())))
         rewrite_top(function, call_site, (uintptr_t)__builtin_return_address(0),
                     CALLER_STACK_POINTER(), value);
 }
@@ -118,25 +119,29 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
     }
 }
 
-/* The general variant calls the clock, and so must save registers, which the others are spared. */
+/* Each variant is a function of its own, so that none saves registers for another. */
+#define DEFINE_VARIANT(quickly, variant)                                                           \
+    HOOK static void quickly##_##variant(void *function, void *call_site) {                        \
+        quickly(variant, function, call_site);                                                     \
+    }
+
 #define DEFINE_HOOK(name, quickly, slowly)                                                         \
-    HOOK static void quickly##_generally(void *function, void *call_site) {                        \
-        if (fork_wiped.variant == VARIANT_GENERAL)                                                 \
-            quickly(VARIANT_GENERAL, function, call_site);                                         \
-        else                                                                                       \
-            slowly(function, call_site);                                                           \
-    }                                                                                              \
+    DEFINE_VARIANT(quickly, VARIANT_SUMMARY)                                                       \
+    DEFINE_VARIANT(quickly, VARIANT_SAMPLED)                                                       \
+    DEFINE_VARIANT(quickly, VARIANT_GENERAL)                                                       \
                                                                                                    \
     HOOK EXPORTED void name(void *function, void *call_site) {                                     \
         Variant variant = fork_wiped.variant;                                                      \
         if (LIKELY(variant == VARIANT_PLAIN))                                                      \
             quickly(VARIANT_PLAIN, function, call_site);                                           \
         else if (LIKELY(variant == VARIANT_SUMMARY))                                               \
-            quickly(VARIANT_SUMMARY, function, call_site);                                         \
+            quickly##_VARIANT_SUMMARY(function, call_site);                                        \
         else if (variant == VARIANT_SAMPLED)                                                       \
-            quickly(VARIANT_SAMPLED, function, call_site);                                         \
+            quickly##_VARIANT_SAMPLED(function, call_site);                                        \
+        else if (variant == VARIANT_GENERAL)                                                       \
+            quickly##_VARIANT_GENERAL(function, call_site);                                        \
         else                                                                                       \
-            quickly##_generally(function, call_site);                                              \
+            slowly(function, call_site);                                                           \
     }
 
 DEFINE_HOOK(__cyg_profile_func_enter, enter, enter_slowly)

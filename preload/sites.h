@@ -21,7 +21,7 @@ ALWAYS_INLINE FtNode *value_node(uint64_t value) {
 
 typedef struct {
     _Alignas(64) Table table;
-    volatile uint64_t salt; /* a new one makes the hooks forget all that they knew */
+    uint64_t salt; /* a new one makes the hooks forget all that they knew */
 } SiteCache;
 
 extern SiteCache site_cache __attribute__((visibility("hidden")));
@@ -36,7 +36,7 @@ ALWAYS_INLINE uint64_t sites_tag(Variant variant, const Frame *top, const Frame 
         tag += top->path;
     if (variant == VARIANT_GENERAL)
         tag += top->value >> 32 << 32;
-    return tag * TABLE_MULTIPLIER;
+    return tag * site_cache.salt;
 }
 
 /* The parent's node would do as a key, but it is itself the result of a lookup. A hash needs no

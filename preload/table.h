@@ -7,8 +7,8 @@
 #include "system.h"
 
 typedef struct {
-    _Alignas(8) volatile uint64_t tag; /* a hash so wide that it serves as the key */
-    volatile uint64_t value;
+    _Alignas(8) uint64_t tag; /* a hash so wide that it serves as the key */
+    uint64_t value;
 } TableEntry;
 
 /* A retired set of rows stays readable, for whoever is still looking, but reads as zeros. */
@@ -28,15 +28,16 @@ static inline uint64_t table_tag(uint64_t first, uint64_t second) {
 }
 
 ALWAYS_INLINE TableEntry *table_first_entry(TableRows *rows, uint64_t tag) {
-    return (TableEntry *)((char *)rows->entries + ((tag >> 32) & rows->offset_mask));
+    return (TableEntry *)((char *)rows->entries + ((uint32_t)(tag >> 32) & rows->offset_mask));
 }
 
 /* 0 if there is none. */
 ALWAYS_INLINE uint64_t table_find(TableRows *rows, uint64_t tag) {
     const TableEntry *entry = table_first_entry(rows, tag);
-    while (UNLIKELY(__atomic_load_n(&entry->tag, __ATOMIC_ACQUIRE) != tag))
-        if (entry++->tag == 0)
+    while (UNLIKELY(entry->tag != tag))
+        if (__atomic_load_n(&entry++->tag, __ATOMIC_RELAXED) == 0)
             return 0;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE); /* pairs with table_add() */
     return entry->value;
 }
 

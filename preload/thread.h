@@ -74,12 +74,13 @@ typedef struct {
 } JumpPoint;
 
 typedef struct Thread {
-    /* What the hooks use. A signal handler may change any of it under them: see cursor.h. */
-    _Alignas(8) volatile uint64_t cursor;
-    volatile uintptr_t frames_limit; /* the highest byte offset that has room above it */
-    volatile uint32_t epoch;
-    uint64_t *volatile slots;
-    char *volatile frames;
+    /* What the hooks use. A signal handler may change any of it under them: see cursor.h, whose
+     * fences make them read it anew. */
+    _Alignas(8) uint64_t cursor;
+    uintptr_t frames_limit; /* the highest byte offset that has room above it */
+    uint32_t epoch;
+    uint64_t *slots;
+    char *frames;
     const volatile uint32_t *watch; /* something else changes this when there is a sample to take */
     volatile uint32_t seen;
     volatile uint64_t *current; /* summary mode: where the innermost frame's node is published */
