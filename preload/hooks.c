@@ -44,6 +44,11 @@ ALWAYS_INLINE bool has_news(Variant variant, const Thread *thread) {
     return variant != VARIANT_PLAIN && UNLIKELY(sampler_has_news(thread));
 }
 
+ALWAYS_INLINE bool is_logged(Variant variant, uint64_t value) {
+    return variant == VARIANT_PLAIN ||
+           (variant != VARIANT_SUMMARY && LIKELY(value_function(value)));
+}
+
 ALWAYS_INLINE Reading read_clock(Variant variant) {
     return variant == VARIANT_GENERAL ? reading_of(clock_ticks()) : clock_cycles();
 }
@@ -58,7 +63,9 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
         return enter_slowly(function, call_site);
     Frame *top = cursor_top(thread, cursor), frame = THIS_FRAME(function, call_site);
 
-    uint64_t value = table_find(site_cache.table, sites_tag(variant, top, &frame));
+    uint64_t value = table_find(site_cache.table, sites_tag(variant, site_cache.salt, top, &frame));
+    if (variant == VARIANT_PLAIN && UNLIKELY(!value))
+        return enter_slowly(function, call_site);
     cursor_write_frame(top, &frame); /* after the lookup, whose loads would wait for these stores */
     top[1].value = value;
     cursor = cursor_afresh(cursor); /* or registers run out */
@@ -68,7 +75,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
         cursor_store(thread, cursor + CURSOR_FRAME);
         *thread->current = value;
         __builtin_prefetch(value_node(value), 1);
-    } else if (variant != VARIANT_SUMMARY && LIKELY(value_function(value))) {
+    } else if (is_logged(variant, value)) {
         Reading now = read_clock(variant);
         if (has_news(variant, thread) ||
             UNLIKELY(!cursor_log(thread, cursor, value_function(value), now)))
@@ -81,7 +88,8 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     } else {
         return enter_slowly(function, call_site);
     }
-    if (UNLIKELY(!cursor_kept_frame(thread, cursor, CALLER_STACK_POINTER())))
+    if (variant != VARIANT_PLAIN &&
+        UNLIKELY(!cursor_kept_frame(thread, cursor, CALLER_STACK_POINTER())))
         rewrite_top(function, call_site, (uintptr_t)__builtin_return_address(0),
                     CALLER_STACK_POINTER(), value);
 }
@@ -103,7 +111,7 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
         value_node(top->value)->count += top->value & VALUE_COUNTED;
         cursor_store(thread, cursor - CURSOR_FRAME);
         *thread->current = top[-1].value;
-    } else if (LIKELY(value_function(top->value))) {
+    } else if (is_logged(variant, top->value)) {
         Reading now = read_clock(variant);
         if (has_news(variant, thread))
             return exit_slowly(function, call_site);
@@ -127,7 +135,7 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
 
 #define DEFINE_HOOK(name, quickly, slowly)                                                         \
     DEFINE_VARIANT(quickly, VARIANT_SUMMARY)                                                       \
-    DEFINE_VARIANT(quickly, VARIANT_SAMPLED)                                                       \
+    DEFINE_VARIANT(quickly, VARIANT_EXTENDED)                                                      \
     DEFINE_VARIANT(quickly, VARIANT_GENERAL)                                                       \
                                                                                                    \
     HOOK EXPORTED void name(void *function, void *call_site) {                                     \
@@ -136,8 +144,8 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
             quickly(VARIANT_PLAIN, function, call_site);                                           \
         else if (LIKELY(variant == VARIANT_SUMMARY))                                               \
             quickly##_VARIANT_SUMMARY(function, call_site);                                        \
-        else if (variant == VARIANT_SAMPLED)                                                       \
-            quickly##_VARIANT_SAMPLED(function, call_site);                                        \
+        else if (variant == VARIANT_EXTENDED)                                                      \
+            quickly##_VARIANT_EXTENDED(function, call_site);                                       \
         else if (variant == VARIANT_GENERAL)                                                       \
             quickly##_VARIANT_GENERAL(function, call_site);                                        \
         else                                                                                       \

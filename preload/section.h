@@ -7,8 +7,8 @@
 /* Which build of the hooks this process runs. */
 typedef enum {
     VARIANT_UNSET = 0, /* before the first call, and in a new child */
-    VARIANT_PLAIN,     /* events, timed by the cycle counter */
-    VARIANT_SAMPLED,   /* the same, with samples to collect */
+    VARIANT_PLAIN,     /* an event for every call, timed by the cycle counter */
+    VARIANT_EXTENDED,  /* the same, with samples to collect or calls to leave out */
     VARIANT_GENERAL,   /* events, with any clock and any filter */
     VARIANT_SUMMARY,
     VARIANT_OFF, /* there is no trace to write to */

@@ -22,18 +22,27 @@ Table sites_facts;
 
 static uint32_t last_function, last_address;
 static volatile int unloading;
-static volatile bool paused, stale;
+static volatile bool stale;
+
+/* The salt itself says whether recording is paused, so that an answer always fits its key. */
+enum { SALT_ODD = 1, SALT_PAUSED = 2 };
+
+static uint64_t current_salt(void) {
+    return __atomic_load_n(&site_cache.salt, __ATOMIC_RELAXED);
+}
 
 /* Going back to an old salt brings back what was known under it. */
-static void update_salt(void) {
-    site_cache.salt = table_tag(modules_unloads + 1, paused) | 1;
+static void update_salt(bool paused) {
+    uint64_t salt = table_tag(modules_unloads + 1, paused) & ~(uint64_t)SALT_PAUSED;
+    __atomic_store_n(&site_cache.salt, salt | SALT_ODD | (paused ? SALT_PAUSED : 0),
+                     __ATOMIC_RELAXED);
 }
 
 bool sites_begin(void) {
     last_function = last_address = 0;
     unloading = 0;
     sites_facts = site_cache.table = NULL;
-    update_salt();
+    update_salt(sites_paused());
     return table_renew(&sites_facts, false) && table_renew(&site_cache.table, false);
 }
 
@@ -127,7 +136,7 @@ static bool is_kept(uint64_t facts, uint32_t *scope) {
     bool in_focus =
         !settings.focus.count || (facts & FUNCTION_FOCUSED) || (*scope & SCOPE_IN_FOCUS);
     bool too_deep = settings.max_depth && *scope / SCOPE_LEVEL >= settings.max_depth;
-    if (!facts || !in_focus || too_deep || (facts & FUNCTION_EXCLUDED) || paused)
+    if (!facts || !in_focus || too_deep || (facts & FUNCTION_EXCLUDED))
         return false;
     *scope |= settings.focus.count ? SCOPE_IN_FOCUS : 0;
     *scope += settings.max_depth ? SCOPE_LEVEL : 0;
@@ -151,23 +160,35 @@ static bool decide(Thread *thread, uint64_t caller, uint64_t facts, uint64_t *va
     return node || !function;
 }
 
-static uint64_t tag_of(const Thread *thread, const Frame *frame) {
-    return sites_tag(fork_wiped.variant, stack_top(thread), frame);
+static uint64_t tag_of(const Thread *thread, uint64_t salt, const Frame *frame) {
+    return sites_tag(fork_wiped.variant, salt, stack_top(thread), frame);
 }
 
 bool sites_recall(const Thread *thread, Frame *frame) {
-    frame->value = table_find(site_cache.table, tag_of(thread, frame));
+    frame->value = table_find(site_cache.table, tag_of(thread, current_salt(), frame));
     return frame->value != 0;
 }
 
+/* The plain hooks count on every call being logged. Logging the pause makes one that this has
+ * interrupted start again. */
+static void leave_plain_variant(Thread *thread) {
+    uint64_t since = thread_pause();
+    if (fork_wiped.variant == VARIANT_PLAIN) /* unless a handler has forked meanwhile */
+        fork_wiped.variant = VARIANT_EXTENDED;
+    thread_resume(thread, since);
+}
+
 void sites_resolve(Thread *thread, Frame *frame, bool remember) {
-    uint64_t salt = site_cache.salt, tag = tag_of(thread, frame);
+    uint64_t salt = current_salt();
     frame->value = thread->probe_value;
-    if (!frame->value)
-        remember &=
-            decide(thread, stack_top(thread)->value, facts_of(thread, frame), &frame->value);
-    if (remember && !unloading && salt == site_cache.salt)
-        sites_remember(thread, &site_cache.table, tag, frame->value);
+    if (!frame->value) {
+        uint64_t facts = facts_of(thread, frame) | (salt & SALT_PAUSED ? FUNCTION_EXCLUDED : 0);
+        remember &= decide(thread, stack_top(thread)->value, facts, &frame->value);
+    }
+    if (fork_wiped.variant == VARIANT_PLAIN && !value_function(frame->value))
+        leave_plain_variant(thread);
+    if (remember && !unloading && salt == current_salt())
+        sites_remember(thread, &site_cache.table, tag_of(thread, salt, frame), frame->value);
 }
 
 void sites_unloading(int change) {
@@ -176,20 +197,19 @@ void sites_unloading(int change) {
     unloading += change;
     modules_unloads++;
     stale = true;
-    update_salt();
+    update_salt(sites_paused());
     lock_release();
     section_end();
 }
 
-void sites_pause(bool pause) {
+void sites_pause(bool paused) {
     section_begin();
     lock_acquire();
-    paused = pause;
-    update_salt();
+    update_salt(paused);
     lock_release();
     section_end();
 }
 
 bool sites_paused(void) {
-    return paused;
+    return current_salt() & SALT_PAUSED;
 }

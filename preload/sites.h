@@ -30,13 +30,16 @@ extern SiteCache site_cache __attribute__((visibility("hidden")));
  * has grown since the top frame was entered. That distance is fixed for a given call, so a hit also
  * shows that the top frame is still alive: after a jump out of it, the hook misses, and repair.h
  * looks. */
-ALWAYS_INLINE uint64_t sites_tag(Variant variant, const Frame *top, const Frame *frame) {
-    uint64_t tag = frame->site * site_cache.salt + frame->function + (top->sp - frame->sp);
+ALWAYS_INLINE uint64_t sites_tag(Variant variant, uint64_t salt, const Frame *top,
+                                 const Frame *frame) {
+    uint64_t tag = frame->site * salt + frame->function + (top->sp - frame->sp);
+    if (variant == VARIANT_EXTENDED) /* a plain hook that is under way must not find these */
+        tag += 1;
     if (variant == VARIANT_SUMMARY)
         tag += top->path;
     if (variant == VARIANT_GENERAL)
         tag += top->value >> 32 << 32;
-    return tag * site_cache.salt;
+    return tag * salt;
 }
 
 /* The parent's node would do as a key, but it is itself the result of a lookup. A hash needs no
