@@ -7,7 +7,7 @@
 #include "sites.h"
 #include "stack.h"
 
-enum { ROUNDS = 9, CALLS_PER_ROUND = 128, CALLEE_PERCENT = 44 };
+enum { ROUNDS = 9, CALLS_PER_ROUND = 128, CALLEE_PERCENT = 40 };
 
 void __cyg_profile_func_enter(void *function, void *call_site);
 void __cyg_profile_func_exit(void *function, void *call_site);

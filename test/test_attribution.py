@@ -49,8 +49,8 @@ def test_hooks_that_were_sampled_are_taken_out_once(work):
         thread.run(5000)
         thread.pause(tw.TRACER, 1000)
     trace.save(work / "trace.bin")
-    # Not less the cost again; docs/accuracy.md gives 15% of it back to the function called.
-    assert self_times(work) == {"main": 5000 + 200 * 15 // 100}
+    # Not less the cost again; docs/accuracy.md gives 20% of it back to the function called.
+    assert self_times(work) == {"main": 5000 + 200 * 20 // 100}
 
 
 def sampled_thread(mode="trace", source=tw.PERF):

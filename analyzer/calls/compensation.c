@@ -20,7 +20,7 @@ HookCost hook_cost_estimate(GArray *measurements) {
  * and too little from a caller, which is still sampled as it leaves them. docs/accuracy.md has the
  * measurements behind the two shares. */
 HookCost hook_cost_in_self_times(HookCost cost, FtSource time_source) {
-    const double callee_share = -0.15, caller_share = 0.09;
+    const double callee_share = -0.2, caller_share = 0.09;
     double whole = cost.callee + cost.caller;
     return time_source == FT_SOURCE_PERF ? (HookCost){callee_share * whole, caller_share * whole}
                                          : cost;
