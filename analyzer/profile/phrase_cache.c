@@ -68,7 +68,8 @@ static uint32_t add_phrase(Tally *tally, const Phrase *phrase) {
 void phrase_cache_flush(PhraseCache *cache, Tally *tally) {
     while (cache->used_count) {
         Phrase *phrase = &cache->phrases[cache->used[--cache->used_count]];
-        add_phrase(tally, phrase);
+        if (phrase->count)
+            add_phrase(tally, phrase);
         phrase->form = 0;
     }
 }
@@ -82,20 +83,27 @@ static bool has_only_plain_codes(const Phrase *phrase) {
     return true;
 }
 
-/* False if that is no phrase: it has another kind of event, or a large function id. */
-static __attribute__((noinline)) bool replace_phrase(PhraseCache *cache, Tally *tally, size_t index,
-                                                     uint64_t form, uint64_t first_codes,
-                                                     uint64_t last_codes) {
-    const Phrase fresh = {.codes = {first_codes, last_codes}, .form = form};
+static inline void add_occurrence(Phrase *phrase, uint64_t steps) {
+    phrase->count++;
+    phrase->even_steps += steps & LOW_BYTES;
+    phrase->odd_steps += steps >> 8 & LOW_BYTES;
+}
+
+/* The first occurrence goes straight to the tally, so a phrase that never comes again costs one
+ * walk. False if it is no phrase: it has another kind of event, or a large function id. */
+static bool replace_phrase(PhraseCache *cache, Tally *tally, size_t index, uint64_t form,
+                           Wording wording, uint64_t steps) {
+    const Phrase fresh = {.codes = {wording.codes[0], wording.codes[1]}, .form = form};
     if (!has_only_plain_codes(&fresh))
         return false;
-    Phrase *phrase = &cache->phrases[index];
-    if (phrase->form)
-        add_phrase(tally, phrase);
-    else
+    Phrase *phrase = &cache->phrases[index], first = fresh;
+    if (!phrase->form)
         cache->used[cache->used_count++] = (uint16_t)index;
+    else if (phrase->count)
+        add_phrase(tally, phrase);
     *phrase = fresh;
-    cache->ends[index] = add_phrase(tally, phrase);
+    add_occurrence(&first, steps);
+    cache->ends[index] = add_phrase(tally, &first);
     return true;
 }
 
@@ -137,18 +145,17 @@ uint32_t phrase_cache_take(PhraseCache *cache, Tally *tally, uint32_t node, Even
         size_t index = (hash_of(wording) + node) % PHRASE_COUNT;
         Phrase *phrase = &cache->phrases[index];
         uint64_t form = form_of(node, shift, wording.flags);
-        if (G_UNLIKELY(phrase->form != form || phrase->codes[0] != wording.codes[0] ||
-                       phrase->codes[1] != wording.codes[1] || phrase->count == MOST_OCCURRENCES) &&
-            !replace_phrase(cache, tally, index, form, wording.codes[0], wording.codes[1]))
+        bool is_known = phrase->form == form && phrase->codes[0] == wording.codes[0] &&
+                        phrase->codes[1] == wording.codes[1] && phrase->count < MOST_OCCURRENCES;
+        if (G_UNLIKELY(!is_known) && !replace_phrase(cache, tally, index, form, wording, steps))
             break;
 
         /* These loads come first: behind the stores, some processors would hold them up. */
         codes += bits_in_byte[wording.flags];
         wording = read_wording(events->flags[at + 1], codes);
         node = cache->ends[index];
-        phrase->count++;
-        phrase->even_steps += steps & LOW_BYTES;
-        phrase->odd_steps += steps >> 8 & LOW_BYTES;
+        if (is_known)
+            add_occurrence(phrase, steps);
         steps_left -= sum;
     }
     cursor->slot = (uint32_t)(at * LENGTH);
