@@ -77,8 +77,7 @@ ALWAYS_INLINE void cursor_write_frame(Frame *top, const Frame *frame) {
 }
 
 /* After step 2: a handler that logs nothing may have used the frame's place before it, unnoticed by
- * step 1. It will have left a stack pointer of its own there. In the plain variant every handler
- * logs. */
+ * step 1. It will have left a stack pointer of its own there. */
 ALWAYS_INLINE bool cursor_kept_frame(const Thread *thread, Cursor before, uint64_t sp) {
     return cursor_top(thread, before)[1].sp == sp;
 }

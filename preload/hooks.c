@@ -44,9 +44,10 @@ ALWAYS_INLINE bool has_news(Variant variant, const Thread *thread) {
     return variant != VARIANT_PLAIN && UNLIKELY(sampler_has_news(thread));
 }
 
+/* The call that is left out gets the straight path: beside a clock read, a jump counts for less. */
 ALWAYS_INLINE bool is_logged(Variant variant, uint64_t value) {
-    return variant == VARIANT_PLAIN ||
-           (variant != VARIANT_SUMMARY && LIKELY(value_function(value)));
+    return logs_every_call(variant) ||
+           (variant != VARIANT_SUMMARY && UNLIKELY(value_function(value)));
 }
 
 ALWAYS_INLINE Reading read_clock(Variant variant) {
@@ -64,7 +65,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     Frame *top = cursor_top(thread, cursor), frame = THIS_FRAME(function, call_site);
 
     uint64_t value = table_find(site_cache.table, sites_tag(variant, site_cache.salt, top, &frame));
-    if (variant == VARIANT_PLAIN && UNLIKELY(!value))
+    if (logs_every_call(variant) && UNLIKELY(!value))
         return enter_slowly(function, call_site);
     cursor_write_frame(top, &frame); /* after the lookup, whose loads would wait for these stores */
     top[1].value = value;
@@ -88,7 +89,7 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
     } else {
         return enter_slowly(function, call_site);
     }
-    if (variant != VARIANT_PLAIN &&
+    if (!logs_every_call(variant) &&
         UNLIKELY(!cursor_kept_frame(thread, cursor, CALLER_STACK_POINTER())))
         rewrite_top(function, call_site, (uintptr_t)__builtin_return_address(0),
                     CALLER_STACK_POINTER(), value);
@@ -134,22 +135,25 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
     }
 
 #define DEFINE_HOOK(name, quickly, slowly)                                                         \
-    DEFINE_VARIANT(quickly, VARIANT_SUMMARY)                                                       \
-    DEFINE_VARIANT(quickly, VARIANT_EXTENDED)                                                      \
+    DEFINE_VARIANT(quickly, VARIANT_SAMPLED)                                                       \
+    DEFINE_VARIANT(quickly, VARIANT_FILTERED)                                                      \
     DEFINE_VARIANT(quickly, VARIANT_GENERAL)                                                       \
+    DEFINE_VARIANT(quickly, VARIANT_SUMMARY)                                                       \
                                                                                                    \
     HOOK EXPORTED void name(void *function, void *call_site) {                                     \
+        static void (*const others[])(void *, void *) = {                                          \
+            [VARIANT_UNSET] = slowly,                                                              \
+            [VARIANT_SAMPLED] = quickly##_VARIANT_SAMPLED,                                         \
+            [VARIANT_FILTERED] = quickly##_VARIANT_FILTERED,                                       \
+            [VARIANT_GENERAL] = quickly##_VARIANT_GENERAL,                                         \
+            [VARIANT_SUMMARY] = quickly##_VARIANT_SUMMARY,                                         \
+            [VARIANT_OFF] = slowly,                                                                \
+        };                                                                                         \
         Variant variant = fork_wiped.variant;                                                      \
         if (LIKELY(variant == VARIANT_PLAIN))                                                      \
             quickly(VARIANT_PLAIN, function, call_site);                                           \
-        else if (LIKELY(variant == VARIANT_SUMMARY))                                               \
-            quickly##_VARIANT_SUMMARY(function, call_site);                                        \
-        else if (variant == VARIANT_EXTENDED)                                                      \
-            quickly##_VARIANT_EXTENDED(function, call_site);                                       \
-        else if (variant == VARIANT_GENERAL)                                                       \
-            quickly##_VARIANT_GENERAL(function, call_site);                                        \
         else                                                                                       \
-            slowly(function, call_site);                                                           \
+            others[variant](function, call_site);                                                  \
     }
 
 DEFINE_HOOK(__cyg_profile_func_enter, enter, enter_slowly)

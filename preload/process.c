@@ -72,7 +72,7 @@ static Variant choose_variant(void) {
     if (clock_in_use != FT_CLOCK_CYCLES || settings.focus.count || settings.max_depth ||
         settings.min_time_ns)
         return VARIANT_GENERAL;
-    return settings.sample_hz || settings.switches ? VARIANT_EXTENDED : VARIANT_PLAIN;
+    return settings.sample_hz || settings.switches ? VARIANT_SAMPLED : VARIANT_PLAIN;
 }
 
 bool process_begin(void) {

@@ -8,11 +8,16 @@
 typedef enum {
     VARIANT_UNSET = 0, /* before the first call, and in a new child */
     VARIANT_PLAIN,     /* an event for every call, timed by the cycle counter */
-    VARIANT_EXTENDED,  /* the same, with samples to collect or calls to leave out */
+    VARIANT_SAMPLED,   /* the same, with samples to collect */
+    VARIANT_FILTERED,  /* the same, and some calls are left out */
     VARIANT_GENERAL,   /* events, with any clock and any filter */
     VARIANT_SUMMARY,
     VARIANT_OFF, /* there is no trace to write to */
 } Variant;
+
+ALWAYS_INLINE bool logs_every_call(Variant variant) {
+    return variant == VARIANT_PLAIN || variant == VARIANT_SAMPLED;
+}
 
 #ifdef __aarch64__
 #define LARGEST_PAGE 65536

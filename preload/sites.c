@@ -169,12 +169,12 @@ bool sites_recall(const Thread *thread, Frame *frame) {
     return frame->value != 0;
 }
 
-/* The plain hooks count on every call being logged. Logging the pause makes one that this has
- * interrupted start again. */
-static void leave_plain_variant(Thread *thread) {
+/* Before the first call is left out. Logging the pause makes a hook that this has interrupted start
+ * again, in the new variant. */
+static void begin_filtering(Thread *thread) {
     uint64_t since = thread_pause();
-    if (fork_wiped.variant == VARIANT_PLAIN) /* unless a handler has forked meanwhile */
-        fork_wiped.variant = VARIANT_EXTENDED;
+    if (logs_every_call(fork_wiped.variant)) /* unless a handler has forked meanwhile */
+        fork_wiped.variant = VARIANT_FILTERED;
     thread_resume(thread, since);
 }
 
@@ -185,8 +185,8 @@ void sites_resolve(Thread *thread, Frame *frame, bool remember) {
         uint64_t facts = facts_of(thread, frame) | (salt & SALT_PAUSED ? FUNCTION_EXCLUDED : 0);
         remember &= decide(thread, stack_top(thread)->value, facts, &frame->value);
     }
-    if (fork_wiped.variant == VARIANT_PLAIN && !value_function(frame->value))
-        leave_plain_variant(thread);
+    if (logs_every_call(fork_wiped.variant) && !value_function(frame->value))
+        begin_filtering(thread);
     if (remember && !unloading && salt == current_salt())
         sites_remember(thread, &site_cache.table, tag_of(thread, salt, frame), frame->value);
 }

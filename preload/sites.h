@@ -33,7 +33,7 @@ extern SiteCache site_cache __attribute__((visibility("hidden")));
 ALWAYS_INLINE uint64_t sites_tag(Variant variant, uint64_t salt, const Frame *top,
                                  const Frame *frame) {
     uint64_t tag = frame->site * salt + frame->function + (top->sp - frame->sp);
-    if (variant == VARIANT_EXTENDED) /* a plain hook that is under way must not find these */
+    if (variant == VARIANT_FILTERED) /* unseen by a hook that began before the filtering */
         tag += 1;
     if (variant == VARIANT_SUMMARY)
         tag += top->path;
