@@ -142,12 +142,12 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *call_site) {
                                                                                                    \
     HOOK EXPORTED void name(void *function, void *call_site) {                                     \
         static void (*const others[])(void *, void *) = {                                          \
-            [VARIANT_UNSET] = slowly,                                                              \
+            [VARIANT_UNSET] = (slowly),                                                            \
             [VARIANT_SAMPLED] = quickly##_VARIANT_SAMPLED,                                         \
             [VARIANT_FILTERED] = quickly##_VARIANT_FILTERED,                                       \
             [VARIANT_GENERAL] = quickly##_VARIANT_GENERAL,                                         \
             [VARIANT_SUMMARY] = quickly##_VARIANT_SUMMARY,                                         \
-            [VARIANT_OFF] = slowly,                                                                \
+            [VARIANT_OFF] = (slowly),                                                              \
         };                                                                                         \
         Variant variant = fork_wiped.variant;                                                      \
         if (LIKELY(variant == VARIANT_PLAIN))                                                      \

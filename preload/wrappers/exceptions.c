@@ -13,7 +13,7 @@ void *__cxa_begin_catch(void *exception);
 
 /* These are NULL unless the program starts with a C++ runtime. */
 __attribute__((weak)) void __cxa_end_catch(void);
-__attribute__((weak)) void _Unwind_Resume(struct _Unwind_Exception *exception);
+#pragma weak _Unwind_Resume
 
 enum { ENCODING_OMITTED = 0xFF, ENCODING_LEB128 = 1, ENCODING_32_BITS = 3 };
 
