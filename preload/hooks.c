@@ -75,7 +75,6 @@ ALWAYS_INLINE void enter(Variant variant, void *function, void *call_site) {
         top[1].path = sites_path(top, frame.function);
         cursor_store(thread, cursor + CURSOR_FRAME);
         *thread->current = value;
-        __builtin_prefetch(value_node(value), 1);
     } else if (is_logged(variant, value)) {
         Reading now = read_clock(variant);
         if (has_news(variant, thread) ||

@@ -82,7 +82,7 @@ typedef struct Thread {
     uint64_t *slots;
     char *frames;
     const volatile uint32_t *watch; /* something else changes this when there is a sample to take */
-    volatile uint32_t seen;
+    uint32_t seen;
     volatile uint64_t *current; /* summary mode: where the innermost frame's node is published */
 
     uint32_t index; /* of its stream */
