@@ -129,7 +129,7 @@ static bool is_inlined_in(const Frame *host, const Frame *frame) {
 /* A frame that is entered again in the very same place must have ended. */
 static void close_earlier_entry(Thread *thread, const Frame *frame) {
     for (uint32_t at = stack_depth(thread); is_inlined_in(stack_frame(thread, at), frame); at--)
-        if (stack_frame(thread, at)->site == frame->site &&
+        if ((stack_frame(thread, at)->site & ~FRAME_SETJMP) == frame->site &&
             stack_frame(thread, at)->function == frame->function) {
             stack_unwind_to(thread, at - 1, FT_LEAVE_ABANDONED);
             return;
@@ -310,7 +310,8 @@ static JumpPoint *jump_point(Thread *thread, uintptr_t sp) {
 }
 
 void repair_setjmp(Thread *thread, uintptr_t sp) {
-    const Frame *top = stack_top(thread);
+    Frame *top = stack_top(thread);
+    top->site |= FRAME_SETJMP;
     *jump_point(thread, sp) = (JumpPoint){sp, top->sp, frame_site(top)};
 }
 
@@ -327,13 +328,24 @@ static bool return_to_jump_point(Thread *thread, uintptr_t target) {
     return false;
 }
 
+/* Below the frames that are inlined at `target`. After an alloca their host has another stack
+ * pointer, and only its setjmp tells it from the caller in a recursion. */
+static uint32_t depth_of_host(const Thread *thread, uintptr_t target) {
+    uint32_t depth = stack_depth(thread);
+    for (const Frame *frame = stack_top(thread); frame->sp == target; frame--, depth--) {
+        bool moved = frame->call_site == frame[-1].call_site && (frame[-1].site & FRAME_SETJMP) &&
+                     !(frame->site & FRAME_SETJMP);
+        if ((frame[-1].sp != target && !moved) || (frame->site & FRAME_REGION))
+            break;
+    }
+    return depth;
+}
+
 void repair_longjmp(Thread *thread, uintptr_t sp, uintptr_t target) {
     if (return_to_jump_point(thread, target))
         return;
     repair_unwind(thread, sp, target);
-    for (const Frame *top; (top = stack_top(thread))->sp == target && top[-1].sp == target &&
-                           !(top->site & FRAME_REGION);)
-        stack_pop(thread, ft_code(FT_LEAVE, FT_LEAVE_ABANDONED));
+    stack_unwind_to(thread, depth_of_host(thread, target), FT_LEAVE_ABANDONED);
 }
 
 void repair_switch(Thread *thread, uintptr_t sp, uintptr_t target, bool saved) {

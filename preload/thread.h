@@ -21,7 +21,8 @@ typedef struct {
 #define FRAME_COROUTINE (UINT64_C(1) << 62) /* the outermost frame of a coroutine */
 #define FRAME_HANDLER (UINT64_C(1) << 61)   /* the same on a signal stack that lies above */
 #define FRAME_REGION (UINT64_C(1) << 60)    /* `function` is a label's name */
-#define FRAME_FLAGS (FRAME_FAR | FRAME_COROUTINE | FRAME_HANDLER | FRAME_REGION)
+#define FRAME_SETJMP (UINT64_C(1) << 59)    /* was on top during a setjmp */
+#define FRAME_FLAGS (FRAME_FAR | FRAME_COROUTINE | FRAME_HANDLER | FRAME_REGION | FRAME_SETJMP)
 
 static inline uintptr_t frame_site(const Frame *frame) {
     return (uintptr_t)(frame->site & ~FRAME_FLAGS);
