@@ -305,20 +305,29 @@ uint32_t repair_unwind(Thread *thread, uintptr_t sp, uintptr_t target) {
     return before - stack_depth(thread);
 }
 
+/* NULL if there is no memory. */
 static JumpPoint *jump_point(Thread *thread, uintptr_t sp) {
-    return &thread->jump_points[sp / WORD % COUNT_OF(thread->jump_points)];
+    enum { JUMP_POINTS = 1021 };
+    if (!thread->jump_points) {
+        uint64_t since = thread_pause();
+        thread->jump_points = arena_allocate(JUMP_POINTS * sizeof(JumpPoint));
+        thread_resume(thread, since);
+    }
+    return thread->jump_points ? &thread->jump_points[sp / WORD % JUMP_POINTS] : NULL;
 }
 
 void repair_setjmp(Thread *thread, uintptr_t sp) {
+    JumpPoint *point = jump_point(thread, sp);
     Frame *top = stack_top(thread);
     top->site |= FRAME_SETJMP;
-    *jump_point(thread, sp) = (JumpPoint){sp, top->sp, frame_site(top)};
+    if (point)
+        *point = (JumpPoint){sp, top->sp, frame_site(top)};
 }
 
 /* Fails if the point has been overwritten since, or its frame is in a suspended coroutine. */
 static bool return_to_jump_point(Thread *thread, uintptr_t target) {
     const JumpPoint *point = jump_point(thread, target);
-    for (uint32_t at = stack_depth(thread); at > 0 && point->sp == target; at--) {
+    for (uint32_t at = stack_depth(thread); at > 0 && point && point->sp == target; at--) {
         const Frame *frame = stack_frame(thread, at);
         if (frame->sp == point->top_sp && frame_site(frame) == point->top_site) {
             leave_to(thread, at);

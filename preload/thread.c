@@ -94,6 +94,7 @@ static bool renew(Thread *thread, uintptr_t sp) {
     *thread = (Thread){
         .frames = thread->frames,
         .frames_limit = thread->frames_limit,
+        .jump_points = thread->jump_points,
         .signal_stack.lent = thread->signal_stack.lent,
         .log.first_cursor = thread->log.first_cursor,
         .tree = inherited ? (Tree){0} : thread->tree,

@@ -99,9 +99,9 @@ typedef struct Thread {
 
     /* Depths that count only while the frame there has the matching flag. */
     uint32_t coroutine_root, handler_root;
-    uintptr_t switch_target;   /* the stack pointer of an announced switch, until the next hook */
-    uint32_t exit_depth;       /* at pthread_exit(), of the frames that are left since */
-    JumpPoint jump_points[31]; /* the latest ones, placed by their `sp` */
+    uintptr_t switch_target; /* the stack pointer of an announced switch, until the next hook */
+    uint32_t exit_depth;     /* at pthread_exit(), of the frames that are left since */
+    JumpPoint *jump_points;  /* the latest ones, placed by their `sp`; NULL before a setjmp */
     struct {
         uint32_t depth; /* what survives once the handler in the frame at `sp` begins */
         uintptr_t sp;
