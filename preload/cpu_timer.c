@@ -85,10 +85,8 @@ static struct timespec span_of(uint64_t ns) {
 void cpu_timer_restart(CpuTimer timer, uint64_t delay_ns) {
     const struct itimerspec times = {span_of(timer.period_ns), span_of(delay_ns)};
     SYSTEM_CALL(timer_settime, timer.id, 0, &times, NULL);
-    const uint64_t set = TIMER_BIT;
-    const struct timespec at_once = {0};
     siginfo_t info = {0};
-    while (SYSTEM_CALL(rt_sigtimedwait, &set, &info, &at_once, sizeof set) == TIMER_SIGNAL)
+    while (system_take_signal(TIMER_SIGNAL, &info))
         if (info.si_code != SI_TIMER && glibc_handler)
             glibc_handler(TIMER_SIGNAL, &info, NULL);
 }

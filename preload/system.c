@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
@@ -79,10 +78,10 @@ long system_read_at(int fd, void *data, size_t size, uint64_t offset) {
     return SYSTEM_CALL(pread64, fd, data, size, OFFSET_ARGUMENTS(offset));
 }
 
-static void take_back_signal(int number) {
+bool system_take_signal(int number, siginfo_t *info) {
     const uint64_t set = UINT64_C(1) << (number - 1);
     const struct timespec at_once = {0};
-    SYSTEM_CALL(rt_sigtimedwait, &set, NULL, &at_once, sizeof set);
+    return SYSTEM_CALL(rt_sigtimedwait, &set, info, &at_once, sizeof set) == number;
 }
 
 int system_write(int fd, const void *data, size_t size, int64_t offset) {
@@ -92,7 +91,7 @@ int system_write(int fd, const void *data, size_t size, int64_t offset) {
                                   : SYSTEM_CALL(pwrite64, fd, rest, size - done,
                                                 OFFSET_ARGUMENTS(offset + done));
         if (written == -EFBIG || written == -EPIPE)
-            take_back_signal(written == -EFBIG ? SIGXFSZ : SIGPIPE);
+            system_take_signal(written == -EFBIG ? SIGXFSZ : SIGPIPE, NULL);
         if (written <= 0)
             return written ? (int)written : -EIO;
         done += (size_t)written;

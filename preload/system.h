@@ -4,6 +4,7 @@
 #ifndef PRELOAD_SYSTEM_H
 #define PRELOAD_SYSTEM_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -55,6 +56,9 @@ int system_stat(const char *path, struct statx *status);
 int system_fstat(int fd, struct statx *status);
 bool system_same_file(const struct statx *left, const struct statx *right);
 long system_read_at(int fd, void *data, size_t size, uint64_t offset);
+
+/* Takes a blocked signal off the queue, if it is there. `info` may be NULL. */
+bool system_take_signal(int number, siginfo_t *info);
 
 /* Writes everything, at `offset` or, if that is negative, in sequence. Signals must be blocked: a
  * SIGXFSZ or SIGPIPE that the write raises is taken back before the program can see it. */

@@ -3,8 +3,7 @@
 #include "section.h"
 
 static THREAD_LOCAL Task host;
-static THREAD_LOCAL Guest
-    *volatile guests; /* the list only grows; those that have gone are reused */
+static THREAD_LOCAL Guest *volatile guests; /* only grows; those that have gone are reused */
 
 Task *task_current(void) {
     if (LIKELY(!guests))
