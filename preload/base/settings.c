@@ -1,0 +1,237 @@
+#include "base/settings.h"
+
+#include <sys/auxv.h>
+
+#include "base/section.h"
+#include "base/text.h"
+
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+#define GIB (KIB * MIB)
+
+enum { MAX_PATTERN_FILE = 4 * MIB, MAX_ENVIRONMENT = 2 * MIB };
+
+Settings settings = {
+    .output = "trace.bin",
+    .mode = FT_MODE_TRACE,
+    .max_size = 8 * GIB,
+    .ring_size = MIB,
+};
+
+typedef struct {
+    const char *suffix;
+    uint64_t factor;
+} Unit;
+
+static const Unit size_units[] = {
+    {"", 1},      {"b", 1},        {"k", KIB},       {"kb", KIB}, {"kib", KIB},
+    {"m", MIB},   {"mb", MIB},     {"mib", MIB},     {"g", GIB},  {"gb", GIB},
+    {"gib", GIB}, {"t", KIB *GIB}, {"tb", KIB *GIB}, {0},
+};
+static const Unit time_units[] = {
+    {"ns", 1}, {"us", 1000}, {"µs", 1000}, {"ms", 1000000}, {"s", NS_PER_SECOND}, {0},
+};
+static const Unit rate_units[] = {{"", 1}, {"hz", 1}, {"k", 1000}, {"khz", 1000}, {0}};
+static const Unit no_units[] = {{"", 1}, {0}};
+
+static const char blanks[] = " \t\r\n";
+
+static size_t trimmed_length(const char *text, size_t length) {
+    while (length > 0 && strchr(blanks, text[length - 1]))
+        length--;
+    return length;
+}
+
+static bool is_word(const char *text, const char *word) {
+    text += strspn(text, blanks);
+    size_t length = trimmed_length(text, strlen(text));
+    /* Not strncasecmp(), which needs a locale that the earliest hooks do not have yet. */
+    for (size_t i = 0; i < length; i++)
+        if (word[i] != (text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]))
+            return false;
+    return word[length] == '\0';
+}
+
+/* Reads "1.5M" or "10 us". A zero needs no unit. */
+static bool read_quantity(const char *text, const Unit *units, uint64_t least, uint64_t most,
+                          uint64_t *result) {
+    const char *start = text + strspn(text, blanks), *cursor = start;
+    uint64_t number = text_read_number(&cursor, 10), fraction = 0;
+    if (cursor == start)
+        return false;
+    cursor += *cursor == '.' && units != no_units;
+    const char *decimals = cursor, *suffix = decimals + strspn(decimals, "0123456789");
+    while (units->suffix && !is_word(suffix, units->suffix))
+        units++;
+    if (!units->suffix && !is_word(start + strspn(start, "0."), ""))
+        return false;
+    for (const char *digit = suffix; digit-- > decimals;)
+        fraction = ((uint64_t)(*digit - '0') * units->factor + fraction) / 10;
+    if (__builtin_mul_overflow(number, units->factor, &number) ||
+        __builtin_add_overflow(number, fraction, &number) || number < least || number > most)
+        return false;
+    *result = number;
+    return true;
+}
+
+/* Rewrites a list, parted by commas or lines and with # comments, as its globs. */
+static Patterns split_patterns(char *list) {
+    Patterns patterns = {.globs = list};
+    char *out = list;
+    const char byte_order_mark[] = "\xEF\xBB\xBF";
+    if (strncmp(list, byte_order_mark, strlen(byte_order_mark)) == 0)
+        list += strlen(byte_order_mark);
+    while (*(list += strspn(list, ", \t\r\n"))) {
+        char *end = list + strcspn(list, ",#\r\n");
+        size_t length = trimmed_length(list, (size_t)(end - list));
+        if (*end == '#')
+            end += strcspn(end, "\r\n");
+        end += *end != '\0';
+        if (length > 0) {
+            memmove(out, list, length);
+            out[length] = '\0';
+            out += length + 1;
+            patterns.count++;
+        }
+        list = end;
+    }
+    return patterns;
+}
+
+static bool read_patterns(const char *value, const char *directory, Patterns *patterns) {
+    value += strspn(value, blanks);
+    size_t length = trimmed_length(value, strlen(value));
+    char *list =
+        value[0] == '@' ? system_allocate(MAX_PATTERN_FILE + 2) : arena_copy(value, length);
+    if (!list)
+        return false;
+    if (value[0] == '@') {
+        Text path = {.chars = list, .capacity = MAX_PATTERN_FILE};
+        if (value[1] != '/')
+            TEXT_ADD(&path, directory, "/");
+        text_add_bytes(&path, value + 1, length - 1);
+        const char *name = arena_copy(path.chars, path.length);
+        long size = name ? system_read_file(name, list, MAX_PATTERN_FILE + 2) : -1;
+        if (size < 0 || size > MAX_PATTERN_FILE || strlen(list) < (size_t)size)
+            return false;
+    }
+    *patterns = split_patterns(list);
+    return true;
+}
+
+bool patterns_match(const Patterns *patterns, const char *symbol) {
+    size_t whole = strlen(symbol), stem = strcspn(symbol, ".@");
+    const char *glob = patterns->globs;
+    for (size_t i = 0; i < patterns->count; i++, glob += strlen(glob) + 1)
+        if (text_matches(glob, symbol, stem) || (stem < whole && text_matches(glob, symbol, whole)))
+            return true;
+    return false;
+}
+
+static bool read_choice(const char *value, const char *no, const char *yes, bool *result) {
+    *result = is_word(value, yes);
+    return *result || is_word(value, no);
+}
+
+static bool read_mode(const char *value) {
+    if (is_word(value, "summary"))
+        settings.mode = FT_MODE_SUMMARY;
+    else if (is_word(value, "ring"))
+        settings.mode = FT_MODE_RING;
+    return settings.mode != FT_MODE_TRACE || is_word(value, "trace");
+}
+
+/* Not getenv(): a program may define its own, and `environ` is not set yet in a
+ * preinit function. */
+const char *settings_variable(const char *name) {
+    static char *initial;
+    static long initial_size;
+    if (getauxval(AT_SECURE))
+        return NULL;
+    if (!environ && !initial && (initial = system_allocate(MAX_ENVIRONMENT)))
+        initial_size = system_read_file("/proc/self/environ", initial, MAX_ENVIRONMENT);
+    size_t length = strlen(name);
+    char **next = environ;
+    for (long at = 0; next ? *next != NULL : at < initial_size;) {
+        const char *entry = next ? *next++ : initial + at;
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return entry[length + 1] ? arena_copy(entry + length + 1, strlen(entry + length + 1))
+                                     : NULL;
+        at += next ? 0 : (long)strlen(entry) + 1;
+    }
+    return NULL;
+}
+
+typedef struct {
+    const char *name;
+    const char *value;
+    bool complain;
+} Variable;
+
+static bool is_set(Variable *variable, const char *name) {
+    variable->name = name;
+    variable->value = settings_variable(name);
+    return variable->value != NULL;
+}
+
+static bool expect(const Variable *variable, bool valid, const char *expected) {
+    if (!valid && variable->complain)
+        COMPLAIN("ignoring ", variable->name, ": expected ", expected, ", not \"", variable->value,
+                 "\"");
+    return valid;
+}
+
+static void note_filter(const Variable *variable, bool active) {
+    if (active)
+        settings.filters[settings.filter_count++] =
+            (FilterSetting){variable->name, variable->value};
+}
+
+static void read_filters(Variable *it, const char *directory) {
+    const char *patterns = "globs, or @ and a readable text file of at most 4 MiB";
+    if (is_set(it, "FTRACE_EXCLUDE") &&
+        expect(it, read_patterns(it->value, directory, &settings.exclude), patterns))
+        note_filter(it, settings.exclude.count);
+    if (is_set(it, "FTRACE_FOCUS") &&
+        expect(it, read_patterns(it->value, directory, &settings.focus), patterns))
+        note_filter(it, settings.focus.count);
+    if (is_set(it, "FTRACE_MAX_DEPTH"))
+        note_filter(
+            it,
+            expect(it, read_quantity(it->value, no_units, 1, MAX_DEPTH_LIMIT, &settings.max_depth),
+                   "a number from 1 to 1000000"));
+    if (is_set(it, "FTRACE_MIN_TIME") &&
+        expect(it, settings.mode != FT_MODE_SUMMARY,
+               "no value in summary mode, which times no single call") &&
+        expect(it, read_quantity(it->value, time_units, 0, NS_PER_SECOND, &settings.min_time_ns),
+               "a time of at most 1s, with a unit, such as 10us"))
+        note_filter(it, settings.min_time_ns);
+    if (is_set(it, "FTRACE_PAUSED"))
+        expect(it, read_choice(it->value, "0", "1", &settings.start_paused), "0 or 1");
+}
+
+void settings_read(const char *directory, bool complain) {
+    Variable variable = {.complain = complain}, *it = &variable;
+    if (is_set(it, "FTRACE_OUTPUT"))
+        settings.output = it->value;
+    if (is_set(it, "FTRACE_MODE"))
+        expect(it, read_mode(it->value), "trace, summary or ring");
+    if (is_set(it, "FTRACE_MAX_SIZE"))
+        expect(it, read_quantity(it->value, size_units, 16 * KIB, GIB * GIB, &settings.max_size),
+               "a size of at least 16K, such as 500M");
+    if (is_set(it, "FTRACE_RING_SIZE"))
+        expect(it, read_quantity(it->value, size_units, 64 * KIB, GIB, &settings.ring_size),
+               "a size from 64K to 1G");
+    if (is_set(it, "FTRACE_SAMPLE"))
+        expect(it, read_quantity(it->value, rate_units, 0, 20000, &settings.sample_hz),
+               "a rate of at most 20000 Hz, such as 1000");
+    if (is_set(it, "FTRACE_SAMPLE_SOURCE"))
+        expect(it, read_choice(it->value, "perf", "timer", &settings.sample_by_timer),
+               "perf or timer");
+    if (is_set(it, "FTRACE_SWITCHES"))
+        expect(it, read_choice(it->value, "0", "1", &settings.switches), "0 or 1");
+    if (is_set(it, "FTRACE_CLOCK"))
+        expect(it, read_choice(it->value, "auto", "monotonic", &settings.monotonic_clock),
+               "auto or monotonic");
+    read_filters(it, directory);
+}

@@ -1,0 +1,55 @@
+/* The FTRACE_* variables, read once. docs/recording.md describes them. */
+#ifndef PRELOAD_SETTINGS_H
+#define PRELOAD_SETTINGS_H
+
+#include "base/system.h"
+#include "ftrace_format.h"
+
+typedef struct {
+    const char *globs; /* each ends in NUL */
+    size_t count;
+} Patterns;
+
+typedef struct {
+    const char *variable;
+    const char *value;
+} FilterSetting;
+
+enum { MAX_FILTERS = 4, MAX_DEPTH_LIMIT = 1000000 };
+
+typedef struct {
+    const char *output;
+    FtMode mode;
+    uint64_t max_size;
+    uint64_t ring_size;
+    Patterns exclude;
+    Patterns focus;
+    uint64_t max_depth; /* 0: any */
+    uint64_t min_time_ns;
+    uint64_t sample_hz;
+    bool sample_by_timer;
+    bool switches;
+    bool monotonic_clock;
+    bool start_paused;
+    FilterSetting filters[MAX_FILTERS]; /* those that leave calls out, as they were typed */
+    size_t filter_count;
+} Settings;
+
+extern Settings settings;
+
+static inline bool in_summary_mode(void) {
+    return settings.mode == FT_MODE_SUMMARY;
+}
+
+/* A copy of a variable's value; NULL if it is unset or empty, and always in a setuid program. Only
+ * inside a section. */
+const char *settings_variable(const char *name);
+
+/* Only inside a section. A bad value leaves the default and, with `complain`, a line on stderr.
+ * Files of patterns are looked for in `directory`. */
+void settings_read(const char *directory, bool complain);
+
+/* Whether one of the patterns matches the symbol, with or without a suffix such as .constprop.0. */
+bool patterns_match(const Patterns *patterns, const char *symbol);
+
+#endif

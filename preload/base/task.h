@@ -1,0 +1,50 @@
+/* The shim's thread-local state.
+ *
+ * clone() can start a task that shares its parent's thread-local storage and yet runs beside it.
+ * While such a guest lives, each task finds its own state by its id, and no hook takes the fast
+ * path. */
+#ifndef PRELOAD_TASK_H
+#define PRELOAD_TASK_H
+
+#include "base/system.h"
+
+typedef struct {
+    unsigned depth;
+    unsigned lock_depth;
+    int saved_errno;
+    uint64_t saved_mask;
+    struct Thread *saved_thread;
+} Section;
+
+typedef struct {
+    struct Thread *thread; /* once it is set up; after a fork the parent's, until it is again */
+    bool refused;          /* it could not be */
+    Section section;
+} Task;
+
+typedef struct Guest {
+    Task task;
+    volatile int tid; /* GUEST_STARTING, then its id, and 0 once it has gone */
+    int (*routine)(void *);
+    void *argument;
+    bool has_own_clear_tid;
+    struct Guest *next;
+} Guest;
+
+enum { GUEST_STARTING = -1 };
+
+/* The calling one. Anywhere. */
+Task *task_current(void);
+
+bool task_is_guest(const Task *task);
+
+/* Whether another task may be running on this one's storage. Anywhere. */
+bool task_is_crowded(void);
+
+/* A guest that is about to start, or NULL. Only inside a section, with the lock held. */
+Guest *task_add_guest(void);
+
+/* In a forked child, which has none. */
+void task_forget_guests(void);
+
+#endif

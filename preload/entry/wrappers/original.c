@@ -1,0 +1,44 @@
+#include "entry/wrappers/original.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+
+WRAPS(dlclose);
+
+void *original_find(void *volatile *cache, const char *name) {
+    int saved_errno = errno;
+    *cache = dlsym(RTLD_NEXT, name);
+    errno = saved_errno;
+    return *cache;
+}
+
+static bool is_ours(void *address) {
+    struct dl_find_object found, own;
+    return _dl_find_object(address, &found) == 0 && _dl_find_object((void *)is_ours, &own) == 0 &&
+           found.dlfo_link_map == own.dlfo_link_map;
+}
+
+static void *find_in(const char *library, const char *name) {
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    void *address = handle ? dlsym(handle, name) : NULL;
+    if (handle)
+        ORIGINAL(dlclose)(handle);
+    return address && !is_ours(address) ? address : NULL;
+}
+
+void *original_for_caller(void *volatile *cache, const char *name, const void *caller) {
+    if (*cache || original_find(cache, name))
+        return *cache;
+    int saved_errno = errno;
+    struct dl_find_object object;
+    const char *own =
+        _dl_find_object((void *)caller, &object) == 0 ? object.dlfo_link_map->l_name : NULL;
+    const char *const libraries[] = {own, "libstdc++.so.6", "libc++abi.so.1", "libgcc_s.so.1"};
+    void *address = NULL;
+    for (size_t i = 0; i < COUNT_OF(libraries) && !address; i++)
+        address = find_in(libraries[i], name);
+    dlerror(); /* the failed lookups were not the program's */
+    errno = saved_errno;
+    return address;
+}

@@ -1,0 +1,105 @@
+#include "kernel/perf_ring.h"
+
+#include <asm/perf_regs.h>
+#include <linux/perf_event.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#ifdef __aarch64__
+#define SAMPLED_REGISTERS (UINT64_C(1) << PERF_REG_ARM64_SP | UINT64_C(1) << PERF_REG_ARM64_PC)
+#else
+#define SAMPLED_REGISTERS (1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
+#endif
+
+/* Rings count against a small limit on locked memory. */
+enum { STACK_BYTES = 512, RING_BYTES = 8 * 1024, STACK_RING_BYTES = 64 * 1024 };
+
+PerfRing *perf_ring_open(PerfRequest request) {
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = PERF_ATTR_SIZE_VER5,
+        .config = request.period_ns ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY,
+        .sample_period = request.period_ns,
+        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = SAMPLED_REGISTERS,
+        .sample_stack_user = request.with_stack ? STACK_BYTES : 0,
+        .exclude_kernel = !request.in_kernel,
+        .exclude_hv = 1,
+        .context_switch = 1,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+    int fd = (int)SYSTEM_CALL(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    size_t page = getauxval(AT_PAGESZ);
+    size_t size = page + round_up(request.with_stack ? STACK_RING_BYTES : RING_BYTES, page);
+    PerfRing *ring = system_map(fd, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED);
+    system_close(fd); /* the mapping keeps the event alive */
+    return ring;
+}
+
+void perf_ring_close(PerfRing *ring) {
+    system_unmap(ring, (size_t)(ring->data_offset + ring->data_size));
+}
+
+const volatile uint32_t *perf_ring_word(const PerfRing *ring) {
+    return (const volatile uint32_t *)&ring->data_head;
+}
+
+/* Records wrap around the end, but never inside an aligned word. */
+static const void *at(const PerfRing *ring, uint64_t position) {
+    return (const char *)ring + ring->data_offset + (position & (ring->data_size - 1));
+}
+
+static uint64_t next_word(const PerfRing *ring, uint64_t *position) {
+    *position += sizeof(uint64_t);
+    return *(const uint64_t *)at(ring, *position - sizeof(uint64_t));
+}
+
+static void read_sample(const PerfRing *ring, uint64_t position, PerfRecord *record) {
+    record->kind = PERF_SAMPLED;
+    record->ns = next_word(ring, &position);
+    if (next_word(ring, &position) == PERF_SAMPLE_REGS_ABI_NONE)
+        return;
+    record->sp = (uintptr_t)next_word(ring, &position);
+    record->pc = (uintptr_t)next_word(ring, &position);
+    uint64_t room = next_word(ring, &position);
+    record->stack_position = position;
+    position += room;
+    record->stack_size = room ? next_word(ring, &position) : 0;
+}
+
+uint32_t perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void *data),
+                         void *data) {
+    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+    for (uint64_t tail = ring->data_tail; tail < head;) {
+        const struct perf_event_header *header = at(ring, tail);
+        uint64_t position = tail + sizeof *header;
+        PerfRecord record = {.kind = PERF_LOST};
+        if (header->type == PERF_RECORD_SAMPLE) {
+            read_sample(ring, position, &record);
+        } else if (header->type == PERF_RECORD_SWITCH) {
+            record.kind = PERF_SWITCHED;
+            record.ns = next_word(ring, &position);
+            if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
+                record.state = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
+                                   ? FT_STATE_PREEMPTED
+                                   : FT_STATE_BLOCKED;
+        }
+        if (record.kind != PERF_LOST || header->type == PERF_RECORD_LOST)
+            use(&record, data);
+        tail += header->size;
+    }
+    __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
+    return (uint32_t)head;
+}
+
+uintptr_t perf_ring_stack_word(const PerfRing *ring, const PerfRecord *sample, uintptr_t address) {
+    uintptr_t offset = address - sample->sp;
+    if (offset >= sample->stack_size || offset % sizeof(uintptr_t) != 0)
+        return 0;
+    return *(const uintptr_t *)at(ring, sample->stack_position + offset);
+}

@@ -1,0 +1,43 @@
+/* A perf_event ring of one thread's CPU-clock samples and context switches. It raises no signal and
+ * holds no descriptor. Only inside a section. */
+#ifndef PRELOAD_PERF_RING_H
+#define PRELOAD_PERF_RING_H
+
+#include "base/system.h"
+#include "ftrace_format.h"
+
+typedef struct perf_event_mmap_page PerfRing;
+
+typedef struct {
+    uint64_t period_ns; /* 0 for context switches alone */
+    bool in_kernel;     /* also sample there, which takes privileges */
+    bool with_stack;
+} PerfRequest;
+
+typedef enum { PERF_SAMPLED, PERF_SWITCHED, PERF_LOST } PerfKind;
+
+typedef struct {
+    PerfKind kind;
+    uint64_t ns;   /* CLOCK_MONOTONIC */
+    FtState state; /* what a switch leads to */
+    uintptr_t pc;  /* in user space */
+    uintptr_t sp;
+    uint64_t stack_position; /* in the ring */
+    uint64_t stack_size;
+} PerfRecord;
+
+/* For the calling thread; NULL if the kernel refuses. */
+PerfRing *perf_ring_open(PerfRequest request);
+void perf_ring_close(PerfRing *ring);
+
+/* Changes whenever there is something new. */
+const volatile uint32_t *perf_ring_word(const PerfRing *ring);
+
+/* Hands over all that is new, and returns the value that the word had. */
+uint32_t perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void *data),
+                         void *data);
+
+/* What was at `address` on the stack at the time of the sample, or 0 if that was not copied. */
+uintptr_t perf_ring_stack_word(const PerfRing *ring, const PerfRecord *sample, uintptr_t address);
+
+#endif

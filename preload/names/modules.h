@@ -1,0 +1,30 @@
+/* The executable and its libraries, each discovered when an address in it is first seen. Only
+ * inside a section, with the lock held. */
+#ifndef PRELOAD_MODULES_H
+#define PRELOAD_MODULES_H
+
+#include "base/system.h"
+
+typedef struct {
+    struct Module *module; /* NULL in generated code */
+    uint32_t module_id;
+    uintptr_t offset;
+} Location;
+
+/* Counts up around every dlclose(): an address may then mean another module. */
+extern volatile uint32_t modules_unloads;
+
+/* A new process has described no module yet. */
+void modules_begin(void);
+
+/* Describes the module in the trace, if that is still to do. */
+Location modules_locate(uintptr_t address);
+
+/* The same for the function that a hook at `site` names. A non-PIE program's PLT slot can stand for
+ * a library's function: this gives the function itself. */
+Location modules_locate_function(uintptr_t function, uintptr_t site);
+
+/* The name of the symbol at `location`, or "". Copies it into the trace, once. */
+const char *modules_name(Location location);
+
+#endif

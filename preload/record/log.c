@@ -1,0 +1,335 @@
+#include "record/log.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "entry/calibrate.h"
+#include "record/thread_record.h"
+#include "sampling/sampler.h"
+#include "stack/sites.h"
+#include "stack/stack.h"
+#include "store/pack.h"
+
+/* A block ends with this, which no cursor takes for empty: a full block needs no check of
+ * its own. */
+#define END_SLOT UINT64_MAX
+
+/* A thread earns a larger block by filling this many, so that short ones leave a small file. */
+enum { BLOCKS_PER_CLASS = 16, BLOCKS_PER_CALIBRATION = 32, STRETCH_SLOTS = 4 };
+
+volatile uint64_t log_min_ticks;
+
+static uint32_t capacity(const Block *block) {
+    return (uint32_t)((block_size(block->size_class) - sizeof(FtChunk) - sizeof(FtEventsHeader)) /
+                          sizeof(FtSlot) -
+                      1);
+}
+
+static uint64_t *slots_of(const Block *block) {
+    return (uint64_t *)((FtEventsHeader *)block_payload(block) + 1);
+}
+
+/* The cursor with the same depth at a slot of the current lap. */
+static Cursor cursor_at(const Thread *thread, Cursor cursor, uint32_t index) {
+    return cursor >> 32 << 32 | (thread->log.first_cursor + index);
+}
+
+static uint32_t slots_used(const Thread *thread) {
+    return cursor_index(cursor_read(thread));
+}
+
+static void begin_lap(Thread *thread, uint64_t *slots) {
+    uint32_t previous = thread->log.first_cursor;
+    thread->log.first_cursor =
+        ft_code(FT_EMPTY, (previous ? previous : thread->index * CURSOR_LAP) + CURSOR_LAP);
+    thread->slots = slots;
+}
+
+void log_init(Thread *thread) {
+    static uint64_t no_slots[FT_MAX_SLOTS / 2]; /* zeros, which are not empty either */
+    thread->log.block = NULL;
+    thread->log.context_count = 0;
+    begin_lap(thread, no_slots);
+    cursor_store(thread, cursor_at(thread, cursor_read(thread), 0));
+}
+
+static uint32_t room(const Thread *thread) {
+    return thread->log.block ? capacity(thread->log.block) - slots_used(thread) : 0;
+}
+
+static bool is_unused(uint64_t slot) {
+    return ft_code_kind((uint32_t)slot) == FT_EMPTY;
+}
+
+/* The handlers whose events it skips have returned, so those events leave the depth as it is. */
+static void find_lap(Thread *thread) {
+    section_begin();
+    uint32_t index = 0;
+    while (!is_unused(thread->slots[index]))
+        index++;
+    Cursor cursor = cursor_read(thread);
+    if (cursor != cursor_at(thread, cursor, cursor_index(cursor)))
+        cursor_store(thread, cursor_at(thread, cursor, index));
+    section_end();
+}
+
+void log_settle(Thread *thread) {
+    while (thread->log.block) {
+        Cursor cursor = cursor_read(thread);
+        uint64_t event = *cursor_slot(thread, cursor);
+        if (cursor != cursor_at(thread, cursor, cursor_index(cursor))) {
+            find_lap(thread);
+        } else if (is_unused(event)) {
+            return;
+        } else {
+            if (log_min_ticks) /* see log_retract() */
+                swap_if(cursor_slot(thread, cursor), event, event ^ slot_of(0, 1));
+            swap_if(&thread->cursor, cursor, cursor + cursor_change((uint32_t)event));
+        }
+    }
+}
+
+static uint64_t last_time(const Thread *thread) {
+    uint32_t used = slots_used(thread);
+    if (!thread->log.block)
+        return 0;
+    if (used <= thread->log.context_count)
+        return ((const FtEventsHeader *)block_payload(thread->log.block))->start_ticks;
+    return (uint64_t)thread->epoch << 32 | thread->slots[used - 1] >> 32;
+}
+
+/* Copies the ids of the innermost logged frames to the block's first slots. */
+static void write_context(const Thread *thread, FtEventsHeader *header, uint64_t *slots,
+                          uint32_t most) {
+    const Frame *bottom = (const Frame *)thread->frames, *top = stack_top(thread), *frame = top;
+    for (; frame > bottom && header->context_count < most; frame--)
+        header->context_count += value_function(frame->value) != 0;
+    header->context_cut = frame > bottom;
+    while (frame++ < top)
+        if (value_function(frame->value))
+            *slots++ = slot_of(value_function(frame->value), header->start_ticks);
+}
+
+/* May write one slot more. */
+static void fill_with_empty(uint64_t *slots, uint32_t count, uint64_t first) {
+    typedef uint64_t Pair __attribute__((vector_size(16), aligned(8)));
+    Pair empty = {first, first + 1};
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < count; i += 2, empty += 2)
+        *(Pair *)(slots + i) = empty;
+}
+
+static void open_block(Thread *thread, Block *block, uint64_t start_ticks) {
+    Log *log = &thread->log;
+    block_withdraw(block);
+    uint64_t *slots = slots_of(block);
+    begin_lap(thread, slots);
+    uint32_t count = capacity(block);
+    fill_with_empty(slots, count, log->first_cursor);
+    slots[count] = END_SLOT;
+
+    FtEventsHeader *header = block_payload(block);
+    *header = (FtEventsHeader){.sync = clock_sync(), .start_ticks = start_ticks};
+    write_context(thread, header, slots, count / 4);
+    log->block = block;
+    log->context_count = header->context_count;
+
+    thread->epoch = (uint32_t)(start_ticks >> 32);
+    cursor_store(thread, cursor_at(thread, cursor_read(thread), header->context_count));
+    if (!log->losing)
+        block_publish(block, (ChunkIdentity){FT_CHUNK_EVENTS, thread->index, log->sequence++});
+}
+
+void log_use_scratch(Thread *thread, Block *block) {
+    thread->log.losing = true;
+    open_block(thread, block, clock_ticks());
+}
+
+/* The enters and exits in the live block. */
+static uint64_t count_events(const Thread *thread) {
+    uint64_t events = 0;
+    for (uint32_t i = thread->log.context_count, used = slots_used(thread); i < used; i++)
+        events += cursor_change((uint32_t)thread->slots[i]) != CURSOR_SLOT;
+    return events;
+}
+
+/* Returns the block to fill next in trace mode, or NULL when the file takes no more. */
+static Block *next_trace_block(Thread *thread) {
+    Block *full = thread->log.block;
+    if (!full)
+        return block_acquire(BLOCK_SMALL);
+    if (!pack_events(full, slots_used(thread))) {
+        block_keep(full, true); /* its events are safe where they are */
+        return NULL;
+    }
+    if (thread->log.sequence % BLOCKS_PER_CALIBRATION == 0)
+        calibrate();
+    bool earned = full->size_class < BLOCK_LARGE && thread->log.sequence % BLOCKS_PER_CLASS == 0;
+    Block *larger = earned ? block_acquire(full->size_class + 1) : NULL;
+    if (larger)
+        block_release(full);
+    return larger ? larger : full;
+}
+
+/* The same in ring mode: a new block while the ring is below its size, and then the oldest. */
+static Block *next_ring_block(Thread *thread) {
+    enum { FEWEST_BLOCKS = 4 };
+    Log *log = &thread->log;
+    BlockClass largest =
+        settings.ring_size >= FEWEST_BLOCKS * block_size(BLOCK_LARGE) ? BLOCK_LARGE : BLOCK_MEDIUM;
+    BlockClass size_class = log->sequence < largest ? log->sequence : largest;
+    Block *block = NULL;
+    if (size_class < largest || log->ring_bytes + block_size(largest) <= settings.ring_size)
+        block = block_acquire(size_class);
+    if (block && size_class == largest)
+        log->ring_bytes += block_size(largest);
+    while (!block && log->block) {
+        Block *oldest = log->oldest;
+        if (oldest == log->block)
+            return oldest;
+        log->oldest = oldest->next;
+        if (oldest->size_class == log->block->size_class)
+            block = oldest;
+        else
+            block_release(oldest);
+    }
+    if (block) {
+        block->next = NULL;
+        *(log->block ? &log->block->next : &log->oldest) = block;
+    }
+    return block;
+}
+
+static void rotate(Thread *thread) {
+    Log *log = &thread->log;
+    uint64_t start_ticks = log->block ? last_time(thread) : clock_ticks();
+    bool ring = settings.mode == FT_MODE_RING;
+    if (ring)
+        lock_acquire(); /* against a snapshot */
+    Block *block = log->block;
+    if (log->losing) {
+        file_count_lost(count_events(thread));
+    } else {
+        block = ring ? next_ring_block(thread) : next_trace_block(thread);
+        log->losing = !block;
+    }
+    if (block || (block = block_scratch(log->block ? log->block->size_class : BLOCK_SMALL)))
+        open_block(thread, block, start_ticks);
+    else
+        log_init(thread);
+    if (ring)
+        lock_release();
+}
+
+static void put(Thread *thread, uint32_t code, uint64_t ticks) {
+    __atomic_store_n(&thread->slots[slots_used(thread)], slot_of(code, ticks), __ATOMIC_RELAXED);
+    cursor_store(thread, cursor_read(thread) + cursor_change(code));
+}
+
+static bool make_room(Thread *thread, uint32_t slots) {
+    log_settle(thread);
+    if (room(thread) < slots) {
+        rotate(thread);
+        thread_check_name(thread);
+    }
+    return thread->log.block != NULL;
+}
+
+/* Needs room for two slots. */
+static void put_in_order(Thread *thread, uint32_t code, uint64_t ticks) {
+    uint64_t last = last_time(thread);
+    ticks = ticks > last ? ticks : last;
+    if (ticks >> 32 != thread->epoch) {
+        thread->epoch = (uint32_t)(ticks >> 32);
+        put(thread, ft_code(FT_EPOCH, thread->epoch), ticks);
+        /* So that a killed run's times can be converted, however slowly it fills its blocks. */
+        ((FtEventsHeader *)block_payload(thread->log.block))->sync = clock_sync();
+        thread_check_name(thread);
+    }
+    put(thread, code, ticks);
+}
+
+void log_add_at(Thread *thread, uint32_t code, uint64_t ticks) {
+    if (make_room(thread, 2))
+        put_in_order(thread, code, ticks);
+}
+
+void log_add_stretch(Thread *thread, FtState state, uint64_t from, uint64_t to) {
+    /* A short pause would only keep the calls around it from being left out. */
+    if (log_min_ticks && (to ? to : clock_ticks()) - from < log_min_ticks)
+        return;
+    if (!make_room(thread, STRETCH_SLOTS))
+        return;
+    put_in_order(thread, ft_code(FT_STATE, state), from);
+    put_in_order(thread, ft_code(FT_STATE, FT_STATE_RUNNING), to ? to : clock_ticks());
+}
+
+static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
+    uint64_t since = thread_pause();
+    sampler_collect(thread, false);
+    bool has_block = make_room(thread, STRETCH_SLOTS + 2);
+    if (has_block) {
+        thread_note_pause(thread, since);
+        if (frame)
+            stack_write_above(thread, cursor_read(thread), frame);
+        put_in_order(thread, code, clock_ticks());
+    } else {
+        file_count_lost(1);
+    }
+    section_end();
+    return has_block;
+}
+
+bool log_add(Thread *thread, uint32_t code, const Frame *frame) {
+    Cursor cursor = cursor_read(thread);
+    if (frame)
+        stack_write_above(thread, cursor, frame);
+    Reading now = reading_of(clock_ticks());
+    if (sampler_has_news(thread) || !cursor_log(thread, cursor, code, now))
+        return add_in_section(thread, code, frame);
+    cursor_store(thread, cursor + cursor_change(code));
+    return true;
+}
+
+static void keep_blocks(const Log *log, bool quiet) {
+    for (Block *block = log->oldest ? log->oldest : log->block; block; block = block->next)
+        block_keep(block, quiet || block != log->block);
+}
+
+void log_close(Thread *thread) {
+    Log *log = &thread->log;
+    log_settle(thread);
+    if (!log->block)
+        return;
+    if (log->losing) {
+        file_count_lost(count_events(thread));
+    } else if (settings.mode == FT_MODE_TRACE && pack_events(log->block, slots_used(thread))) {
+        block_release(log->block);
+    } else {
+        keep_blocks(log, true);
+        return;
+    }
+    log_init(thread);
+}
+
+void log_reopen(Thread *thread) {
+    if (thread->log.block)
+        block_unseal(thread->log.block);
+}
+
+void log_abandon(Thread *thread) {
+    if (thread->log.losing)
+        file_count_lost(count_events(thread));
+    else
+        keep_blocks(&thread->log, false);
+}
+
+void log_release(Thread *thread) {
+    Log *log = &thread->log;
+    if (settings.mode == FT_MODE_TRACE || log->losing)
+        log_close(thread);
+    while (log->oldest) {
+        Block *block = log->oldest;
+        log->oldest = block->next;
+        block_release(block);
+    }
+}

@@ -1,0 +1,97 @@
+#include "record/tree.h"
+
+#include "base/clock.h"
+#include "stack/sites.h"
+#include "stack/stack.h"
+
+static bool grow(Thread *thread) {
+    enum { BLOCKS_PER_CLASS = 4 };
+    Tree *tree = &thread->tree;
+    uint32_t sequence = tree->last ? tree->last->chunk->sequence + 1 : 0;
+    uint32_t size_class = sequence / BLOCKS_PER_CLASS;
+    Block *block = block_acquire(size_class < BLOCK_LARGE ? size_class : BLOCK_LARGE);
+    if (!block)
+        return false;
+    FtTreeHeader *header = memset(block_payload(block), 0, block->chunk->size);
+    FtNode *nodes = (FtNode *)(header + 1);
+    header->address = (uintptr_t)nodes;
+    block_publish(block, (ChunkIdentity){FT_CHUNK_TREE, thread->index, sequence});
+    *(tree->last ? &tree->last->next : &tree->first) = block;
+    tree->last = block;
+    tree->next = nodes;
+    tree->end = nodes + (block->chunk->size - sizeof *header) / sizeof *nodes;
+    return true;
+}
+
+bool tree_open(Thread *thread) {
+    Tree *tree = &thread->tree;
+    if (!tree->first) {
+        if (!grow(thread))
+            return false;
+        tree->header = block_payload(tree->first);
+        tree->root = tree->next++;
+    }
+    thread->current = &tree->header->current;
+    *thread->current = (uintptr_t)tree->root;
+    tree->header->sync = clock_sync();
+    tree->unsampled = 0;
+    return true;
+}
+
+static FtNode *allocate(Thread *thread) {
+    Tree *tree = &thread->tree;
+    for (bool room = true; room;) {
+        FtNode *node = tree->next;
+        if (node != tree->end) {
+            if (__atomic_compare_exchange_n(&tree->next, &node, node + 1, false, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED))
+                return node;
+        } else if (tree->full) {
+            room = false;
+        } else {
+            uint64_t since = thread_pause();
+            tree->full = tree->next == tree->end && !grow(thread);
+            thread_resume(thread, since);
+        }
+    }
+    return NULL;
+}
+
+FtNode *tree_child(Thread *thread, FtNode *parent, uint32_t code, uint32_t scope) {
+    uint64_t tag = table_tag((uintptr_t)parent, code);
+    FtNode *node = (FtNode *)(uintptr_t)table_find(sites_facts, tag);
+    if (node || !(node = allocate(thread)))
+        return node;
+    node->parent = (uintptr_t)parent;
+    node->scope = scope;
+    __atomic_store_n(&node->code, code, __ATOMIC_RELEASE); /* now a reader sees it */
+    sites_remember(thread, &sites_facts, tag, (uintptr_t)node);
+    return node;
+}
+
+void tree_add(Thread *thread, uint32_t code, uint64_t count, uint64_t ticks) {
+    FtNode *node = tree_child(thread, value_node(stack_top(thread)->value), code, 0);
+    if (node) {
+        node->count += count;
+        node->ticks += ticks;
+    }
+}
+
+uint64_t tree_take_time(Thread *thread, FtClockSync now) {
+    FtClockSync *sync = &thread->tree.header->sync;
+    uint64_t last = sync->ticks;
+    if (now.ticks <= last || !swap_if(&sync->ticks, last, now.ticks))
+        return 0; /* a signal handler took it */
+    sync->ns = now.ns;
+    return now.ticks - last;
+}
+
+void tree_keep(Thread *thread, bool quiet) {
+    for (Block *block = thread->tree.first; block; block = block->next)
+        block_keep(block, quiet);
+}
+
+void tree_reopen(Thread *thread) {
+    for (Block *block = thread->tree.first; block; block = block->next)
+        block_unseal(block);
+}

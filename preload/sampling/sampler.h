@@ -1,0 +1,32 @@
+/* Sampling, for FTRACE_SAMPLE and for the times of summary mode.
+ *
+ * A source changes a word that the hooks watch. The first hook to notice collects what is new
+ * before it touches the stack, so every sample meets the very frames that were open when it was
+ * taken. */
+#ifndef PRELOAD_SAMPLER_H
+#define PRELOAD_SAMPLER_H
+
+#include "life/thread.h"
+
+/* On the thread itself, and only inside a section. They do nothing if no setting asks
+ * for samples. */
+void sampler_start(Thread *thread);
+void sampler_stop(Thread *thread);
+
+/* The thread's alternate signal stack has changed. Only inside a section. */
+void sampler_update_timer(Thread *thread);
+
+/* Control is about to go from `sp` to `target`, perhaps out of a signal handler. Anywhere. */
+void sampler_before_jump(Thread *thread, uintptr_t sp, uintptr_t target);
+
+/* In a forked child, which inherits neither ring nor timer. */
+void sampler_disown(Thread *thread);
+
+ALWAYS_INLINE bool sampler_has_news(const Thread *thread) {
+    return *thread->watch != thread->seen;
+}
+
+/* Records what is new, if anything. With `in_tracer` it fell in a pause of the shim. Anywhere. */
+void sampler_collect(Thread *thread, bool in_tracer);
+
+#endif

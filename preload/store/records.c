@@ -1,0 +1,66 @@
+#include "store/records.h"
+
+#include "base/section.h"
+#include "store/pack.h"
+
+enum { LONGEST_STRING = 30000 };
+
+static struct {
+    Block *block;
+    uint32_t sequence;
+} stream;
+
+void records_begin(void) {
+    stream.block = NULL;
+    stream.sequence = 0;
+}
+
+static size_t capacity(BlockClass size_class) {
+    return block_size(size_class) - sizeof(FtChunk) - sizeof(FtRecordsHeader);
+}
+
+void records_flush(void) {
+    lock_acquire();
+    if (stream.block && pack_records(stream.block))
+        block_release(stream.block);
+    else if (stream.block)
+        block_keep(stream.block, true);
+    stream.block = NULL;
+    lock_release();
+}
+
+static FtRecordsHeader *make_room(size_t size) {
+    FtRecordsHeader *header = stream.block ? block_payload(stream.block) : NULL;
+    if (header && header->used + size <= capacity(stream.block->size_class))
+        return header;
+    records_flush();
+    enum { SMALL_BLOCKS = 4 };
+    BlockClass size_class = stream.sequence < SMALL_BLOCKS ? BLOCK_SMALL : BLOCK_MEDIUM;
+    while (size > capacity(size_class))
+        size_class++;
+    if (!(stream.block = block_acquire(size_class)))
+        return NULL;
+    header = block_payload(stream.block);
+    *header = (FtRecordsHeader){0};
+    block_publish(stream.block, (ChunkIdentity){FT_CHUNK_RECORDS, 0, stream.sequence++});
+    return header;
+}
+
+void records_add(FtRecordKind kind, const void *fields, size_t size, const char *const *strings) {
+    size_t whole = sizeof(FtRecord) + size;
+    for (const char *const *string = strings; *string; string++)
+        whole += strnlen(*string, LONGEST_STRING) + 1;
+    whole = round_up(whole, FT_ALIGNMENT);
+
+    lock_acquire();
+    FtRecordsHeader *header = make_room(whole);
+    if (header) {
+        FtRecord *record = memset((char *)(header + 1) + header->used, 0, whole);
+        *record = (FtRecord){kind, (uint32_t)whole};
+        char *end = mempcpy(record + 1, fields, size);
+        for (; *strings; strings++)
+            end = (char *)mempcpy(end, *strings, strnlen(*strings, LONGEST_STRING)) + 1;
+        __atomic_store_n(&header->used, header->used + (uint32_t)whole, __ATOMIC_RELEASE);
+    }
+    lock_release();
+}
