@@ -11,10 +11,12 @@ analyzer_headers = [shared_headers, include_directories('.')]
 
 # Each folder adds its own sources, and the libraries that only it uses.
 analyzer_sources = []
+subdir('base')
 subdir('trace')
 subdir('symbols')
 subdir('calls')
 subdir('profile')
+subdir('sources')
 subdir('compare')
 subdir('check')
 subdir('output')

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "trace/error.h"
+#include "base/error.h"
 
 enum { MAX_SUGGESTIONS = 3, MAX_COMPARED_LENGTH = 64 };
 

@@ -1,7 +1,7 @@
 #include "calls/run.h"
 
+#include "base/error.h"
 #include "calls/perf_map.h"
-#include "trace/error.h"
 #include "trace/tree.h"
 
 /* ---- Streams to processes and threads ---- */
@@ -62,16 +62,16 @@ static bool stream_has_changed(Thread *thread) {
     return !last || last->in_buffer || thread->surveyed_extent != earlier;
 }
 
-static uint64_t survey_events(Thread *thread, StretchReader *reader) {
+static uint64_t survey_events(Thread *thread, ExcerptReader *reader) {
     thread->first_new_event = thread->events_end;
     if (!stream_has_changed(thread))
         return thread->last_event_ticks;
     g_ptr_array_set_size(thread->info.open_frames, 0);
     Window after_the_end = {.from = UINT64_MAX, .to = UINT64_MAX};
-    Stretch nothing;
-    stretch_reader_start(reader, thread, chunks_for_window(thread->stream, after_the_end),
+    Excerpt nothing;
+    excerpt_reader_start(reader, thread, chunks_for_window(thread->stream, after_the_end),
                          after_the_end);
-    stretch_reader_next(reader, &nothing);
+    excerpt_reader_next(reader, &nothing);
     for (guint i = 0; i < reader->frames->len; i++)
         add_open_frame(thread, g_array_index(reader->frames, uint32_t, i));
     thread->last_event_ticks = reader->last_event_ticks;
@@ -93,7 +93,7 @@ static uint64_t survey_tree(Thread *thread) {
     return tree.end_ticks;
 }
 
-static void survey_thread(Thread *thread, bool trace_is_whole, StretchReader *reader) {
+static void survey_thread(Thread *thread, bool trace_is_whole, ExcerptReader *reader) {
     Process *process = thread->process;
     const Stream *stream = thread->stream;
     if (!thread->ended)
@@ -126,7 +126,7 @@ static void survey_threads(Run *run) {
         if (!trace_lost_events(trace) && !trace_damaged_bytes(trace))
             g_hash_table_add(whole_traces, trace);
     }
-    g_auto(StretchReader) reader = stretch_reader_new();
+    g_auto(ExcerptReader) reader = excerpt_reader_new();
     for (guint i = 0; i < run->threads->len; i++) {
         Thread *thread = run->threads->pdata[i];
         survey_thread(thread, g_hash_table_contains(whole_traces, thread->process->trace), &reader);

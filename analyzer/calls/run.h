@@ -2,9 +2,9 @@
 #ifndef CALLS_RUN_H
 #define CALLS_RUN_H
 
+#include "calls/excerpt.h"
 #include "calls/process.h"
 #include "calls/selection.h"
-#include "calls/stretch.h"
 
 typedef struct {
     RunInfo info; /* without the sums that depend on a selection */

@@ -9,7 +9,7 @@
 
 /* A pid appears once for each program that it ran. */
 typedef struct {
-    uint32_t key; /* from 1, unique over all the traces of a recording */
+    uint32_t key; /* from 1, unique over all the traces of a run */
     uint32_t pid;
     uint32_t parent_pid;
     const char *host;
@@ -20,7 +20,7 @@ typedef struct {
 } ProcessInfo;
 
 typedef struct {
-    uint32_t key; /* from 1, unique over all the traces of a recording */
+    uint32_t key; /* from 1, unique over all the traces of a run */
     const ProcessInfo *process;
     uint32_t tid;
     const char *name;

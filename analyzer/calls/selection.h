@@ -1,4 +1,4 @@
-/* Which part of a recording to look at. It means the same in every view and export. */
+/* Which part of a run to look at. It means the same in every view and export. */
 #ifndef CALLS_SELECTION_H
 #define CALLS_SELECTION_H
 

@@ -1,4 +1,4 @@
-/* The selected calls of a recording, in time order, for views that need more than sums. */
+/* The selected calls of a run, in time order, for views that need more than sums. */
 #ifndef CALLS_TIMELINE_H
 #define CALLS_TIMELINE_H
 

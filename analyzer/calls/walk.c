@@ -32,7 +32,7 @@ struct Walk {
     ProgressFunc progress;
     size_t chunks_read;
     size_t chunk_count;
-    StretchReader reader;
+    ExcerptReader reader;
 
     /* These arrays only grow; the depths say how much of them is in use. */
     GArray *frames;
@@ -63,7 +63,7 @@ Walk *walk_new(const Selection *selection, const FrameFilter *filter,
                    .data = data,
                    .progress = progress,
                    .chunk_count = chunk_count,
-                   .reader = stretch_reader_new(),
+                   .reader = excerpt_reader_new(),
                    .frames = g_array_new(false, false, sizeof(Frame)),
                    .calls = g_array_new(false, false, sizeof(Call)),
                    .usages = g_array_new(false, false, sizeof(Usage)),
@@ -72,7 +72,7 @@ Walk *walk_new(const Selection *selection, const FrameFilter *filter,
 }
 
 void walk_free(Walk *walk) {
-    stretch_reader_clear(&walk->reader);
+    excerpt_reader_clear(&walk->reader);
     g_array_unref(walk->frames);
     g_array_unref(walk->calls);
     g_array_unref(walk->usages);
@@ -207,11 +207,12 @@ static void change_state(Walk *walk, FtState state) {
 static void take_event(Walk *walk, uint32_t code) {
     FtEventKind kind = ft_code_kind(code);
     uint32_t operand = code & FT_OPERAND_MASK;
-    if (code == FT_EXIT || kind == FT_LEAVE) {
-        if (walk->frame_depth && top_frame(walk)->id != LOST_FRAMES)
-            close_frame(walk, kind == FT_LEAVE);
-    } else if (kind == FT_ENTER || kind == FT_RESUME) {
-        open_frame(walk, frame_id(code), kind == FT_RESUME);
+    FrameChange change = frame_change(code);
+    if (closes_frame(change)) {
+        if (walk->frame_depth && frame_can_close(top_frame(walk)->id))
+            close_frame(walk, change == FRAME_LEFT);
+    } else if (opens_frame(change)) {
+        open_frame(walk, frame_id(code), change == FRAME_RESUMED);
     } else if (kind == FT_STATE) {
         change_state(walk, state_from_operand(operand));
     } else if (kind == FT_MARK && walk->observer->mark && current_fate(walk) != FRAME_OUTSIDE) {
@@ -219,23 +220,23 @@ static void take_event(Walk *walk, uint32_t code) {
     }
 }
 
-/* Frames last from one stretch into the next, unless events are missing between the two. */
-static void join_stretch(Walk *walk, const Stretch *stretch) {
-    if (stretch->start_ticks > walk->now) {
+/* Frames last from one excerpt into the next, unless events are missing between the two. */
+static void join_excerpt(Walk *walk, const Excerpt *excerpt) {
+    if (excerpt->start_ticks > walk->now) {
         change_state(walk, FT_STATE_RUNNING);
         close_frames_above(walk, 0);
-        walk->now = stretch->start_ticks;
+        walk->now = excerpt->start_ticks;
     }
-    change_state(walk, stretch->state);
-    if (stretch->continues)
+    change_state(walk, excerpt->state);
+    if (excerpt->continues)
         return;
     size_t kept = 0;
-    while (kept < walk->frame_depth && kept < stretch->frame_count &&
-           g_array_index(walk->frames, Frame, kept).id == stretch->frames[kept])
+    while (kept < walk->frame_depth && kept < excerpt->frame_count &&
+           g_array_index(walk->frames, Frame, kept).id == excerpt->frames[kept])
         kept++;
     close_frames_above(walk, kept);
-    for (; kept < stretch->frame_count; kept++)
-        open_frame(walk, stretch->frames[kept], true);
+    for (; kept < excerpt->frame_count; kept++)
+        open_frame(walk, excerpt->frames[kept], true);
 }
 
 bool walk_thread(Walk *walk, const Thread *thread, Window window) {
@@ -249,15 +250,15 @@ bool walk_thread(Walk *walk, const Thread *thread, Window window) {
     if (observer->thread_begin)
         observer->thread_begin(walk->data, &thread->info);
 
-    stretch_reader_start(&walk->reader, thread, chunks_for_window(thread->stream, window), window);
+    excerpt_reader_start(&walk->reader, thread, chunks_for_window(thread->stream, window), window);
     bool done = false;
-    for (Stretch stretch; !done && stretch_reader_next(&walk->reader, &stretch);) {
-        join_stretch(walk, &stretch);
-        for (Event event; stretch_next_event(&stretch, &event);) {
+    for (Excerpt excerpt; !done && excerpt_reader_next(&walk->reader, &excerpt);) {
+        join_excerpt(walk, &excerpt);
+        for (Event event; excerpt_next_event(&excerpt, &event);) {
             advance(walk, event.ticks);
             take_event(walk, event.code);
         }
-        advance(walk, stretch.end_ticks);
+        advance(walk, excerpt.end_ticks);
         done = observer->done && observer->done(walk->data);
         if (walk->progress && ++walk->chunks_read < walk->chunk_count)
             walk->progress((double)walk->chunks_read / (double)walk->chunk_count);

@@ -2,8 +2,8 @@
 #ifndef CALLS_WALK_H
 #define CALLS_WALK_H
 
+#include "calls/excerpt.h"
 #include "calls/frame_filter.h"
-#include "calls/stretch.h"
 #include "calls/timeline.h"
 
 typedef struct Walk Walk;

@@ -1,8 +1,8 @@
 #include "check/check.h"
 
+#include "base/error.h"
 #include "check/build_flags.h"
 #include "check/process.h"
-#include "trace/error.h"
 
 static void check_object(Diagnosis *diagnosis, const FileFacts *object) {
     bool has_own_hooks = defines_own_hooks(object);

@@ -3,8 +3,8 @@
 #include <ar.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "symbols/binary.h"
-#include "trace/error.h"
 
 #define THIN_ARCHIVE_MAGIC "!<thin>\n"
 #define BITCODE_MAGIC "BC\xC0\xDE"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "trace/error.h"
+#include "base/error.h"
 
 /* A program may name anything as its loader, and only glibc's lists instead of running. */
 static bool is_system_loader(const char *path) {

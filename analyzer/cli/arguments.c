@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "cli/common_options.h"
 #include "cli/console.h"
 #include "cli/run.h"
 #include "cli/shim_options.h"
 #include "output/option_values.h"
-#include "trace/error.h"
 
 static const char summary[] =
     "Reports on the calls that libftrace.so recorded. Build the program with\n"

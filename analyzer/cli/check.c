@@ -1,10 +1,10 @@
 #include "cli/check.h"
 
+#include "base/error.h"
 #include "check/check.h"
 #include "cli/console.h"
 #include "cli/launch.h"
 #include "output/diagnosis_report.h"
-#include "trace/error.h"
 
 static Diagnosis *diagnose(const char *name, const Invocation *invocation, GError **error) {
     g_autofree char *shim = launch_find_shim(error);

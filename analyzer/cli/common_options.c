@@ -1,8 +1,8 @@
 #include "cli/common_options.h"
 
+#include "base/error.h"
+#include "base/units.h"
 #include "output/option_values.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 static OutputRequest *output_of(void *invocation) {
     return &((Invocation *)invocation)->output;

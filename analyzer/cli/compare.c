@@ -4,13 +4,13 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "base/units.h"
 #include "cli/console.h"
 #include "cli/gate.h"
 #include "cli/launch.h"
 #include "compare/experiment.h"
 #include "output/option_values.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 enum { DEFAULT_SECONDS = 60, QUOTED_OUTPUT_BYTES = 1500 };
 
@@ -151,7 +151,7 @@ static bool record(Bench *bench, Side side, GError **error) {
     return recorded;
 }
 
-static bool run_side(void *data, Side side, RunSet *set, GError **error) {
+static bool run_side(void *data, Side side, DigestSet *set, GError **error) {
     Bench *bench = data;
     if (!record(bench, side, error))
         return false;
@@ -160,7 +160,7 @@ static bool run_side(void *data, Side side, RunSet *set, GError **error) {
         g_prefix_error(error, "in a run of the %s command: ", side_name(side));
         return false;
     }
-    return run_set_at(set, set->runs->len - 1)->functions->len > 0 ||
+    return digest_set_at(set, set->runs->len - 1)->functions->len > 0 ||
            fail(error,
                 "the %s command '%s' left no calls to compare: it was paused throughout, or "
                 "filters left out every call.",
@@ -193,28 +193,28 @@ static bool may_continue(void *data, unsigned pairs) {
 
 /* Timing each call is the steadier way, unless calls are so dense that it would mostly measure the
  * tracer, and the run is long enough to sample. */
-static bool suits_summary(const Run *run) {
+static bool suits_summary(const Digest *run) {
     double running_ns = (double)(run->total_ns - run->preempted_ns + run->hooks_ns);
     return (double)run->calls * TRACED_CALL_NS > running_ns &&
            running_ns > ENOUGH_SAMPLES * (double)run->info.time_period_ns;
 }
 
 /* Fills the caches and, unless the user has chosen a mode, finds the one that suits the program. */
-static bool warm_up(Bench *bench, RunSet *const sets[SIDES], GError **error) {
+static bool warm_up(Bench *bench, DigestSet *const sets[SIDES], GError **error) {
     bool is_chosen = g_environ_getenv(bench->environment, "FTRACE_MODE") != NULL;
     bench->environment = g_environ_setenv(bench->environment, "FTRACE_MODE", "summary", FALSE);
     if (!run_side(bench, BASE, sets[BASE], error) || !run_side(bench, HEAD, sets[HEAD], error))
         return false;
-    bool keeps_mode = is_chosen || suits_summary(run_set_at(sets[BASE], 0)) ||
-                      suits_summary(run_set_at(sets[HEAD], 0));
+    bool keeps_mode = is_chosen || suits_summary(digest_set_at(sets[BASE], 0)) ||
+                      suits_summary(digest_set_at(sets[HEAD], 0));
     if (!keeps_mode)
         bench->environment = g_environ_setenv(bench->environment, "FTRACE_MODE", "trace", TRUE);
     return true;
 }
 
 static Comparison *conduct(Bench *bench, const Budget *budget, GError **error) {
-    g_autoptr(RunSet) base = run_set_new(), head = run_set_new();
-    RunSet *const warm_ups[SIDES] = {base, head};
+    g_autoptr(DigestSet) base = digest_set_new(), head = digest_set_new();
+    DigestSet *const warm_ups[SIDES] = {base, head};
     if (!warm_up(bench, warm_ups, error) ||
         !gate_check_hidden(bench->invocation, bench->symbols, error))
         return NULL;

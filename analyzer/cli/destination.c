@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/console.h"
-#include "trace/error.h"
 
 struct Destination {
     const char *name; /* for messages */

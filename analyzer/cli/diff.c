@@ -1,7 +1,7 @@
 /* --diff: compares runs that were recorded earlier. */
+#include "base/error.h"
 #include "cli/console.h"
 #include "cli/gate.h"
-#include "trace/error.h"
 
 static int compare_paths(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
@@ -34,8 +34,8 @@ static GPtrArray *expand(const char *path, GError **error) {
 }
 
 /* Each entry of a side's folder is a run: a file, or a folder of that run's shards. */
-static bool read_side(const Invocation *invocation, Symbols *symbols, const char *path, RunSet *set,
-                      GError **error) {
+static bool read_side(const Invocation *invocation, Symbols *symbols, const char *path,
+                      DigestSet *set, GError **error) {
     g_autoptr(GPtrArray) runs = expand(path, error);
     for (guint i = 0; runs && i < runs->len; i++) {
         g_autoptr(GPtrArray) shards = expand(runs->pdata[i], error);
@@ -55,13 +55,13 @@ static int run_diff(const Invocation *invocation, GError **error) {
     if (!budget)
         return EXIT_ERROR;
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
-    g_autoptr(RunSet) base = run_set_new(), head = run_set_new();
+    g_autoptr(DigestSet) base = digest_set_new(), head = digest_set_new();
     if (!read_side(invocation, symbols, invocation->operands[BASE], base, error) ||
         !read_side(invocation, symbols, invocation->operands[HEAD], head, error) ||
         !gate_check_hidden(invocation, symbols, error))
         return EXIT_ERROR;
     g_autoptr(Comparison) comparison =
-        compare_runs((RunSet *[]){base, head}, budget, FALSE_ALARM_RISK);
+        compare_runs((DigestSet *[]){base, head}, budget, FALSE_ALARM_RISK);
     return gate_conclude(invocation, comparison, error);
 }
 

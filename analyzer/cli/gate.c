@@ -1,11 +1,11 @@
 #include "cli/gate.h"
 
+#include "base/error.h"
 #include "calls/function_match.h"
 #include "cli/console.h"
-#include "compare/sources.h"
 #include "output/diff/diff.h"
 #include "output/exports/exports.h"
-#include "trace/error.h"
+#include "sources/sources.h"
 
 static char *budget_path, *threshold, *negligible, *calls_increase;
 
@@ -88,7 +88,7 @@ bool gate_check_hidden(const Invocation *invocation, Symbols *symbols, GError **
 }
 
 bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *const *paths,
-                  ProgressFunc progress, RunSet *set, GError **error) {
+                  ProgressFunc progress, DigestSet *set, GError **error) {
     if (!destination_spare_inputs(invocation->output.path, paths, error))
         return false;
     g_autoptr(Sources) sources = sources_open(paths, symbols, progress, error);
@@ -96,7 +96,7 @@ bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *co
     if (!profile)
         return false;
     symbols_shorten_names(symbols);
-    run_set_add(set, profile);
+    digest_set_add(set, profile);
     return true;
 }
 

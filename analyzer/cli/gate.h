@@ -13,7 +13,7 @@ Budget *gate_prepare(const Invocation *invocation, const char *operands, GError 
 
 /* Adds the NULL-terminated `paths` to `set` as one run. */
 bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *const *paths,
-                  ProgressFunc progress, RunSet *set, GError **error);
+                  ProgressFunc progress, DigestSet *set, GError **error);
 
 /* Once both sides have a run: fails if a pattern of --hide matches in neither. */
 bool gate_check_hidden(const Invocation *invocation, Symbols *symbols, GError **error);

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/shim_options.h"
-#include "trace/error.h"
 
 #define SHIM_NAME "libftrace.so"
 

@@ -1,8 +1,8 @@
 #include "cli/parts.h"
 
-#include "compare/merge.h"
+#include "base/error.h"
 #include "output/views/view.h"
-#include "trace/error.h"
+#include "sources/merge.h"
 
 enum { READABLE_PARTS = 8 };
 
@@ -65,7 +65,7 @@ static bool write_part(Report *whole, const Writer *view, const Unit *unit, Json
     Selection selection = *whole->selection;
     selection.process_key = unit->process->key;
     selection.thread_key = unit->thread ? unit->thread->key : 0;
-    g_autoptr(Profile) profile = recording_profile(whole->recording, &selection, error);
+    g_autoptr(Profile) profile = profiler_profile(whole->profiler, &selection, error);
     if (!profile)
         return false;
     if (!has_function(profile, whole->argument, NULL))
@@ -89,7 +89,7 @@ static bool write_part(Report *whole, const Writer *view, const Unit *unit, Json
 
 bool parts_write(Report *whole, const Writer *view, Per per, GError **error) {
     const Output *output = &whole->output;
-    if (!whole->recording)
+    if (!whole->profiler)
         return fail(error, "--per needs the trace: a saved profile has merged its threads.");
     if (!has_function(whole->profile, whole->argument, error))
         return false;

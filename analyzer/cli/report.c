@@ -1,8 +1,8 @@
 #include "cli/report.h"
 
+#include "base/error.h"
 #include "cli/console.h"
 #include "cli/parts.h"
-#include "trace/error.h"
 
 static bool write_report(const Arguments *arguments, const Writer *writer, Report *report,
                          GError **error) {
@@ -29,7 +29,7 @@ bool report_on(const Arguments *arguments, const char *const *paths, GError **er
     g_autoptr(Sources) sources = sources_open(paths, symbols, console_progress, error);
     if (!sources)
         return false;
-    if (writer->flags & WRITER_NEEDS_RECORDING && !sources_recording(sources))
+    if (writer->flags & WRITER_NEEDS_TRACE && !sources_profiler(sources))
         return fail(
             error,
             "%s%s needs each call's time, and a saved profile holds only sums. Give it the trace.",
@@ -40,7 +40,7 @@ bool report_on(const Arguments *arguments, const char *const *paths, GError **er
 
     Report report = {.profile = profile,
                      .sources = sources,
-                     .recording = sources_recording(sources),
+                     .profiler = sources_profiler(sources),
                      .symbols = symbols,
                      .selection = &invocation->selection,
                      .argument = arguments->function};

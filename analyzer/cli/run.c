@@ -3,11 +3,11 @@
 #include <glob.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "cli/check.h"
 #include "cli/console.h"
 #include "cli/launch.h"
 #include "cli/report.h"
-#include "trace/error.h"
 
 static char *trace_option;
 

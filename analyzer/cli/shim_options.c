@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "base/units.h"
 #include "output/option_values.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 /* The shim warns of a bad value and runs the program regardless. Checking here saves that run. */
 

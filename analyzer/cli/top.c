@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/check.h"
 #include "cli/console.h"
 #include "cli/launch.h"
@@ -9,7 +10,6 @@
 #include "output/option_values.h"
 #include "output/top/browser.h"
 #include "output/top/snapshot.h"
-#include "trace/error.h"
 #include "trace/mapped_trace.h"
 
 enum { NS_PER_US = 1000, US_PER_MS = 1000, SHORTEST_INTERVAL_NS = 10000000, GLANCE_US = 50000 };

@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/console.h"
 #include "cli/launch.h"
 #include "cli/run.h"
-#include "trace/error.h"
 
 static bool start_off_terminal(WatchedProgram *program, char **argv, char **environment,
                                GError **error) {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
+#include "base/units.h"
 #include "calls/function_match.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"

@@ -182,7 +182,7 @@ static void collect(Comparison *comparison, const Matching *matching) {
     g_array_sort(comparison->changes, compare_concern);
 }
 
-Comparison *compare_runs(RunSet *const sets[SIDES], const Budget *budget, double risk) {
+Comparison *compare_runs(DigestSet *const sets[SIDES], const Budget *budget, double risk) {
     Comparison *comparison = comparison_new();
     Conditions conditions = conditions_of(sets, comparison->warnings);
     g_autoptr(Matching) matching = matching_new(sets, conditions.knows_waiting);

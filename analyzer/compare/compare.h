@@ -3,12 +3,12 @@
 #define COMPARE_COMPARE_H
 
 #include "compare/budget.h"
-#include "compare/runs.h"
+#include "compare/digest.h"
 
 /* The chance that an unchanged program is called a regression, however noisy it is. */
 #define FALSE_ALARM_RISK 0.002
 
 /* Each side needs a run. `risk` is the part of FALSE_ALARM_RISK that this comparison may use. */
-Comparison *compare_runs(RunSet *const sets[SIDES], const Budget *budget, double risk);
+Comparison *compare_runs(DigestSet *const sets[SIDES], const Budget *budget, double risk);
 
 #endif

@@ -2,16 +2,16 @@
 
 #include <math.h>
 
+#include "base/units.h"
 #include "compare/estimate.h"
-#include "compare/merge.h"
-#include "trace/units.h"
+#include "sources/merge.h"
 
 #define NOTABLE_HOOK_SHARE 0.5
 #define SAME_HOST_ALLOWANCE 0.15
 #define OTHER_HOST_ALLOWANCE 0.5
 
 /* The sum over threads, unless many of them were idle: then the CPU time or the elapsed time. */
-static double work_of(const Run *run) {
+static double work_of(const Digest *run) {
     double sum_ns = (double)(run->total_ns - run->preempted_ns + run->hooks_ns);
     if (run->cpu_ns <= 0)
         return sum_ns;
@@ -20,23 +20,23 @@ static double work_of(const Run *run) {
     return MIN(sum_ns, MAX(cpu_ns, (double)run->info.duration_ns * cpu_granted));
 }
 
-static double call_cost_of(const Run *run) {
+static double call_cost_of(const Digest *run) {
     return run->hooks_ns ? run->info.call_cost_ns : 0;
 }
 
-static double hook_share_of(const Run *run) {
+static double hook_share_of(const Digest *run) {
     return (double)run->hooks_ns / MAX(work_of(run), 1);
 }
 
-static double off_cpu_time_of(const Run *run) {
+static double off_cpu_time_of(const Digest *run) {
     int64_t wall_ns = MAX(run->total_ns, run->info.measured_ns);
     return run->cpu_ns < 0 ? INFINITY : (double)MAX(0, wall_ns - run->cpu_ns);
 }
 
-static double median_of(const RunSet *set, double (*quantity)(const Run *)) {
+static double median_of(const DigestSet *set, double (*quantity)(const Digest *)) {
     g_autofree double *values = g_new(double, set->runs->len);
     for (guint i = 0; i < set->runs->len; i++)
-        values[i] = quantity(run_set_at(set, i));
+        values[i] = quantity(digest_set_at(set, i));
     return series_median((Series){values, set->runs->len});
 }
 
@@ -44,12 +44,12 @@ static void refuse_all(Conditions *conditions) {
     conditions->times_comparable = conditions->calls_comparable = false;
 }
 
-static void check_completeness(Conditions *conditions, Side side, const RunSet *set,
+static void check_completeness(Conditions *conditions, Side side, const DigestSet *set,
                                GPtrArray *warnings) {
     uint64_t lost = 0;
     bool damaged = false, ring = false, empty = false;
     for (guint i = 0; i < set->runs->len; i++) {
-        const Run *run = run_set_at(set, i);
+        const Digest *run = digest_set_at(set, i);
         lost += run->info.lost_events;
         damaged |= run->info.damaged;
         ring |= run->info.mode == FT_MODE_RING;
@@ -74,7 +74,7 @@ static void check_completeness(Conditions *conditions, Side side, const RunSet *
         refuse_all(conditions);
 }
 
-static void check_settings(Conditions *conditions, const Run *first, const Run *run,
+static void check_settings(Conditions *conditions, const Digest *first, const Digest *run,
                            GPtrArray *warnings) {
     const RunInfo *one = &first->info, *other = &run->info;
     if (strcmp(one->filters, other->filters) != 0) {
@@ -104,11 +104,11 @@ static double resolution_of(const RunInfo *run) {
     return MAX(summary_ns, run->sample_hz > 0 ? 1e9 / run->sample_hz : 0);
 }
 
-static bool are_same_runs(RunSet *const sets[SIDES]) {
+static bool are_same_runs(DigestSet *const sets[SIDES]) {
     if (sets[BASE]->runs->len != sets[HEAD]->runs->len)
         return false;
     for (guint i = 0; i < sets[BASE]->runs->len; i++) {
-        const Run *base = run_set_at(sets[BASE], i), *head = run_set_at(sets[HEAD], i);
+        const Digest *base = digest_set_at(sets[BASE], i), *head = digest_set_at(sets[HEAD], i);
         if (base->info.start_realtime_ns != head->info.start_realtime_ns ||
             base->total_ns != head->total_ns)
             return false;
@@ -116,7 +116,7 @@ static bool are_same_runs(RunSet *const sets[SIDES]) {
     return true;
 }
 
-static void allow_for_machine(Conditions *conditions, RunSet *const sets[SIDES],
+static void allow_for_machine(Conditions *conditions, DigestSet *const sets[SIDES],
                               GPtrArray *warnings) {
     if (conditions->same_runs) {
         warnings_add(warnings, "The base and the head are the same recording.");
@@ -124,7 +124,8 @@ static void allow_for_machine(Conditions *conditions, RunSet *const sets[SIDES],
     }
     if (conditions->paired)
         return;
-    const char *base = run_set_at(sets[BASE], 0)->host, *head = run_set_at(sets[HEAD], 0)->host;
+    const char *base = digest_set_at(sets[BASE], 0)->host,
+               *head = digest_set_at(sets[HEAD], 0)->host;
     bool same_host = strcmp(base, head) == 0;
     conditions->machine_allowance = same_host ? SAME_HOST_ALLOWANCE : OTHER_HOST_ALLOWANCE;
     if (!same_host)
@@ -134,8 +135,8 @@ static void allow_for_machine(Conditions *conditions, RunSet *const sets[SIDES],
                      base, head);
 }
 
-Conditions conditions_of(RunSet *const sets[SIDES], GPtrArray *warnings) {
-    Conditions conditions = {.paired = run_sets_alternate(sets),
+Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings) {
+    Conditions conditions = {.paired = digest_sets_alternate(sets),
                              .same_runs = are_same_runs(sets),
                              .knows_waiting = true,
                              .times_comparable = true,
@@ -143,12 +144,12 @@ Conditions conditions_of(RunSet *const sets[SIDES], GPtrArray *warnings) {
                              .call_cost_ns = median_of(sets[BASE], call_cost_of),
                              .work_ns = median_of(sets[BASE], work_of)};
     for (Side side = BASE; side < SIDES; side++) {
-        const RunSet *set = sets[side];
+        const DigestSet *set = sets[side];
         check_completeness(&conditions, side, set, warnings);
         conditions.off_cpu_ns[side] = median_of(set, off_cpu_time_of);
         for (guint i = 0; i < set->runs->len; i++) {
-            const Run *run = run_set_at(set, i);
-            check_settings(&conditions, run_set_at(sets[BASE], 0), run, warnings);
+            const Digest *run = digest_set_at(set, i);
+            check_settings(&conditions, digest_set_at(sets[BASE], 0), run, warnings);
             conditions.knows_waiting &= run->knows_waiting;
             conditions.threaded |= run->threads > 1;
             conditions.resolution_ns = MAX(conditions.resolution_ns, resolution_of(&run->info));

@@ -2,7 +2,7 @@
 #ifndef COMPARE_CONDITIONS_H
 #define COMPARE_CONDITIONS_H
 
-#include "compare/runs.h"
+#include "compare/digest.h"
 
 typedef struct {
     bool paired;
@@ -21,6 +21,6 @@ typedef struct {
 } Conditions;
 
 /* Adds what limits the comparison to `warnings`. */
-Conditions conditions_of(RunSet *const sets[SIDES], GPtrArray *warnings);
+Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings);
 
 #endif

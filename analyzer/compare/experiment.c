@@ -33,8 +33,8 @@ static bool is_clear(const Comparison *comparison) {
 }
 
 Comparison *experiment_conduct(const Experiment *experiment, const Budget *budget, GError **error) {
-    g_autoptr(RunSet) base = run_set_new(), head = run_set_new();
-    RunSet *const sets[SIDES] = {base, head};
+    g_autoptr(DigestSet) base = digest_set_new(), head = digest_set_new();
+    DigestSet *const sets[SIDES] = {base, head};
     unsigned looks = 0, next_look = ENOUGH_RUNS;
     for (unsigned pairs = 1;; pairs++) {
         /* Each side goes first in turn, in case that place is the faster one. */

@@ -6,7 +6,7 @@
 
 typedef struct {
     /* Runs one side once, and adds that run to `set`. */
-    bool (*run)(void *data, Side side, RunSet *set, GError **error);
+    bool (*run)(void *data, Side side, DigestSet *set, GError **error);
     /* Asked after each pair of runs. */
     bool (*may_continue)(void *data, unsigned pairs);
     void *data;

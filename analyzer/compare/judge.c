@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "trace/units.h"
+#include "base/units.h"
 
 /* A few page faults or interrupts cost this much. */
 #define LEAST_LIMIT_NS 100e3

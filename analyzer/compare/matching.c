@@ -16,11 +16,11 @@ static const char *unit_name(const Function *function) {
     return slash ? slash + 1 : function->unit;
 }
 
-static void survey_side(Census *census, Side side, const RunSet *set) {
+static void survey_side(Census *census, Side side, const DigestSet *set) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint run = 0; run < set->runs->len; run++) {
-        const GArray *costs = run_set_at(set, run)->functions;
+        const GArray *costs = digest_set_at(set, run)->functions;
         g_hash_table_remove_all(names);
         for (guint i = 0; i < costs->len; i++) {
             const Function *function = g_array_index(costs, FunctionCost, i).function;
@@ -56,7 +56,7 @@ static char *identity(const Census *census, const Function *function) {
 }
 
 /* The Match and its series are one block, for g_free(). */
-static Match *match_new(RunSet *const sets[SIDES], Presence presence) {
+static Match *match_new(DigestSet *const sets[SIDES], Presence presence) {
     size_t runs = (size_t)sets[BASE]->runs->len + sets[HEAD]->runs->len;
     Match *match = g_malloc0(sizeof *match + SERIES_PER_SIDE * runs * sizeof(double));
     match->presence = presence;
@@ -72,7 +72,7 @@ static Match *match_new(RunSet *const sets[SIDES], Presence presence) {
     return match;
 }
 
-static void match_functions(Matching *matching, RunSet *const sets[SIDES]) {
+static void match_functions(Matching *matching, DigestSet *const sets[SIDES]) {
     Census census = {.shared_names = g_hash_table_new(g_str_hash, g_str_equal)};
     for (Side side = BASE; side < SIDES; side++) {
         census.functions[side] = g_ptr_array_new();
@@ -104,9 +104,9 @@ static void match_functions(Matching *matching, RunSet *const sets[SIDES]) {
     g_hash_table_unref(census.shared_names);
 }
 
-static void fill_series(Matching *matching, Side side, const RunSet *set) {
+static void fill_series(Matching *matching, Side side, const DigestSet *set) {
     for (guint run = 0; run < set->runs->len; run++) {
-        const GArray *costs = run_set_at(set, run)->functions;
+        const GArray *costs = digest_set_at(set, run)->functions;
         for (guint i = 0; i < costs->len; i++) {
             const FunctionCost *cost = &g_array_index(costs, FunctionCost, i);
             Match *match = matching_find(matching, cost->function);
@@ -122,7 +122,7 @@ static void fill_series(Matching *matching, Side side, const RunSet *set) {
     }
 }
 
-Matching *matching_new(RunSet *const sets[SIDES], bool without_preemption) {
+Matching *matching_new(DigestSet *const sets[SIDES], bool without_preemption) {
     Matching *matching = g_new(Matching, 1);
     *matching = (Matching){.matches = g_ptr_array_new_with_free_func(g_free),
                            .outside = match_new(sets, IN_BOTH),

@@ -3,8 +3,8 @@
 #define COMPARE_MATCHING_H
 
 #include "compare/budget.h"
+#include "compare/digest.h"
 #include "compare/estimate.h"
-#include "compare/runs.h"
 
 /* One function, as both builds know it. A run that did not call it has zeros. */
 typedef struct Match {
@@ -39,7 +39,7 @@ typedef struct {
     bool without_preemption;
 } Matching;
 
-Matching *matching_new(RunSet *const sets[SIDES], bool without_preemption);
+Matching *matching_new(DigestSet *const sets[SIDES], bool without_preemption);
 void matching_free(Matching *matching);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matching, matching_free)
 

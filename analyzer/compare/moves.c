@@ -72,7 +72,7 @@ static void count_calls(const Matching *matching, const Profile *pairs, double w
 }
 
 /* A function may be inlined at some of its call sites and live on at others. */
-static void find_inherited(const Matching *matching, RunSet *const sets[SIDES],
+static void find_inherited(const Matching *matching, DigestSet *const sets[SIDES],
                            Profile *const pairs[SIDES], const double *base_shares) {
     for (uint32_t i = 1; i < pairs[BASE]->nodes->len; i++) {
         const Node *pair = profile_node(pairs[BASE], i);
@@ -93,7 +93,7 @@ static void find_inherited(const Matching *matching, RunSet *const sets[SIDES],
     }
 }
 
-void moves_trace(Matching *matching, RunSet *const sets[SIDES]) {
+void moves_trace(Matching *matching, DigestSet *const sets[SIDES]) {
     Profile *pairs[SIDES];
     double *shares[SIDES];
     for (Side side = BASE; side < SIDES; side++) {

@@ -6,6 +6,6 @@
 
 /* Credits the time of each added or removed function to its nearest callers that both sides have,
  * and fills the fields of each Match that say so. Ignored functions pass nothing on. */
-void moves_trace(Matching *matching, RunSet *const sets[SIDES]);
+void moves_trace(Matching *matching, DigestSet *const sets[SIDES]);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-Profile *typical_profile(const Matching *matching, Side side, const RunSet *set) {
+Profile *typical_profile(const Matching *matching, Side side, const DigestSet *set) {
     Profile *profile = profile_new();
-    profile->run = run_set_at(set, 0)->info;
+    profile->run = digest_set_at(set, 0)->info;
     g_autofree uint32_t *places = g_new0(uint32_t, set->tree->nodes->len);
     g_autofree double *sums_ns = g_new0(double, matching->matches->len);
     for (uint32_t i = 1; i < set->tree->nodes->len; i++) {

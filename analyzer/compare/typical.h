@@ -5,7 +5,7 @@
 #include "compare/matching.h"
 
 /* The mean tree, with each function scaled to the time of its Change. */
-Profile *typical_profile(const Matching *matching, Side side, const RunSet *set);
+Profile *typical_profile(const Matching *matching, Side side, const DigestSet *set);
 
 /* Sets the `grown_node` of every regression. */
 void typical_find_growth(const Matching *matching, Profile *const profiles[SIDES]);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "trace/error.h"
-#include "trace/units.h"
+#include "base/error.h"
+#include "base/units.h"
 
 bool option_choice(const char *option, const char *value, const char *const *choices, int *choice,
                    GError **error) {

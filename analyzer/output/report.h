@@ -2,14 +2,14 @@
 #ifndef OUTPUT_REPORT_H
 #define OUTPUT_REPORT_H
 
-#include "compare/sources.h"
 #include "output/output.h"
+#include "sources/sources.h"
 
 typedef struct {
     Output output;
-    Profile *profile;     /* a writer may add warnings, which reach stderr after it returns */
-    Recording *recording; /* for timelines; NULL with a saved profile */
-    Sources *sources;     /* for further selections, whatever the files are */
+    Profile *profile;   /* a writer may add warnings, which reach stderr after it returns */
+    Profiler *profiler; /* for timelines; NULL with a saved profile */
+    Sources *sources;   /* for further selections, whatever the files are */
     Symbols *symbols;
     const Selection *selection;
     const char *argument; /* the FUNCTION of --callers, --slowest and --lines, or NULL */
@@ -18,7 +18,7 @@ typedef struct {
 typedef enum {
     WRITER_NEEDS_ARGUMENT = 1 << 0,
     WRITER_TAKES_ARGUMENT = 1 << 1, /* an optional one */
-    WRITER_NEEDS_RECORDING = 1 << 2,
+    WRITER_NEEDS_TRACE = 1 << 2,
     WRITER_NEEDS_LOCATIONS = 1 << 3, /* Function.file and .line, even in text */
     WRITER_BINARY = 1 << 4,          /* not for a terminal */
 } WriterFlags;

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "output/option_values.h"
 #include "symbols/binary.h"
-#include "trace/error.h"
 
 enum { TAB_WIDTH = 4, MAX_SOURCE_MIB = 256 };
 

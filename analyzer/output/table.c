@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "output/grid.h"
-#include "trace/units.h"
 
 struct Table {
     const Output *output;

@@ -1,6 +1,6 @@
 #include "profile/builder.h"
 
-#include "calls/stretch.h"
+#include "calls/excerpt.h"
 #include "profile/sampled_leaves.h"
 
 /* The adding of one thread. The arrays have an entry for each node of the tally. */

@@ -4,7 +4,7 @@ analyzer_sources += files(
   'line_costs.c',
   'phrase_cache.c',
   'profile.c',
-  'recording.c',
+  'profiler.c',
   'sampled_leaves.c',
   'select.c',
   'tally.c',

@@ -77,7 +77,7 @@ void phrase_cache_flush(PhraseCache *cache, Tally *tally) {
 static bool has_only_plain_codes(const Phrase *phrase) {
     for (unsigned i = 0; i < bits_in_byte[phrase->form & UINT8_MAX]; i++) {
         uint32_t code = lane(phrase->codes[i / LANES], i);
-        if (code == FT_WIDE_CODE || code == FT_EXIT)
+        if (code == FT_WIDE_CODE || frame_change(code) != FRAME_CALLED)
             return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* The merged call tree of a recording and the sums that follow from it: what views are
+/* The merged call tree of a run and the sums that follow from it: what views are
  * made from. */
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H

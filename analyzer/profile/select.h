@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* A copy of `source` under the selection's focus, hide, modules, fold_recursion and cpu_clock; its
- * other fields need a recording, and are ignored. The copy borrows from `source`. */
+ * other fields need a Profiler, and are ignored. The copy borrows from `source`. */
 Profile *profile_select(const Profile *source, const Selection *selection, GError **error);
 
 /* Adds frames to a profile, callers first. */

@@ -4,6 +4,7 @@
 #define PROFILE_TALLY_H
 
 #include "calls/process.h"
+#include "trace/frames.h"
 #include "trace/tree.h"
 
 /* One more kind of node: samples in generated code. The operand is from code_map_find(). */
@@ -41,7 +42,7 @@ static inline uint32_t tally_child(Tally *tally, uint32_t parent, uint32_t code)
 
 /* Where an exit from `node` leads. */
 static inline uint32_t tally_caller(const Tally *tally, uint32_t node) {
-    return tally->nodes[node].code == LOST_FRAMES ? node : tally->nodes[node].parent;
+    return frame_can_close(tally->nodes[node].code) ? tally->nodes[node].parent : node;
 }
 
 void tally_add(Tally *tally, const TreeNode *nodes, size_t count);

@@ -8,7 +8,7 @@ enum { MAX_WORKERS = 8, MIN_CHUNKS_PER_WORKER = 2, MAX_CALL_SITES = 128 };
 
 /* One core's part of one thread. */
 typedef struct {
-    StretchReader reader;
+    ExcerptReader reader;
     Tally tally;
     PhraseCache *phrases;
     uint64_t events;
@@ -79,12 +79,13 @@ static void take_call_site(Worker *worker, uint32_t code) {
 static void take_event(Worker *worker, uint32_t code) {
     uint32_t operand = code & FT_OPERAND_MASK;
     FtEventKind kind = ft_code_kind(code);
-    worker->events += kind == FT_ENTER;
-    if (code == FT_EXIT || kind == FT_LEAVE) {
+    FrameChange change = frame_change(code);
+    worker->events += change == FRAME_CALLED || change == FRAME_RETURNED;
+    if (closes_frame(change)) {
         worker->node = tally_caller(&worker->tally, worker->node);
-    } else if (kind == FT_ENTER || kind == FT_RESUME) {
+    } else if (opens_frame(change)) {
         worker->node = tally_child(&worker->tally, worker->node, frame_id(code));
-        worker->tally.nodes[worker->node].count += kind == FT_ENTER;
+        worker->tally.nodes[worker->node].count += change == FRAME_CALLED;
     } else if (kind == FT_STATE) {
         worker->state = state_from_operand(operand);
     } else if (kind == FT_MARK) {
@@ -98,42 +99,42 @@ static void take_event(Worker *worker, uint32_t code) {
     }
 }
 
-static void take_phrases(Worker *worker, Stretch *stretch) {
-    EventCursor *cursor = &stretch->cursor;
+static void take_phrases(Worker *worker, Excerpt *excerpt) {
+    EventCursor *cursor = &excerpt->cursor;
     if (worker->state != FT_STATE_RUNNING || !phrase_can_start(cursor) ||
         cursor->now != worker->ticks)
         return;
     uint32_t first = cursor->slot;
     worker->node = phrase_cache_take(worker->phrases, &worker->tally, worker->node, cursor,
-                                     stretch->end_ticks);
+                                     excerpt->end_ticks);
     worker->ticks = cursor->now;
     worker->events += cursor->slot - first;
 }
 
-static void take_stretch(Worker *worker, Stretch *stretch) {
-    if (!stretch->continues) {
+static void take_excerpt(Worker *worker, Excerpt *excerpt) {
+    if (!excerpt->continues) {
         worker->node = 0;
-        for (size_t i = 0; i < stretch->frame_count; i++)
-            worker->node = tally_child(&worker->tally, worker->node, stretch->frames[i]);
+        for (size_t i = 0; i < excerpt->frame_count; i++)
+            worker->node = tally_child(&worker->tally, worker->node, excerpt->frames[i]);
     }
-    worker->ticks = stretch->start_ticks;
-    worker->state = stretch->state;
+    worker->ticks = excerpt->start_ticks;
+    worker->state = excerpt->state;
     worker->sample_in_shim = false;
     worker->call_site_count = 0;
-    set_weight(worker, stretch->weight_us);
-    for (Event event; stretch_next_event(stretch, &event);) {
+    set_weight(worker, excerpt->weight_us);
+    for (Event event; excerpt_next_event(excerpt, &event);) {
         advance(worker, event.ticks);
         take_event(worker, event.code);
-        take_phrases(worker, stretch);
+        take_phrases(worker, excerpt);
     }
-    advance(worker, stretch->end_ticks);
+    advance(worker, excerpt->end_ticks);
 }
 
 /* ---- Sharing out the work ---- */
 
 static void work(Workers *workers, Worker *worker) {
-    for (Stretch stretch; stretch_reader_next(&worker->reader, &stretch);) {
-        take_stretch(worker, &stretch);
+    for (Excerpt excerpt; excerpt_reader_next(&worker->reader, &excerpt);) {
+        take_excerpt(worker, &excerpt);
         size_t done = (size_t)g_atomic_int_add(&workers->chunks_read, 1);
         if (workers->progress && worker == &workers->each[0] && done < workers->chunk_count)
             workers->progress((double)done / (double)workers->chunk_count);
@@ -168,7 +169,7 @@ void workers_free(Workers *workers) {
     if (workers->pool)
         g_thread_pool_free(workers->pool, false, true);
     for (size_t i = 0; i < MAX_WORKERS && workers->each[i].phrases; i++) {
-        stretch_reader_clear(&workers->each[i].reader);
+        excerpt_reader_clear(&workers->each[i].reader);
         phrase_cache_free(workers->each[i].phrases);
     }
     g_async_queue_unref(workers->finished);
@@ -189,10 +190,10 @@ static size_t share_out(Workers *workers, const Thread *thread, Window window) {
             end++;
         Worker *worker = &workers->each[used++];
         if (!worker->phrases)
-            *worker = (Worker){.reader = stretch_reader_new(), .phrases = phrase_cache_new()};
+            *worker = (Worker){.reader = excerpt_reader_new(), .phrases = phrase_cache_new()};
         worker->tally = tally_new();
         worker->events = 0;
-        stretch_reader_start(&worker->reader, thread, (ChunkRange){left.first, end}, window);
+        excerpt_reader_start(&worker->reader, thread, (ChunkRange){left.first, end}, window);
         left.first = end;
     } while (left.first < left.end);
     return used;

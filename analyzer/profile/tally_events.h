@@ -2,7 +2,7 @@
 #ifndef PROFILE_TALLY_EVENTS_H
 #define PROFILE_TALLY_EVENTS_H
 
-#include "calls/stretch.h"
+#include "calls/excerpt.h"
 #include "profile/tally.h"
 
 /* Threads and buffers, kept from one traced thread to the next. */

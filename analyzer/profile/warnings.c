@@ -1,6 +1,6 @@
 #include "profile/warnings.h"
 
-#include "trace/units.h"
+#include "base/units.h"
 
 enum { OUTER_FRAMES_NAMED = 2, INNER_FRAMES_NAMED = 5, MAX_NOTES = 20 };
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "trace/error.h"
+#include "base/error.h"
 
 int open_regular_file(const char *path, GError **error) {
     struct stat status;

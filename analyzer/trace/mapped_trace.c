@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "trace/error.h"
+#include "base/error.h"
 #include "trace/trace_file.h"
 
 static bool is_trace(const char *path) {

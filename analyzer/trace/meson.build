@@ -1,6 +1,5 @@
 analyzer_sources += files(
   'clock.c',
-  'error.c',
   'events.c',
   'mapped_trace.c',
   'not_a_trace.c',
@@ -9,5 +8,4 @@ analyzer_sources += files(
   'trace.c',
   'trace_file.c',
   'tree.c',
-  'units.c',
 )

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "trace/error.h"
+#include "base/error.h"
 
 #define HOW_TO_RECORD                                                                              \
     "To record a trace, compile with -finstrument-functions and run: ftrace-analyze --run -- "     \

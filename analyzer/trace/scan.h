@@ -2,7 +2,7 @@
 #ifndef TRACE_SCAN_H
 #define TRACE_SCAN_H
 
-#include "trace/progress.h"
+#include "base/progress.h"
 #include "trace/trace_file.h"
 
 typedef enum {

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/error.h"
+#include "base/error.h"
 #include "trace/not_a_trace.h"
 
 size_t trace_file_read(const TraceFile *file, uint64_t offset, void *buffer, size_t size) {

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profile/recording.h"
+#include "profile/profiler.h"
 
 /* Makes the checks on headers and chunks pass, so that mutations reach the parsers behind them. A
  * checksum of 0 stays live, and one of 1 stays wrong. */
@@ -64,7 +64,7 @@ static void check_state(void *depth G_GNUC_UNUSED, FtState state, int64_t start,
     g_assert_true(state > FT_STATE_RUNNING && state <= FT_STATE_PREEMPTED && start <= end);
 }
 
-static void check_recording(Recording *recording) {
+static void check_recording(Profiler *profiler) {
     const TimelineObserver observer = {
         .enter = check_enter, .leave = check_leave, .state = check_state};
     const Selection selections[] = {
@@ -74,14 +74,14 @@ static void check_recording(Recording *recording) {
         {.threads = (char *[]){"main", NULL}, .cpu_clock = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(selections); i++) {
-        check_profile(recording_profile(recording, &selections[i], NULL));
+        check_profile(profiler_profile(profiler, &selections[i], NULL));
         uint32_t depth = 0;
-        recording_walk(recording, &selections[i], &observer, &depth, NULL);
+        profiler_walk(profiler, &selections[i], &observer, &depth, NULL);
         g_assert_cmpuint(depth, ==, 0);
     }
-    check_profile(recording_profile_news(recording, selections, check_thread_news, NULL, NULL));
-    recording_refresh(recording);
-    check_profile(recording_profile_news(recording, selections, check_thread_news, NULL, NULL));
+    check_profile(profiler_profile_news(profiler, selections, check_thread_news, NULL, NULL));
+    profiler_refresh(profiler);
+    check_profile(profiler_profile_news(profiler, selections, check_thread_news, NULL, NULL));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
@@ -92,10 +92,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 
     g_autoptr(Symbols) symbols = symbols_new(NULL);
-    g_autoptr(Recording) recording =
-        recording_open((const char *[]){path, NULL}, symbols, NULL, NULL);
-    if (recording)
-        check_recording(recording);
+    g_autoptr(Profiler) profiler = profiler_open((const char *[]){path, NULL}, symbols, NULL, NULL);
+    if (profiler)
+        check_recording(profiler);
     close(fd);
     return 0;
 }

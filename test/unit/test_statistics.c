@@ -45,7 +45,7 @@ static const Function *function_at(Simulation *simulation, unsigned index) {
     return symbols_named(simulation->symbols, FUNCTION_TRACED, "[model]", name);
 }
 
-static bool run_model(void *data, Side side, RunSet *set, GError **error) {
+static bool run_model(void *data, Side side, DigestSet *set, GError **error) {
     (void)error;
     Simulation *simulation = data;
     const Model *model = &simulation->model;
@@ -63,7 +63,7 @@ static bool run_model(void *data, Side side, RunSet *set, GError **error) {
         node_add_costs(profile_node(profile, node), &(Node){.calls = 1, .self_ns = llround(ns)});
     }
     profile_finish(profile);
-    run_set_add(set, profile);
+    digest_set_add(set, profile);
     return true;
 }
 

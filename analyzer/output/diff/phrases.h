@@ -2,9 +2,9 @@
 #ifndef OUTPUT_DIFF_PHRASES_H
 #define OUTPUT_DIFF_PHRASES_H
 
+#include "base/units.h"
 #include "compare/comparison.h"
 #include "output/output.h"
-#include "trace/units.h"
 
 #define WHOLE_PROGRAM "whole program"
 

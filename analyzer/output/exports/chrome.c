@@ -85,6 +85,6 @@ static bool write_chrome(Report *report, GError **error) {
 const Writer chrome_export = {
     .name = "chrome",
     .summary = "a timeline in Chrome's trace event JSON",
-    .flags = WRITER_NEEDS_RECORDING,
+    .flags = WRITER_NEEDS_TRACE,
     .write = write_chrome,
 };

@@ -1,9 +1,9 @@
 /* The call graph in Graphviz's language, pruned to what can be laid out and read. */
+#include "base/units.h"
 #include "output/exports/labels.h"
 #include "output/exports/picture.h"
 #include "output/text.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 #define DEFAULT_MIN_PERCENT 1.0
 enum { NAME_WIDTH = 48, WEAKEST_EDGE = 10 /* the least time of a node, over that of an edge */ };

@@ -1,4 +1,5 @@
 /* One self-contained page: the files in page/, around the report as JSON. */
+#include "base/units.h"
 #include "output/diff/phrases.h"
 #include "output/exports/difference.h"
 #include "output/exports/exports.h"
@@ -9,7 +10,6 @@
 #include "output/text.h"
 #include "output/views/view.h"
 #include "profile/line_costs.h"
-#include "trace/units.h"
 
 enum { MAX_THREADS = 32 }; /* each costs a pass over its events, and a tree in the page */
 
@@ -104,7 +104,7 @@ static bool write_thread_trees(const Page *page, Report *report, GError **error)
         if (thread->total_ns > 0)
             g_ptr_array_add(threads, thread);
     }
-    if (threads->len < 2 || !report->recording)
+    if (threads->len < 2 || !report->profiler)
         return true;
     g_ptr_array_sort(threads, by_falling_time);
     if (threads->len > MAX_THREADS)
@@ -117,7 +117,7 @@ static bool write_thread_trees(const Page *page, Report *report, GError **error)
         const ThreadInfo *thread = threads->pdata[i];
         Selection selection = *report->selection;
         selection.thread_key = thread->key;
-        g_autoptr(Profile) profile = recording_profile(report->recording, &selection, error);
+        g_autoptr(Profile) profile = profiler_profile(report->profiler, &selection, error);
         if (!profile)
             return false;
         g_autofree char *name = label_of_thread(thread);

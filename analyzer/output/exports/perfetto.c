@@ -154,6 +154,6 @@ static bool write_perfetto(Report *report, GError **error) {
 const Writer perfetto_export = {
     .name = "perfetto",
     .summary = "a timeline with marks and thread states, for ui.perfetto.dev",
-    .flags = WRITER_NEEDS_RECORDING | WRITER_NEEDS_LOCATIONS | WRITER_BINARY,
+    .flags = WRITER_NEEDS_TRACE | WRITER_NEEDS_LOCATIONS | WRITER_BINARY,
     .write = write_perfetto,
 };

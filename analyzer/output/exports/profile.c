@@ -1,8 +1,8 @@
 /* --export profile: the call tree with its names, as a baseline that needs no other file. */
-#include "compare/saved_format.h"
 #include "output/exports/gzip.h"
 #include "output/json.h"
 #include "output/views/view.h"
+#include "sources/saved_format.h"
 
 typedef struct {
     FILE *stream;

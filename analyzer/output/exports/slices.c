@@ -1,8 +1,8 @@
 #include "output/exports/slices.h"
 
+#include "base/error.h"
+#include "base/units.h"
 #include "output/text.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 enum {
     MAX_DEPTH = 250,         /* Perfetto loses its place in a stack of 255 slices */
@@ -97,7 +97,7 @@ static void warn_of_other_gaps(const SlicePlan *plan, const Census *census) {
 }
 
 bool slices_plan(SlicePlan *plan, Report *report, const SliceSink *sink, GError **error) {
-    if (!report->recording)
+    if (!report->profiler)
         return fail(error, "a saved profile has no timeline");
     const Pruning *asked = &report->output.pruning;
     uint64_t usual_capacity = asked->all || asked->min_time_ns ? UINT64_MAX : sink->capacity;
@@ -113,7 +113,7 @@ bool slices_plan(SlicePlan *plan, Report *report, const SliceSink *sink, GError 
         .mark = sink->mark ? count_mark : NULL,
         .state = sink->state ? count_state : NULL,
     };
-    if (!recording_walk(report->recording, report->selection, &observer, &census, error))
+    if (!profiler_walk(report->profiler, report->selection, &observer, &census, error))
         return false;
     fit_to_capacity(plan, &census);
     warn_of_other_gaps(plan, &census);
@@ -208,6 +208,6 @@ bool slices_write(const SlicePlan *plan, Labels *labels, void *data, GError **er
         .thread_end = plan->sink->track_end ? on_thread_end : NULL,
         .done = write_failed,
     };
-    return recording_walk(plan->report->recording, plan->report->selection, &observer, &slicer,
-                          error);
+    return profiler_walk(plan->report->profiler, plan->report->selection, &observer, &slicer,
+                         error);
 }

@@ -1,4 +1,4 @@
-/* The calls of a recording as a timeline that its viewer can open, in constant memory. */
+/* The calls of a run as a timeline that its viewer can open, in constant memory. */
 #ifndef EXPORTS_SLICES_H
 #define EXPORTS_SLICES_H
 
@@ -33,7 +33,7 @@ typedef struct {
     int64_t shortest_ns; /* what is shorter is dropped */
 } SlicePlan;
 
-/* Reads the recording once to choose what to drop, and adds warnings that say so. Honours --limit,
+/* Reads the run once to choose what to drop, and adds warnings that say so. Honours --limit,
  * --min-time and --all. Fails, before anything is written, if there is no timeline. */
 bool slices_plan(SlicePlan *plan, Report *report, const SliceSink *sink, GError **error);
 

@@ -1,6 +1,7 @@
 /* A static flame graph, root at the top. It has no scripts, so it also shows as an image. */
 #include <math.h>
 
+#include "base/units.h"
 #include "output/diff/phrases.h"
 #include "output/exports/difference.h"
 #include "output/exports/exports.h"
@@ -8,7 +9,6 @@
 #include "output/exports/picture.h"
 #include "output/text.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 #define DEFAULT_MIN_PERCENT 0.1
 #define LETTER_WIDTH 6.7

@@ -54,13 +54,13 @@ void monitor_free(Monitor *monitor) {
     g_hash_table_unref(monitor->threads_by_key);
     g_ptr_array_unref(monitor->threads);
     g_ptr_array_unref(monitor->warnings);
-    recording_free(monitor->recording);
+    profiler_free(monitor->profiler);
     g_free(monitor);
 }
 
 bool monitor_open(Monitor *monitor, const char *const *paths, ProgressFunc progress,
                   GError **error) {
-    monitor->recording = recording_open(paths, monitor->symbols, progress, error);
+    monitor->profiler = profiler_open(paths, monitor->symbols, progress, error);
     return monitor_is_open(monitor);
 }
 
@@ -79,11 +79,11 @@ static void take_thread_news(void *data, const Profile *news) {
 }
 
 bool monitor_read(Monitor *monitor, GError **error) {
-    recording_refresh(monitor->recording);
-    monitor->running = recording_is_running(monitor->recording, monitor->selection);
+    profiler_refresh(monitor->profiler);
+    monitor->running = profiler_is_running(monitor->profiler, monitor->selection);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Profile) news = recording_profile_news(monitor->recording, monitor->selection,
-                                                     take_thread_news, monitor, &problem);
+    g_autoptr(Profile) news = profiler_profile_news(monitor->profiler, monitor->selection,
+                                                    take_thread_news, monitor, &problem);
     if (!news && !monitor->running) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return false;

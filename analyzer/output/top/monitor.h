@@ -4,7 +4,7 @@
 #ifndef OUTPUT_TOP_MONITOR_H
 #define OUTPUT_TOP_MONITOR_H
 
-#include "profile/recording.h"
+#include "profile/profiler.h"
 
 /* Private; see monitor_profile(). */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     /* Private. */
     const Selection *selection;
     Symbols *symbols;
-    Recording *recording;
+    Profiler *profiler;
     RunInfo latest_run;
     GHashTable *threads_by_key;
     Sums sums;
@@ -47,7 +47,7 @@ bool monitor_open(Monitor *monitor, const char *const *paths, ProgressFunc progr
                   GError **error);
 
 static inline bool monitor_is_open(const Monitor *monitor) {
-    return monitor->recording != NULL;
+    return monitor->profiler != NULL;
 }
 
 /* Takes in what has been written since the last call. A pattern that matches nothing is an error

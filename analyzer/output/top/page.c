@@ -1,7 +1,7 @@
 #include "output/top/page.h"
 
+#include "base/units.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 enum { LONGEST_COMMAND = 200, SHORTEST_COMMAND = 24 };
 

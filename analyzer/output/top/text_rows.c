@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "output/top/rows.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 enum { INNER_FRAMES_SHOWN = 24, OUTER_FRAMES_SHOWN = 6, OUTPUT_TAIL_BYTES = 64 << 10 };
 

@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "base/error.h"
+#include "base/units.h"
 #include "output/option_values.h"
 #include "output/views/histogram.h"
 #include "output/views/view.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 enum { READABLE_ROWS = 30 };
 
@@ -68,12 +68,12 @@ static void note_duration(void *data, const Call *call) {
 
 static bool add_latencies(const Report *report, GArray *rows, GError **error) {
     static const TimelineObserver observer = {.leave = note_duration};
-    if (!report->recording)
+    if (!report->profiler)
         return fail(error, "--latency needs each call's time, and a saved profile holds only sums. "
                            "Give it the trace.");
     g_autoptr(GPtrArray) histograms =
         g_ptr_array_new_with_free_func((GDestroyNotify)histogram_free);
-    if (!recording_walk(report->recording, report->selection, &observer, histograms, error))
+    if (!profiler_walk(report->profiler, report->selection, &observer, histograms, error))
         return false;
     for (guint i = 0; i < rows->len; i++) {
         Row *row = &g_array_index(rows, Row, i);

@@ -1,6 +1,6 @@
 /* gprof's call graph, with measured times on its edges. */
+#include "base/units.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 enum { READABLE_FUNCTIONS = 12, READABLE_EDGES = 4 };
 

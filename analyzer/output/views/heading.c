@@ -1,8 +1,8 @@
 /* The lines above every text view, and the words for what was recorded. */
 #include <string.h>
 
+#include "base/units.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 enum { STACK_HEAD = 2, STACK_TAIL = 6, LONGEST_COMMAND = 200 };
 

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/units.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 enum { LABEL_WIDTH = 16 };
 

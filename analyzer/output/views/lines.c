@@ -1,9 +1,9 @@
 /* --lines FUNCTION: a function's source, with the sampled time of each line. */
+#include "base/error.h"
+#include "base/units.h"
 #include "output/source_file.h"
 #include "output/views/view.h"
 #include "profile/line_costs.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 enum {
     READABLE_FUNCTIONS = 3,
@@ -284,7 +284,7 @@ static void write_data(Listing *listing, Json *json, const GArray *subjects) {
 
 static bool write_lines(Report *report, GError **error) {
     const Profile *profile = report->profile;
-    if (!report->recording)
+    if (!report->profiler)
         return fail(error, "--lines does not read a saved profile. Give it the trace.");
     if (!profile->run.sample_source)
         return fail(error, "--lines needs samples, and this run was recorded without sampling. "

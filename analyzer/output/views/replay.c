@@ -1,6 +1,6 @@
+#include "base/units.h"
 #include "output/views/replay_rows.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 enum { READABLE_ROWS = 200, OVERVIEW_CALLS = 100, INDENT = 2, LEVELS_WITHOUT_TERMINAL = 40 };
 
@@ -150,7 +150,7 @@ static bool write_replay(Report *report, GError **error) {
 const Writer replay_view = {
     .name = "replay",
     .summary = "The calls in time order",
-    .flags = WRITER_NEEDS_RECORDING,
+    .flags = WRITER_NEEDS_TRACE,
     .options = options,
     .write = write_replay,
 };

@@ -53,7 +53,7 @@ Replay *replay_new(const Report *report, GError **error) {
                        .durations = histogram_new(),
                        .large_calls = g_array_new(FALSE, FALSE, sizeof(LargeCall)),
                        .open_ordinals = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    if (!recording_walk(report->recording, report->selection, &observer, replay, error))
+    if (!profiler_walk(report->profiler, report->selection, &observer, replay, error))
         return NULL;
     g_array_sort(replay->large_calls, compare_ordinals);
     return g_steal_pointer(&replay);
@@ -253,6 +253,6 @@ bool replay_read(const Replay *replay, const ReplayLimits *limits, ReplayFunc fu
                        .frames = frames,
                        .held = held,
                        .last_child = NO_ROW};
-    return recording_walk(replay->report->recording, replay->report->selection, &observer, &reading,
-                          error);
+    return profiler_walk(replay->report->profiler, replay->report->selection, &observer, &reading,
+                         error);
 }

@@ -1,4 +1,4 @@
-/* The calls of a recording as rows in the order of their start, each with its duration, in bounded
+/* The calls of a run as rows in the order of their start, each with its duration, in bounded
  * memory.
  *
  * A duration is known only when its call ends. A first reading therefore notes the few calls that

@@ -1,8 +1,8 @@
 /* How long the calls of a function take, and what the slowest of them were doing. */
+#include "base/error.h"
+#include "base/units.h"
 #include "output/views/histogram.h"
 #include "output/views/view.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
 enum {
     READABLE_CALLS = 5,
@@ -312,7 +312,7 @@ static bool write_slowest(Report *report, GError **error) {
                      .histogram = histogram,
                      .slowest = slowest,
                      .open = open};
-    if (!recording_walk(report->recording, report->selection, &observer, &search, error))
+    if (!profiler_walk(report->profiler, report->selection, &observer, &search, error))
         return false;
     if (histogram->count == 0 && output->part)
         return true; /* a forked child that only inherited the frame */
@@ -328,6 +328,6 @@ static bool write_slowest(Report *report, GError **error) {
 const Writer slowest_view = {
     .name = "slowest",
     .summary = "A function's latency and its slowest calls",
-    .flags = WRITER_NEEDS_ARGUMENT | WRITER_NEEDS_RECORDING,
+    .flags = WRITER_NEEDS_ARGUMENT | WRITER_NEEDS_TRACE,
     .write = write_slowest,
 };

@@ -8,7 +8,7 @@
 enum { READABLE_ROWS = 20 };
 
 typedef struct {
-    RunSet *set;
+    DigestSet *set;
     GPtrArray *labels;
 } Shards;
 
@@ -21,7 +21,7 @@ typedef struct {
 
 static void add_shard(const char *label, const Profile *profile, void *data) {
     Shards *shards = data;
-    g_ptr_array_insert(shards->labels, (int)run_set_add(shards->set, profile), g_strdup(label));
+    g_ptr_array_insert(shards->labels, (int)digest_set_add(shards->set, profile), g_strdup(label));
 }
 
 static double sum_of(Series series) {
@@ -91,7 +91,7 @@ static void write_shards(const Report *report, Json *json, const Shards *shards)
     Table *table =
         table_begin(&report->output, json, "shards", shard_columns, G_N_ELEMENTS(shard_columns));
     for (guint i = 0; i < (json ? shards->labels->len : shown); i++) {
-        const Run *run = run_set_at(shards->set, i);
+        const Digest *run = digest_set_at(shards->set, i);
         table_duration(table, run->total_ns);
         table_percent(table, (double)run->total_ns, whole_ns);
         table_text(table, run->host);
@@ -104,13 +104,13 @@ static void write_shards(const Report *report, Json *json, const Shards *shards)
 }
 
 static bool write_spread(Report *report, GError **error) {
-    g_autoptr(RunSet) set = run_set_new();
+    g_autoptr(DigestSet) set = digest_set_new();
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     Shards shards = {set, labels};
     if (!sources_visit_shards(report->sources, report->selection, add_shard, &shards, error))
         return false;
     /* Shards may have been built separately, so their functions are matched as in a comparison. */
-    g_autoptr(Matching) matching = matching_new((RunSet *[]){set, set}, false);
+    g_autoptr(Matching) matching = matching_new((DigestSet *[]){set, set}, false);
     g_autoptr(GArray) rows = rows_of(matching);
 
     const Output *output = &report->output;

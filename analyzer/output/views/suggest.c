@@ -1,8 +1,8 @@
 /* Finds the functions that are called most and do least, and says how to stop recording them. */
 #include <string.h>
 
+#include "base/units.h"
 #include "output/views/view.h"
-#include "trace/units.h"
 
 enum {
     READABLE_ROWS = 15,

@@ -1,7 +1,7 @@
 #include "output/views/tree_table.h"
 
+#include "base/units.h"
 #include "output/views/outline.h"
-#include "trace/units.h"
 
 enum { READABLE_ROWS = 60, READABLE_CALLER_ROWS = 40 };
 

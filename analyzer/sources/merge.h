@@ -1,6 +1,6 @@
 /* Adds profiles up. */
-#ifndef COMPARE_MERGE_H
-#define COMPARE_MERGE_H
+#ifndef SOURCES_MERGE_H
+#define SOURCES_MERGE_H
 
 #include "profile/profile.h"
 

@@ -1,4 +1,4 @@
-#include "compare/saved_format.h"
+#include "sources/saved_format.h"
 
 #define FIELD(type, member, ...)                                                                   \
     { .key = #member, .offset = offsetof(type, member), __VA_ARGS__ }

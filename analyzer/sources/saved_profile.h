@@ -1,6 +1,6 @@
 /* Reads what `--export profile` wrote. */
-#ifndef COMPARE_SAVED_PROFILE_H
-#define COMPARE_SAVED_PROFILE_H
+#ifndef SOURCES_SAVED_PROFILE_H
+#define SOURCES_SAVED_PROFILE_H
 
 #include "profile/profile.h"
 #include "symbols/symbols.h"

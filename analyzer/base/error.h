@@ -1,7 +1,7 @@
 /* The one GError domain of the analyzer. A message names the cause and, where it can, the next
  * step. */
-#ifndef TRACE_ERROR_H
-#define TRACE_ERROR_H
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,15 +1,15 @@
-#include "calls/stretch.h"
+#include "calls/excerpt.h"
 
 /* Packing takes less than this from a time. */
 enum { ROUNDING_TICKS = 256 };
 
-StretchReader stretch_reader_new(void) {
-    return (StretchReader){.frames = g_array_new(false, false, sizeof(uint32_t)),
+ExcerptReader excerpt_reader_new(void) {
+    return (ExcerptReader){.frames = g_array_new(false, false, sizeof(uint32_t)),
                            .payload = g_byte_array_new(),
                            .events = g_new0(Events, 1)};
 }
 
-void stretch_reader_clear(StretchReader *reader) {
+void excerpt_reader_clear(ExcerptReader *reader) {
     g_array_unref(reader->frames);
     g_byte_array_unref(reader->payload);
     g_free(reader->events);
@@ -49,7 +49,7 @@ ChunkRange chunks_for_window(const Stream *stream, Window window) {
     return range;
 }
 
-void stretch_reader_start(StretchReader *reader, const Thread *thread, ChunkRange chunks,
+void excerpt_reader_start(ExcerptReader *reader, const Thread *thread, ChunkRange chunks,
                           Window window) {
     reader->thread = thread;
     reader->window = window;
@@ -65,16 +65,16 @@ static void push_frame(GArray *frames, uint32_t code) {
     g_array_append_val(frames, id);
 }
 
-static void read_context(StretchReader *reader, const Chunk *chunk, Stretch *stretch) {
-    if (!stretch->continues) {
+static void read_context(ExcerptReader *reader, const Chunk *chunk, Excerpt *excerpt) {
+    if (!excerpt->continues) {
         g_array_set_size(reader->frames, 0);
         if (chunk->context_cut)
             push_frame(reader->frames, LOST_FRAMES);
         reader->can_continue = !chunk->context_cut;
     }
     for (uint32_t i = 0; i < reader->events->context_count; i++) {
-        uint32_t code = event_cursor_next(&stretch->cursor).code;
-        if (!stretch->continues)
+        uint32_t code = event_cursor_next(&excerpt->cursor).code;
+        if (!excerpt->continues)
             push_frame(reader->frames, code);
     }
 }
@@ -90,7 +90,7 @@ static uint64_t end_of_chunk(const Thread *thread, size_t index, EventCursor cur
     return index + 1 == stream->chunks->len ? MAX(cursor.now, thread->closing_ticks) : cursor.now;
 }
 
-static bool read_chunk(StretchReader *reader, size_t index, Stretch *stretch) {
+static bool read_chunk(ExcerptReader *reader, size_t index, Excerpt *excerpt) {
     const Stream *stream = reader->thread->stream;
     const Chunk *chunk = stream_chunk(stream, index);
     Trace *trace = reader->thread->process->trace;
@@ -100,35 +100,36 @@ static bool read_chunk(StretchReader *reader, size_t index, Stretch *stretch) {
         reader->can_continue = false;
         return false;
     }
-    *stretch = (Stretch){.continues = reader->can_continue && !chunk_stands_alone(stream, index),
+    *excerpt = (Excerpt){.continues = reader->can_continue && !chunk_stands_alone(stream, index),
                          .start_ticks = chunk->start_ticks,
                          .cut_ticks = UINT64_MAX,
                          .cursor = event_cursor_new(events)};
-    read_context(reader, chunk, stretch);
-    reader->end_ticks = stretch->end_ticks = end_of_chunk(reader->thread, index, stretch->cursor);
-    reader->last_event_ticks = stretch->start_ticks;
+    read_context(reader, chunk, excerpt);
+    reader->end_ticks = excerpt->end_ticks = end_of_chunk(reader->thread, index, excerpt->cursor);
+    reader->last_event_ticks = excerpt->start_ticks;
     reader->events_end = (EventPosition){chunk->header.sequence, events->count};
     return true;
 }
 
 /* Keeps the effect of an event that is dropped. */
-static void skip_event(GArray *frames, Stretch *stretch, uint32_t code) {
+static void skip_event(GArray *frames, Excerpt *excerpt, uint32_t code) {
     uint32_t operand = code & FT_OPERAND_MASK;
     FtEventKind kind = ft_code_kind(code);
-    if (code == FT_EXIT || kind == FT_LEAVE) {
-        if (frames->len && g_array_index(frames, uint32_t, frames->len - 1) != LOST_FRAMES)
+    FrameChange change = frame_change(code);
+    if (closes_frame(change)) {
+        if (frames->len && frame_can_close(g_array_index(frames, uint32_t, frames->len - 1)))
             frames->len--;
-    } else if (kind == FT_ENTER || kind == FT_RESUME) {
+    } else if (opens_frame(change)) {
         push_frame(frames, code);
     } else if (kind == FT_STATE) {
-        stretch->state = state_from_operand(operand);
+        excerpt->state = state_from_operand(operand);
     } else if (kind == FT_WEIGHT) {
-        stretch->weight_us = operand;
+        excerpt->weight_us = operand;
     }
 }
 
 /* Of an event in the last chunk read. */
-static bool is_before_window(const StretchReader *reader, uint32_t slot, uint64_t ticks) {
+static bool is_before_window(const ExcerptReader *reader, uint32_t slot, uint64_t ticks) {
     if (ticks < earliest_new_ticks(reader->window))
         return true;
     uint32_t sequence = reader->events_end.sequence;
@@ -137,39 +138,39 @@ static bool is_before_window(const StretchReader *reader, uint32_t slot, uint64_
     return ticks < reader->window.from && !is_new;
 }
 
-static void skip_to_window(StretchReader *reader, Stretch *stretch) {
-    Stretch ahead = *stretch;
-    for (Event event; stretch_next_event(&ahead, &event) &&
-                      is_before_window(reader, stretch->cursor.slot, event.ticks);) {
-        skip_event(reader->frames, stretch, event.code);
-        stretch->cursor = ahead.cursor;
+static void skip_to_window(ExcerptReader *reader, Excerpt *excerpt) {
+    Excerpt ahead = *excerpt;
+    for (Event event; excerpt_next_event(&ahead, &event) &&
+                      is_before_window(reader, excerpt->cursor.slot, event.ticks);) {
+        skip_event(reader->frames, excerpt, event.code);
+        excerpt->cursor = ahead.cursor;
         reader->last_event_ticks = event.ticks;
     }
 }
 
-/* False if nothing of the stretch is inside the window. */
-static bool clip(StretchReader *reader, Stretch *stretch) {
+/* False if nothing of the excerpt is inside the window. */
+static bool clip(ExcerptReader *reader, Excerpt *excerpt) {
     Window window = reader->window;
     if (!reader->in_window) {
-        skip_to_window(reader, stretch);
-        if (stretch->end_ticks < window.from && stretch->cursor.slot == reader->events_end.slot)
+        skip_to_window(reader, excerpt);
+        if (excerpt->end_ticks < window.from && excerpt->cursor.slot == reader->events_end.slot)
             return false;
-        stretch->start_ticks = MAX(stretch->start_ticks, window.from);
-        stretch->continues = false;
+        excerpt->start_ticks = MAX(excerpt->start_ticks, window.from);
+        excerpt->continues = false;
         reader->in_window = true;
     }
-    if (stretch->end_ticks >= window.to)
-        stretch->cut_ticks = window.to;
-    stretch->start_ticks = MAX(stretch->start_ticks, window.not_before);
-    stretch->end_ticks = MAX(MIN(stretch->end_ticks, window.to), stretch->start_ticks);
+    if (excerpt->end_ticks >= window.to)
+        excerpt->cut_ticks = window.to;
+    excerpt->start_ticks = MAX(excerpt->start_ticks, window.not_before);
+    excerpt->end_ticks = MAX(MIN(excerpt->end_ticks, window.to), excerpt->start_ticks);
     return true;
 }
 
-bool stretch_reader_next(StretchReader *reader, Stretch *stretch) {
+bool excerpt_reader_next(ExcerptReader *reader, Excerpt *excerpt) {
     while (reader->left.first < reader->left.end) {
-        if (read_chunk(reader, reader->left.first++, stretch) && clip(reader, stretch)) {
-            stretch->frames = (const uint32_t *)reader->frames->data;
-            stretch->frame_count = reader->frames->len;
+        if (read_chunk(reader, reader->left.first++, excerpt) && clip(reader, excerpt)) {
+            excerpt->frames = (const uint32_t *)reader->frames->data;
+            excerpt->frame_count = reader->frames->len;
             return true;
         }
     }

@@ -1,6 +1,6 @@
-/* The repeated runs of one build, reduced to what a comparison needs. */
-#ifndef COMPARE_RUNS_H
-#define COMPARE_RUNS_H
+/* Profiles reduced to what a comparison needs: the runs of one build, or the shards of one run. */
+#ifndef COMPARE_DIGEST_H
+#define COMPARE_DIGEST_H
 
 #include "compare/comparison.h"
 
@@ -15,26 +15,26 @@ typedef struct {
     uint64_t calls;
     int64_t cpu_ns;     /* of those threads, or -1 if unknown */
     bool knows_waiting; /* its blocked and pre-empted times were recorded */
-} Run;
+} Digest;
 
 /* Borrows Functions, which must all come from one Symbols, and nothing else. */
 typedef struct {
-    GArray *runs;  /* Run, in the order in which they were made */
+    GArray *runs;  /* Digest, in the order in which they were made */
     Profile *tree; /* the sum of their trees, unfinished, with their distinct warnings */
-} RunSet;
+} DigestSet;
 
-RunSet *run_set_new(void);
-void run_set_free(RunSet *set);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunSet, run_set_free)
+DigestSet *digest_set_new(void);
+void digest_set_free(DigestSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DigestSet, digest_set_free)
 
 /* Returns the place that the run has taken among the others. */
-unsigned run_set_add(RunSet *set, const Profile *profile);
+unsigned digest_set_add(DigestSet *set, const Profile *profile);
 
-static inline const Run *run_set_at(const RunSet *set, unsigned index) {
-    return &g_array_index(set->runs, Run, index);
+static inline const Digest *digest_set_at(const DigestSet *set, unsigned index) {
+    return &g_array_index(set->runs, Digest, index);
 }
 
 /* Whether the sides took turns, so that their i-th runs were made next to each other. */
-bool run_sets_alternate(RunSet *const sets[SIDES]);
+bool digest_sets_alternate(DigestSet *const sets[SIDES]);
 
 #endif

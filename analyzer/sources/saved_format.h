@@ -1,7 +1,7 @@
 /* The saved profile: gzipped JSON Lines, one flat record a line. docs/ci.md specifies it. The
  * tables here describe each record to both the reader and the writer. */
-#ifndef COMPARE_SAVED_FORMAT_H
-#define COMPARE_SAVED_FORMAT_H
+#ifndef SOURCES_SAVED_FORMAT_H
+#define SOURCES_SAVED_FORMAT_H
 
 #include "profile/profile.h"
 

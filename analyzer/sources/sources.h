@@ -1,21 +1,21 @@
 /* The files that a report is made from: traces, saved profiles or both, merged into one run. */
-#ifndef COMPARE_SOURCES_H
-#define COMPARE_SOURCES_H
+#ifndef SOURCES_SOURCES_H
+#define SOURCES_SOURCES_H
 
-#include "profile/recording.h"
+#include "profile/profiler.h"
 
 typedef struct Sources Sources;
 
-/* Like recording_open(), but any of the `paths` may be a saved profile. */
+/* Like profiler_open(), but any of the `paths` may be a saved profile. */
 Sources *sources_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
                       GError **error);
 void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 
 /* NULL if any source is a saved profile, which has no timeline. */
-Recording *sources_recording(const Sources *sources);
+Profiler *sources_profiler(const Sources *sources);
 
-/* Like recording_profile(). The result borrows from `sources`. */
+/* Like profiler_profile(). The result borrows from `sources`. */
 Profile *sources_profile(Sources *sources, const Selection *selection, GError **error);
 
 /* Calls `visit` with the profile of each shard: of each file or, given one trace, of each of its

@@ -1,4 +1,4 @@
-#include "compare/merge.h"
+#include "sources/merge.h"
 
 void warnings_add(GPtrArray *warnings, const char *format, ...) {
     va_list arguments;

@@ -1,22 +1,22 @@
-#include "compare/runs.h"
+#include "compare/digest.h"
 
-#include "compare/merge.h"
+#include "sources/merge.h"
 
 /* Warnings that carry figures differ from run to run, and would bury the rest. */
 enum { MOST_WARNINGS = 5 };
 
-static void clear_run(void *run) {
-    g_array_unref(((Run *)run)->functions);
+static void clear_digest(void *run) {
+    g_array_unref(((Digest *)run)->functions);
 }
 
-RunSet *run_set_new(void) {
-    RunSet *set = g_new(RunSet, 1);
-    *set = (RunSet){g_array_new(false, false, sizeof(Run)), profile_new()};
-    g_array_set_clear_func(set->runs, clear_run);
+DigestSet *digest_set_new(void) {
+    DigestSet *set = g_new(DigestSet, 1);
+    *set = (DigestSet){g_array_new(false, false, sizeof(Digest)), profile_new()};
+    g_array_set_clear_func(set->runs, clear_digest);
     return set;
 }
 
-void run_set_free(RunSet *set) {
+void digest_set_free(DigestSet *set) {
     if (!set)
         return;
     g_array_unref(set->runs);
@@ -24,7 +24,7 @@ void run_set_free(RunSet *set) {
     g_free(set);
 }
 
-static void sum_functions(Run *run) {
+static void sum_functions(Digest *run) {
     for (guint i = 0; i < run->functions->len; i++) {
         const FunctionCost *cost = &g_array_index(run->functions, FunctionCost, i);
         run->preempted_ns += cost->preempted_ns;
@@ -33,7 +33,7 @@ static void sum_functions(Run *run) {
     }
 }
 
-static void sum_threads(Run *run, const GPtrArray *threads) {
+static void sum_threads(Digest *run, const GPtrArray *threads) {
     bool knows_cpu = true;
     for (guint i = 0; i < threads->len; i++) {
         const ThreadInfo *thread = threads->pdata[i];
@@ -48,19 +48,20 @@ static void sum_threads(Run *run, const GPtrArray *threads) {
         run->cpu_ns = -1;
 }
 
-unsigned run_set_add(RunSet *set, const Profile *profile) {
+unsigned digest_set_add(DigestSet *set, const Profile *profile) {
     const ProcessInfo *first = profile->processes->len ? profile->processes->pdata[0] : NULL;
-    Run run = {.info = profile->run,
-               .host = g_intern_string(first ? first->host : ""),
-               .functions = g_array_copy(profile->functions),
-               .total_ns = profile_node(profile, PROFILE_ROOT)->total_ns};
+    Digest run = {.info = profile->run,
+                  .host = g_intern_string(first ? first->host : ""),
+                  .functions = g_array_copy(profile->functions),
+                  .total_ns = profile_node(profile, PROFILE_ROOT)->total_ns};
     run.info.command = g_intern_string(run.info.command);
     run.info.filters = g_intern_string(run.info.filters);
     sum_functions(&run);
     sum_threads(&run, profile->threads);
 
     guint place = set->runs->len;
-    while (place && run_set_at(set, place - 1)->info.start_realtime_ns > run.info.start_realtime_ns)
+    while (place &&
+           digest_set_at(set, place - 1)->info.start_realtime_ns > run.info.start_realtime_ns)
         place--;
     g_array_insert_val(set->runs, place, run);
 
@@ -72,11 +73,11 @@ unsigned run_set_add(RunSet *set, const Profile *profile) {
     return place;
 }
 
-static int64_t start_of(const RunSet *set, unsigned index) {
-    return run_set_at(set, index)->info.start_realtime_ns;
+static int64_t start_of(const DigestSet *set, unsigned index) {
+    return digest_set_at(set, index)->info.start_realtime_ns;
 }
 
-bool run_sets_alternate(RunSet *const sets[SIDES]) {
+bool digest_sets_alternate(DigestSet *const sets[SIDES]) {
     unsigned count = sets[BASE]->runs->len;
     if (count < 2 || count != sets[HEAD]->runs->len)
         return false;

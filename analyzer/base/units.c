@@ -1,11 +1,11 @@
-#include "trace/units.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "trace/error.h"
+#include "base/error.h"
 
 /* Three significant digits, in the first unit that keeps the number below 1000. */
 static Figure format_scaled(double value, double step, const char *const *units) {

@@ -1,17 +1,17 @@
-#include "compare/sources.h"
+#include "sources/sources.h"
 
-#include "compare/merge.h"
-#include "compare/saved_profile.h"
+#include "base/error.h"
 #include "profile/select.h"
-#include "trace/error.h"
+#include "sources/merge.h"
+#include "sources/saved_profile.h"
 
 struct Sources {
     char **paths;
     Symbols *symbols;
     ProgressFunc progress;
-    Recording *recording; /* of the traces among the paths, or NULL */
-    GPtrArray *saved;     /* the Profiles of the others */
-    Profile *whole;       /* with saved profiles: everything, merged */
+    Profiler *profiler; /* of the traces among the paths, or NULL */
+    GPtrArray *saved;   /* the Profiles of the others */
+    Profile *whole;     /* with saved profiles: everything, merged */
 };
 
 void sources_free(Sources *sources) {
@@ -19,14 +19,14 @@ void sources_free(Sources *sources) {
         return;
     profile_free(sources->whole);
     g_ptr_array_unref(sources->saved);
-    if (sources->recording)
-        recording_free(sources->recording);
+    if (sources->profiler)
+        profiler_free(sources->profiler);
     g_strfreev(sources->paths);
     g_free(sources);
 }
 
 /* Each saved profile numbers its processes and threads from 1. Its own are the only ones that need
- * a new key, as the recording's come first. */
+ * a new key, as the profiler's come first. */
 static void renumber(const Profile *part, const Profile *whole) {
     for (guint i = 0; i < part->processes->len; i++)
         ((ProcessInfo *)part->processes->pdata[i])->key += whole->processes->len;
@@ -35,9 +35,8 @@ static void renumber(const Profile *part, const Profile *whole) {
 }
 
 static bool merge_sources(Sources *sources, const GPtrArray *saved_paths, GError **error) {
-    sources->whole = sources->recording
-                         ? recording_profile(sources->recording, &(Selection){0}, error)
-                         : profile_new();
+    sources->whole = sources->profiler ? profiler_profile(sources->profiler, &(Selection){0}, error)
+                                       : profile_new();
     if (!sources->whole)
         return false;
     for (guint i = 0; i < saved_paths->len; i++) {
@@ -67,9 +66,9 @@ Sources *sources_open(const char *const *paths, Symbols *symbols, ProgressFunc p
 
     if (traces->len) {
         g_ptr_array_add(traces, NULL);
-        sources->recording =
-            recording_open((const char *const *)traces->pdata, symbols, progress, error);
-        if (!sources->recording)
+        sources->profiler =
+            profiler_open((const char *const *)traces->pdata, symbols, progress, error);
+        if (!sources->profiler)
             return NULL;
     }
     if (saved->len && !merge_sources(sources, saved, error))
@@ -77,8 +76,8 @@ Sources *sources_open(const char *const *paths, Symbols *symbols, ProgressFunc p
     return g_steal_pointer(&sources);
 }
 
-Recording *sources_recording(const Sources *sources) {
-    return sources->whole ? NULL : sources->recording;
+Profiler *sources_profiler(const Sources *sources) {
+    return sources->whole ? NULL : sources->profiler;
 }
 
 /* The first part of the selection that only a trace can honour, or NULL. */
@@ -94,7 +93,7 @@ static const char *option_needing_trace(const Selection *selection) {
 
 Profile *sources_profile(Sources *sources, const Selection *selection, GError **error) {
     if (!sources->whole)
-        return recording_profile(sources->recording, selection, error);
+        return profiler_profile(sources->profiler, selection, error);
     const char *option = option_needing_trace(selection);
     if (option) {
         fail(error, "a saved profile holds one merged call tree, so %s needs the trace itself",

@@ -1,6 +1,6 @@
 /* Numbers as people read and type them. */
-#ifndef TRACE_UNITS_H
-#define TRACE_UNITS_H
+#ifndef BASE_UNITS_H
+#define BASE_UNITS_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "trace/error.h"
+#include "base/error.h"
 
 bool fail(GError **error, const char *format, ...) {
     va_list arguments;

@@ -1,14 +1,14 @@
-#include "profile/recording.h"
+#include "profile/profiler.h"
 
+#include "base/error.h"
+#include "base/units.h"
 #include "calls/thread_filter.h"
 #include "calls/walk.h"
 #include "profile/bookmark.h"
 #include "profile/builder.h"
 #include "profile/warnings.h"
-#include "trace/error.h"
-#include "trace/units.h"
 
-struct Recording {
+struct Profiler {
     Run *run;
     ProgressFunc progress;
     Workers *workers;
@@ -22,33 +22,32 @@ typedef struct {
     Following following;
 } NewsRequest;
 
-Recording *recording_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
-                          GError **error) {
+Profiler *profiler_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
+                        GError **error) {
     Run *run = run_open(paths, symbols, progress, error);
     if (!run)
         return NULL;
-    Recording *recording = g_new(Recording, 1);
-    *recording =
-        (Recording){run, progress, workers_new(),
-                    g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bookmark_free)};
-    return recording;
+    Profiler *profiler = g_new(Profiler, 1);
+    *profiler = (Profiler){run, progress, workers_new(),
+                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bookmark_free)};
+    return profiler;
 }
 
-void recording_free(Recording *recording) {
-    if (!recording)
+void profiler_free(Profiler *profiler) {
+    if (!profiler)
         return;
-    g_hash_table_unref(recording->bookmarks);
-    workers_free(recording->workers);
-    run_free(recording->run);
-    g_free(recording);
+    g_hash_table_unref(profiler->bookmarks);
+    workers_free(profiler->workers);
+    run_free(profiler->run);
+    g_free(profiler);
 }
 
-void recording_refresh(Recording *recording) {
-    run_update(recording->run);
+void profiler_refresh(Profiler *profiler) {
+    run_update(profiler->run);
 }
 
-bool recording_is_running(const Recording *recording, const Selection *selection) {
-    const GPtrArray *processes = recording->run->processes;
+bool profiler_is_running(const Profiler *profiler, const Selection *selection) {
+    const GPtrArray *processes = profiler->run->processes;
     for (guint i = 0; i < processes->len; i++) {
         const ProcessInfo *process = &((const Process *)processes->pdata[i])->info;
         if (process->running && process_is_selected(process, selection))
@@ -57,7 +56,7 @@ bool recording_is_running(const Recording *recording, const Selection *selection
     return false;
 }
 
-/* ---- What a recording cannot do ---- */
+/* ---- What a run cannot give ---- */
 
 static bool has_timeline(const GPtrArray *threads) {
     for (guint i = 0; i < threads->len; i++)
@@ -121,11 +120,11 @@ static Scope scope_new(const Run *run, const Selection *selection, GError **erro
 
 /* ---- Profiles ---- */
 
-static Bookmark *bookmark_of(Recording *recording, Thread *thread) {
-    Bookmark *bookmark = g_hash_table_lookup(recording->bookmarks, thread);
+static Bookmark *bookmark_of(Profiler *profiler, Thread *thread) {
+    Bookmark *bookmark = g_hash_table_lookup(profiler->bookmarks, thread);
     if (!bookmark) {
         bookmark = g_new0(Bookmark, 1);
-        g_hash_table_insert(recording->bookmarks, thread, bookmark);
+        g_hash_table_insert(profiler->bookmarks, thread, bookmark);
     }
     return bookmark;
 }
@@ -171,17 +170,17 @@ static void report_news(NewsRequest *news, const Selector *selector, Thread *thr
 }
 
 /* Returns the Threads that were selected. */
-static GPtrArray *sum_threads(Recording *recording, const Scope *scope, Builder *builder,
+static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *builder,
                               NewsRequest *news) {
     const Selection *selection = builder->selector.selection;
     GPtrArray *selected = g_ptr_array_new();
-    Workers *workers = recording->workers;
-    workers_report_progress(workers, recording->progress, scope->chunk_count);
+    Workers *workers = profiler->workers;
+    workers_report_progress(workers, profiler->progress, scope->chunk_count);
     workers_spare_a_core(workers, news && news->following.running);
     for (guint i = 0; i < scope->threads->len; i++) {
         Thread *thread = scope->threads->pdata[i];
         uint64_t events = 0;
-        Bookmark *bookmark = news ? bookmark_of(recording, thread) : NULL;
+        Bookmark *bookmark = news ? bookmark_of(profiler, thread) : NULL;
         g_auto(Tally) tally = tally_thread(workers, thread, selection, bookmark, &events);
         if (!thread->info.entry)
             thread->info.entry = tally_entry(thread->process, &tally);
@@ -194,21 +193,21 @@ static GPtrArray *sum_threads(Recording *recording, const Scope *scope, Builder 
                 report_news(news, &builder->selector, thread, &tally, bookmark);
         }
     }
-    if (recording->progress)
-        recording->progress(1);
+    if (profiler->progress)
+        profiler->progress(1);
     return selected;
 }
 
-static Profile *make_profile(Recording *recording, const Selection *selection, NewsRequest *news,
+static Profile *make_profile(Profiler *profiler, const Selection *selection, NewsRequest *news,
                              GError **error) {
-    const Run *run = recording->run;
+    const Run *run = profiler->run;
     g_auto(Scope) scope = scope_new(run, selection, error);
     if (!scope.filter)
         return NULL;
     g_autoptr(Profile) profile = profile_new();
     profile->run = run->info;
     Builder builder = builder_start(profile, scope.filter, selection);
-    g_autoptr(GPtrArray) threads = sum_threads(recording, &scope, &builder, news);
+    g_autoptr(GPtrArray) threads = sum_threads(profiler, &scope, &builder, news);
     builder_finish(&builder);
     /* A key narrows a selection that has been checked already. */
     Following following = news ? news->following : (Following){0};
@@ -226,14 +225,14 @@ static Profile *make_profile(Recording *recording, const Selection *selection, N
     return g_steal_pointer(&profile);
 }
 
-Profile *recording_profile(Recording *recording, const Selection *selection, GError **error) {
-    return make_profile(recording, selection, NULL, error);
+Profile *profiler_profile(Profiler *profiler, const Selection *selection, GError **error) {
+    return make_profile(profiler, selection, NULL, error);
 }
 
-Profile *recording_profile_news(Recording *recording, const Selection *selection,
-                                ThreadNewsFunc show_thread, void *data, GError **error) {
-    NewsRequest news = {show_thread, data, {.running = recording_is_running(recording, selection)}};
-    return make_profile(recording, selection, &news, error);
+Profile *profiler_profile_news(Profiler *profiler, const Selection *selection,
+                               ThreadNewsFunc show_thread, void *data, GError **error) {
+    NewsRequest news = {show_thread, data, {.running = profiler_is_running(profiler, selection)}};
+    return make_profile(profiler, selection, &news, error);
 }
 
 /* ---- Timelines ---- */
@@ -245,27 +244,27 @@ static bool entries_are_known(const GPtrArray *threads) {
     return true;
 }
 
-bool recording_walk(Recording *recording, const Selection *selection,
-                    const TimelineObserver *observer, void *data, GError **error) {
-    g_auto(Scope) scope = scope_new(recording->run, selection, error);
+bool profiler_walk(Profiler *profiler, const Selection *selection, const TimelineObserver *observer,
+                   void *data, GError **error) {
+    g_auto(Scope) scope = scope_new(profiler->run, selection, error);
     if (!scope.filter)
         return false;
     if (!has_timeline(scope.threads))
         return fail_without_timeline(error, "single calls are not known");
     if (!entries_are_known(scope.threads)) {
-        g_autoptr(Profile) profile = recording_profile(recording, selection, error);
+        g_autoptr(Profile) profile = profiler_profile(profiler, selection, error);
         if (!profile)
             return false;
     }
     g_autoptr(Walk) walk =
-        walk_new(selection, scope.filter, observer, data, recording->progress, scope.chunk_count);
+        walk_new(selection, scope.filter, observer, data, profiler->progress, scope.chunk_count);
     bool wants_more = true;
     for (guint i = 0; wants_more && i < scope.threads->len; i++) {
         const Thread *thread = scope.threads->pdata[i];
         if (thread_is_selected(&thread->info, selection))
             wants_more = walk_thread(walk, thread, thread_window(thread, selection));
     }
-    if (recording->progress)
-        recording->progress(1);
+    if (profiler->progress)
+        profiler->progress(1);
     return true;
 }

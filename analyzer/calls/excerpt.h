@@ -1,15 +1,11 @@
 /* Reads a thread's events a chunk at a time, clipped to a window, and says which frames are open
  * where each piece starts. Every consumer of events goes through here. */
-#ifndef CALLS_STRETCH_H
-#define CALLS_STRETCH_H
+#ifndef CALLS_EXCERPT_H
+#define CALLS_EXCERPT_H
 
 #include "calls/process.h"
 #include "trace/events.h"
-
-/* The function id of an FT_ENTER, an FT_RESUME or a context slot. Never 0. */
-static inline uint32_t frame_id(uint32_t code) {
-    return code & FT_OPERAND_MASK ? code & FT_OPERAND_MASK : LOST_FRAMES;
-}
+#include "trace/frames.h"
 
 /* States of later versions read as running. */
 static inline FtState state_from_operand(uint32_t operand) {
@@ -31,7 +27,7 @@ typedef struct {
 } ChunkRange;
 
 typedef struct {
-    bool continues;         /* the frames are those that the previous stretch left open */
+    bool continues;         /* the frames are those that the previous excerpt left open */
     const uint32_t *frames; /* otherwise these function ids, outermost first */
     size_t frame_count;
     FtState state;
@@ -40,15 +36,15 @@ typedef struct {
     uint64_t end_ticks;
     uint64_t cut_ticks; /* events from this time on are outside the window */
     EventCursor cursor;
-} Stretch;
+} Excerpt;
 
 /* False after the last. Times never fall, and go from `start_ticks` to `end_ticks`. */
-static inline bool stretch_next_event(Stretch *stretch, Event *event) {
-    if (stretch->cursor.slot == stretch->cursor.events->count)
+static inline bool excerpt_next_event(Excerpt *excerpt, Event *event) {
+    if (excerpt->cursor.slot == excerpt->cursor.events->count)
         return false;
-    *event = event_cursor_next(&stretch->cursor);
-    bool is_inside = event->ticks < stretch->cut_ticks;
-    event->ticks = CLAMP(event->ticks, stretch->start_ticks, stretch->end_ticks);
+    *event = event_cursor_next(&excerpt->cursor);
+    bool is_inside = event->ticks < excerpt->cut_ticks;
+    event->ticks = CLAMP(event->ticks, excerpt->start_ticks, excerpt->end_ticks);
     return is_inside;
 }
 
@@ -56,7 +52,7 @@ typedef struct {
     const Thread *thread;
     Window window;
     ChunkRange left;
-    bool in_window;            /* a stretch has been handed out */
+    bool in_window;            /* an excerpt has been handed out */
     bool can_continue;         /* the previous chunk was read, and its frames go down to the root */
     GArray *frames;            /* up to date until the window starts */
     uint64_t end_ticks;        /* of the last chunk read */
@@ -64,11 +60,11 @@ typedef struct {
     EventPosition events_end;  /* after that chunk */
     GByteArray *payload;
     Events *events;
-} StretchReader;
+} ExcerptReader;
 
-StretchReader stretch_reader_new(void);
-void stretch_reader_clear(StretchReader *reader);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StretchReader, stretch_reader_clear)
+ExcerptReader excerpt_reader_new(void);
+void excerpt_reader_clear(ExcerptReader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExcerptReader, excerpt_reader_clear)
 
 /* The chunks that must be read to cover `window`. */
 ChunkRange chunks_for_window(const Stream *stream, Window window);
@@ -81,10 +77,10 @@ size_t stream_unbroken_tail(const Stream *stream);
 /* Whether a range may start at this chunk without losing frames. */
 bool chunk_stands_alone(const Stream *stream, size_t index);
 
-void stretch_reader_start(StretchReader *reader, const Thread *thread, ChunkRange chunks,
+void excerpt_reader_start(ExcerptReader *reader, const Thread *thread, ChunkRange chunks,
                           Window window);
 
-/* False after the last. The stretch is valid until the next call. */
-bool stretch_reader_next(StretchReader *reader, Stretch *stretch);
+/* False after the last. The excerpt is valid until the next call. */
+bool excerpt_reader_next(ExcerptReader *reader, Excerpt *excerpt);
 
 #endif

@@ -1,11 +1,11 @@
-#include "compare/saved_profile.h"
+#include "sources/saved_profile.h"
 
 #include <yajl/yajl_tree.h>
 #include <zlib.h>
 
-#include "compare/saved_format.h"
+#include "base/error.h"
+#include "sources/saved_format.h"
 #include "symbols/binary.h"
-#include "trace/error.h"
 
 enum { LONGEST_LINE = 1 << 24, MOST_LINES = 1 << 24, HEADER_BYTES = 64 };
 
