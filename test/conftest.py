@@ -1,5 +1,7 @@
-"""Fixtures that give a test a Workspace (see harness.py)."""
+"""Fixtures that give a test a Workspace (see harness.py), and the rules of a whole run."""
 
+import os
+import signal
 import tempfile
 
 import pytest
@@ -7,6 +9,35 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Workspace  # noqa: E402
+
+
+def pytest_configure():
+    """Gives every child default signal dispositions and an empty mask, however pytest was started.
+
+    A shell's `&` and nohup leave signals ignored, and exec keeps that. It resets a handler, so one
+    that does nothing takes their place. subprocess itself resets the two that Python ignores.
+    """
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
+def forbid_skip(report):
+    """Under `test/run --all` a skip is a failure, whoever asked for it."""
+    if os.environ.get("FTRACE_TEST_ALL") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped under --all. {report.longrepr[-1]}"
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    forbid_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    forbid_skip((yield).get_result())
 
 
 @pytest.fixture

@@ -27,15 +27,22 @@ TIMEOUT_S = 240  # only a hang should reach it, however slow the machine
 
 
 def unavailable(reason):
-    """Skips the test, or fails it under `test/run --all`, where every tool must be there."""
-    if os.environ.get("FTRACE_TEST_ALL"):
-        pytest.fail(reason)
+    """The one way to skip a test. Under `test/run --all` it fails instead (see conftest.py).
+
+    Ask the machine what it lacks, never the product: a broken product would skip its own tests.
+    """
+    __tracebackhide__ = True
     pytest.skip(reason)
 
 
 def require(tool):
     """Returns the path of an optional program; `tool` is a name on PATH or a full path."""
     return shutil.which(tool) or unavailable(f"{tool} is not installed")
+
+
+def require_root(purpose):
+    if os.geteuid() != 0:
+        unavailable(f"only root can {purpose}")
 
 
 def environment(**settings):
@@ -144,11 +151,20 @@ class Workspace:
             f"{command} ended with {process.returncode}, not {status}:\n{stdout[-2000:]}{stderr}"
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
+    def has_perf(self):
+        """Whether the kernel gives this workspace's user perf's software events."""
+        probe = self.compile("perf_probe.c", output="perf_probe", instrument=False)
+        return self.run(probe, status=None).returncode == 0
+
+    def require_setuid(self):
+        if os.statvfs(self.folder).f_flag & os.ST_NOSUID:
+            unavailable("the temporary folder ignores setuid")
+
     def run_with_mounts(self, mounts, script, **options):
         """Runs two shell scripts in a mount namespace of their own: `mounts`, then `script`."""
         shell = ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-ec"]
         if self.run(*shell, mounts, status=None).returncode != 0:
-            pytest.skip("this machine does not allow private mounts")
+            unavailable("this machine does not allow private mounts")
         return self.run(*shell, f"{mounts}\n{script}", **options)
 
     def record(self, *command, **options):

@@ -13,6 +13,8 @@ from harness import CXX_OF, INSTRUMENT, ROOT, calls_on_path, require
 pytestmark = pytest.mark.recording
 
 CASES = ROOT / "test/cases"
+SPECS = {path.parent.name: json.loads(path.read_text())
+         for path in sorted(CASES.glob("*/case.json"))}
 
 SUMMARY = {"FTRACE_MODE": "summary"}
 RING = {"FTRACE_MODE": "ring"}
@@ -28,6 +30,10 @@ SETTINGS = {
 
 # A ring of the default size holds at least this many calls.
 RING_CALLS = 10_000
+
+
+def cases_for(machine):
+    return [name for name, spec in SPECS.items() if spec.get("machine", machine) == machine]
 
 
 def paths_of(tree):
@@ -75,12 +81,10 @@ def faults_of(work, spec, settings):
 
 
 @pytest.mark.parametrize("build", SETTINGS)
-@pytest.mark.parametrize("name", sorted(path.parent.name for path in CASES.glob("*/case.json")))
+@pytest.mark.parametrize("name", cases_for(platform.machine()))
 def test_case(work, name, build):
-    spec = json.loads((CASES / name / "case.json").read_text())
+    spec = SPECS[name]
     compiler, level = build.split()
-    if spec.get("machine", platform.machine()) != platform.machine():
-        pytest.skip(f"the case is written for {spec['machine']}")
     for tool in [compiler, *spec.get("requires", [])]:
         require(tool)
     shutil.copytree(CASES / name, work.folder, dirs_exist_ok=True)

@@ -167,8 +167,7 @@ def test_none_of_its_code_runs(work, flag):
 def test_setuid_program(user_work):
     program = user_work.compile(PROGRAM)
     program.chmod(0o4755)
-    if os.statvfs(program).f_flag & os.ST_NOSUID:
-        pytest.skip("the temporary folder ignores setuid")
+    user_work.require_setuid()
     changes_user = os.geteuid() == 0  # root owns it, and nobody runs it
     report = check_and_run(user_work, traced=not changes_user)
     assert causes(report, "problem" if changes_user else "warning") == ["setuid"]

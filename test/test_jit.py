@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, calls_on_path, require, unavailable
+from harness import BUILD, PROGRAMS, calls_on_path, require, require_root, unavailable
 from trace_writer import Trace
 
 AGENT = BUILD / "preload/jvmti/libftrace-jvmti.so"
@@ -99,10 +99,9 @@ def test_a_perf_map_of_doubtful_origin_is_refused(work, generator, fault, ending
         os.utime(perf_map, (1e9, 1e9))
     elif fault == "not a regular file":
         perf_map.symlink_to(shutil.move(perf_map, work / "map"))
-    elif os.geteuid() == 0:
-        os.chown(perf_map, 12345, 12345)
     else:
-        pytest.skip("only root can give a file away")
+        require_root("give a file away")
+        os.chown(perf_map, 12345, 12345)
     if ending == "killed":
         program.kill()
     program.communicate()

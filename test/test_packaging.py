@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, require
+from harness import ROOT, require, unavailable
 
 pytestmark = pytest.mark.packaging
 
@@ -21,7 +21,7 @@ def release(module_work):
     work = module_work
     require("dh_builddeb")
     if work.run(require("git"), "ls-remote", ROOT, status=None).returncode != 0:
-        pytest.skip("this is not a git checkout")
+        unavailable("this is not a git checkout")
     work.run("git", "clone", ROOT.as_uri(), "clone")
     work.run("meson", "setup", "dist", "clone")
     work.run("meson", "dist", "-C", "dist", "--no-tests", "--formats=gztar")

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import PROGRAMS, all_paths, nodes_on_path
+from harness import PROGRAMS, all_paths, nodes_on_path, unavailable
 
 MS = 1_000_000
 PHASE_NS = 100 * MS  # of each part of sampled_work.c
@@ -15,11 +15,9 @@ SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
 MODES = pytest.mark.parametrize("mode", ["trace", "summary"])
 
 
-@pytest.fixture(params=["work", "user_work"])
+@pytest.fixture(params=["work", "user_work"] if os.geteuid() == 0 else ["work"])
 def anyone(request):
     """Whoever runs the tests, and an ordinary user if that is root."""
-    if request.param == "user_work" and os.geteuid() != 0:
-        pytest.skip("already covered: this is an ordinary user")
     return request.getfixturevalue(request.param)
 
 
@@ -53,10 +51,6 @@ def functions(work, *arguments):
     return {row["name"]: row for row in work.report(*arguments)["functions"]}
 
 
-def uses_perf(work):
-    return "(perf" in work.analyze().stdout
-
-
 def assert_libc_is_a_leaf_without_calls(work):
     rows = functions(work)
     leaf = max((row for row in rows.values() if row["module"].startswith("libc.")),
@@ -86,7 +80,7 @@ def test_time_lands_on_the_right_lines_and_libraries(anyone, source, mode):
 
     heading = re.search(r"samples at (\d+) Hz \((.*)\)", anyone.analyze().stdout)
     assert 50 <= int(heading[1]) <= 1200
-    assert heading[2] == "CPU timer" or source == "perf"
+    assert heading[2].startswith("perf" if source == "perf" and anyone.has_perf() else "CPU timer")
     assert_libc_is_a_leaf_without_calls(anyone)
 
 
@@ -128,10 +122,10 @@ def test_waits_signals_and_timers_are_left_alone(anyone, source, instrument):
 
 @MODES
 def test_sleep_is_blocked_time(anyone, mode):
+    if not anyone.has_perf():
+        unavailable("this kernel gives no context switches")
     anyone.compile("half_asleep.c")
     run, about_a_phase = sample_phases(anyone, "./app", 10, phases=2, mode=mode)
-    if not uses_perf(anyone):
-        pytest.skip("this kernel gives no context switches")
     # A nap that is pre-empted as it begins counts as waiting for a CPU.
     assert 75 * MS < functions(anyone)["nap"]["blocked_ns"] <= int(run.stdout) * 1.05
     assert about_a_phase(functions(anyone, "--clock", "cpu")["nap"]["total_ns"])

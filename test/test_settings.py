@@ -5,7 +5,7 @@ import pwd
 
 import pytest
 
-from harness import ARCHIVE, MODES, all_paths, nodes_on_path
+from harness import ARCHIVE, MODES, all_paths, require_root, nodes_on_path
 
 pytestmark = pytest.mark.recording
 
@@ -77,8 +77,8 @@ def test_values_as_people_type_them(work, name, value):
 
 
 def test_a_setuid_program_ignores_settings(user_work):
-    if os.geteuid() != 0 or os.statvfs(user_work.folder).f_flag & os.ST_NOSUID:
-        pytest.skip("only root can make a setuid program, and not on a nosuid file system")
+    require_root("make a setuid program for another user")
+    user_work.require_setuid()
     program = user_work.compile("steps.c", ARCHIVE, "-llz4")
     settings = {"FTRACE_OUTPUT": "chosen.bin", "FTRACE_MODE": "bad"}
     assert "FTRACE_MODE" in user_work.run(program, **settings).stderr

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import unavailable
+
 pytestmark = pytest.mark.recording
 
 SPINS_WITH_A_SIGNAL_STACK = """
@@ -22,7 +24,7 @@ def test_a_report_says_when_the_stack_was_too_small_for_samples(work, size, is_s
     work.compile(SPINS_WITH_A_SIGNAL_STACK, f"-DSIZE={size}")
     run = work.record(FTRACE_SAMPLE="1000", FTRACE_SAMPLE_SOURCE="timer", status=None)
     if run.returncode == 77:
-        pytest.skip("this kernel refuses so small a stack")
+        unavailable("this kernel refuses so small a stack")
     assert run.returncode == 0
     report = work.report("--lines", "main")
     assert bool(report["lines"]) == is_sampled
