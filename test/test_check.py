@@ -93,6 +93,25 @@ def test_program_with_its_own_hooks(work, flags):
     assert causes(check_and_run(work, traced=False)) == ["own-hooks"]
 
 
+@pytest.mark.parametrize("compiler, body, cause", [
+    ("gcc", "ret", "static"),
+    ("gcc", "nop; " * 20 + "ret", "static"),
+    ("x86_64-linux-gnu-gcc", "endbr64; push %rbp; mov %rsp, %rbp; pop %rbp; ret", "static"),
+    ("x86_64-linux-gnu-gcc", "incl count(%rip); ret", "own-hooks"),
+    ("x86_64-linux-gnu-gcc", "jmp __cyg_profile_func_exit", "own-hooks"),
+    ("i686-linux-gnu-gcc", "endbr32; rep ret", "static"),
+    ("i686-linux-gnu-gcc", "incl count; ret", "own-hooks"),
+    ("aarch64-linux-gnu-gcc", "bti c; paciasp; autiasp; ret", "static"),
+    ("aarch64-linux-gnu-gcc", "b __cyg_profile_func_exit", "own-hooks"),
+])
+def test_a_hook_is_empty_by_what_it_does_not_by_its_size(work, compiler, body, cause):
+    hook = "__cyg_profile_func_enter"
+    assembly = f'__asm__(".text; .globl {hook}; {hook}: {body}; .size {hook}, . - {hook}");\n'
+    others = HOOKS.replace(hook, "unused")
+    work.compile(PROGRAM + others + assembly, "-static", compiler=compiler)
+    assert cause in causes(check(work, "app", traced=False))
+
+
 def test_own_hooks_also_take_the_calls_of_libraries(work):
     build_library(work)
     work.compile(CALLER + HOOKS, *USE_LIBRARY, instrument=False)

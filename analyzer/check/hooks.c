@@ -5,8 +5,6 @@
 
 #define SHIM_SECTION "ftrace_hooks" /* holds the shim's hooks, and its own calls of them */
 
-enum { EMPTY_FUNCTION_SIZE = 8 }; /* a return, and perhaps a branch-protection marker */
-
 static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
     section = elf_nextscn(elf, section);
     return section && gelf_getshdr(section, header) ? section : NULL;
@@ -81,6 +79,55 @@ static bool is_called(Elf *elf, unsigned machine, uint64_t target) {
     return false;
 }
 
+static bool starts_with(const uint8_t *code, size_t size, const char *instruction) {
+    return strlen(instruction) <= size && memcmp(code, instruction, strlen(instruction)) == 0;
+}
+
+static bool x86_only_returns(const uint8_t *code, size_t size) {
+    static const char *const idle[] = {
+        "\xF3\x0F\x1E\xFA", /* endbr64 */
+        "\xF3\x0F\x1E\xFB", /* endbr32 */
+        "\x90",             /* nop */
+        "\x55",             /* push %rbp */
+        "\x48\x89\xE5",     /* mov %rsp, %rbp */
+        "\x89\xE5",         /* mov %esp, %ebp */
+        "\x5D",             /* pop %rbp */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(idle);) {
+        size_t length = starts_with(code, size, idle[i]) ? strlen(idle[i]) : 0;
+        code += length;
+        size -= length;
+        i = length ? 0 : i + 1;
+    }
+    return starts_with(code, size, "\xC3") || starts_with(code, size, "\xF3\xC3");
+}
+
+/* Hints are nop, the marks of branch protection, and the signing of the return address. */
+static bool arm64_only_returns(const uint8_t *code, size_t size) {
+    const uint32_t hint = 0xD503201F, hint_number = 0xFE0, ret = 0xD65F03C0;
+    uint32_t word = hint;
+    for (size_t at = 0; at + sizeof word <= size && (word & ~hint_number) == hint;
+         at += sizeof word)
+        memcpy(&word, code + at, sizeof word);
+    return word == ret;
+}
+
+/* On other processors, a function with room for no more than two instructions is taken to. */
+static bool only_returns(Elf *elf, unsigned machine, const GElf_Sym *function) {
+    enum { TWO_INSTRUCTIONS = 8 };
+    if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
+        return function->st_size <= TWO_INSTRUCTIONS;
+    Elf_Scn *section = elf_getscn(elf, function->st_shndx);
+    const Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Shdr header;
+    if (!data || !data->d_buf || !gelf_getshdr(section, &header) ||
+        function->st_value - header.sh_addr >= data->d_size)
+        return false;
+    size_t at = function->st_value - header.sh_addr;
+    return (machine == EM_AARCH64 ? arm64_only_returns : x86_only_returns)(
+        (const uint8_t *)data->d_buf + at, data->d_size - at);
+}
+
 static void note_other_symbol(Hooks *hooks, const char *name, bool is_defined, bool is_dynamic) {
     hooks->uses_asan |= g_str_equal(name, "__asan_init") && !is_defined;
     hooks->sets_asan_options |=
@@ -110,7 +157,8 @@ static void examine_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, H
         if (is_dynamic || file.e_type == ET_REL)
             hooks->imports |= is_relocated(elf, elf_ndxscn(section), i);
         if (is_defined) {
-            hooks->definition = symbol.st_size <= EMPTY_FUNCTION_SIZE ? HOOKS_EMPTY : HOOKS_OWN;
+            hooks->definition =
+                only_returns(elf, file.e_machine, &symbol) ? HOOKS_EMPTY : HOOKS_OWN;
             hooks->exports |= is_dynamic;
             hooks->calls_directly =
                 file.e_type != ET_REL && is_called(elf, file.e_machine, symbol.st_value);
