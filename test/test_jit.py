@@ -179,6 +179,16 @@ def test_the_agent_works_from_a_folder_with_a_space_and_says_what_it_lacks(work,
     assert times(work.report("--flat"), "libjvm.so")
 
 
+def test_the_launcher_of_a_jdk_whose_home_is_its_jre_folder(work, forest):
+    """Lays the JDK out as version 8 is."""
+    java, *arguments = forest(f"-Djava.home={work / 'jre'}", f"-agentpath:{AGENT}")
+    (work / "bin").mkdir()
+    (work / "lib").symlink_to(java.parent.parent / "lib")
+    (work / "jre").symlink_to(java.parent.parent)
+    assert work.run(shutil.copy(java, work / "bin"), *arguments, 1).stderr == ""
+    assert times(work.report("--flat"), "libjvm.so")
+
+
 def test_an_embedded_jvm_is_not_started_again(work, forest):
     home = forest()[0].parent.parent
     work.compile("""

@@ -29,14 +29,23 @@ bool shim_is_sampling(void) {
     return ftrace_request && has_sample_rate();
 }
 
+static bool is_tool_of(const char *home, const char *executable) {
+    char path[PATH_MAX], tool[PATH_MAX];
+    snprintf(path, sizeof path, "%s/bin/%s", home, strrchr(executable, '/') + 1);
+    return realpath(path, tool) && strcmp(tool, executable) == 0;
+}
+
 /* A program that embeds a JVM has done work of its own by now, which must not be done twice. */
 static bool is_jdk_launcher(jvmtiEnv *jvmti, const char *executable) {
-    char *home = NULL, path[PATH_MAX], launcher[PATH_MAX];
+    char *home = NULL;
     if ((*jvmti)->GetSystemProperty(jvmti, "java.home", &home))
         return false;
-    snprintf(path, sizeof path, "%s/bin/%s", home, strrchr(executable, '/') + 1);
+    /* Up to JDK 8, java.home is the folder jre inside the JDK, and both have launchers. */
+    const char *folder = strrchr(home, '/');
+    bool is_launcher = is_tool_of(home, executable) || (folder && strcmp(folder, "/jre") == 0 &&
+                                                        is_tool_of(dirname(home), executable));
     (*jvmti)->Deallocate(jvmti, (unsigned char *)home);
-    return realpath(path, launcher) && strcmp(launcher, executable) == 0;
+    return is_launcher;
 }
 
 /* The shim is installed beside the agent; in the build tree it is one folder up. */

@@ -31,7 +31,8 @@ public class Forest {
     /** This thread's, in user code. The management API would start far more of the JVM. */
     static long cpuMilliseconds() throws IOException {
         try (FileInputStream stat = new FileInputStream("/proc/thread-self/stat")) {
-            return 10 * Long.parseLong(new String(stat.readAllBytes()).split(" ")[13]);
+            byte[] bytes = new byte[1024];
+            return 10 * Long.parseLong(new String(bytes, 0, stat.read(bytes)).split(" ")[13]);
         }
     }
 
