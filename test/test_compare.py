@@ -56,5 +56,11 @@ def test_failing_command_is_an_error(bench, head, message):
     assert message in result.stderr and result.stdout == ""
 
 
+@pytest.mark.xfail(reason="launch_wait() catches the signals that were ignored at the start")
+def test_a_comparison_in_the_background_ignores_ctrl_c(bench):
+    bench.run("env", "--ignore-signal=INT", bench.analyzer, "--compare", "./app 1",
+              "./app 1; kill -INT $PPID", "--runs", 1, *ON_CALLS)
+
+
 def test_unquoted_commands_are_refused(bench):
     assert "in quotes" in bench.analyze("--compare", "./app", "1", "./app", "1", status=2).stderr
