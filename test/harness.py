@@ -21,7 +21,8 @@ ARCHIVE = BUILD / "preload/libftrace.a"
 ANALYZER = BUILD / "analyzer/cli/ftrace-analyze"
 
 INSTRUMENT = "-finstrument-functions"
-CXX_OF = {"gcc": "g++", "clang": "clang++"}
+CXX_OF = {"gcc": "g++", "clang": "clang++", "aarch64-linux-gnu-gcc": "aarch64-linux-gnu-g++",
+          "i686-linux-gnu-gcc": "i686-linux-gnu-g++"}
 MODES = ["trace", "summary", "ring"]
 TIMEOUT_S = 240  # only a hang should reach it, however slow the machine
 

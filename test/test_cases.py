@@ -80,11 +80,8 @@ def faults_of(work, spec, settings):
         yield f"the tree is {depth} deep"
 
 
-@pytest.mark.parametrize("build", SETTINGS)
-@pytest.mark.parametrize("name", cases_for(platform.machine()))
-def test_case(work, name, build):
+def check_case(work, name, compiler, level, all_settings):
     spec = SPECS[name]
-    compiler, level = build.split()
     for tool in [compiler, *spec.get("requires", [])]:
         require(tool)
     shutil.copytree(CASES / name, work.folder, dirs_exist_ok=True)
@@ -92,6 +89,12 @@ def test_case(work, name, build):
              CC=compiler, CXX=CXX_OF[compiler], TRACE=f"{INSTRUMENT} -g {level}")
 
     faults = [f"{' '.join(settings.values()) or 'trace'}: {fault}"
-              for settings in SETTINGS[build]
+              for settings in all_settings
               for fault in faults_of(work, spec, settings)]
     assert not faults, "\n".join([spec["about"], *faults])
+
+
+@pytest.mark.parametrize("build", SETTINGS)
+@pytest.mark.parametrize("name", cases_for(platform.machine()))
+def test_case(work, name, build):
+    check_case(work, name, *build.split(), SETTINGS[build])

@@ -1,10 +1,10 @@
-"""The shim without LD_PRELOAD, what it needs and exports, and the shim on other processors."""
+"""The shim without LD_PRELOAD, and what it needs and exports."""
 
 import re
 
 import pytest
 
-from harness import ARCHIVE, MODES, ROOT, SHIM, all_paths, require
+from harness import ARCHIVE, MODES, SHIM, all_paths
 
 pytestmark = pytest.mark.recording
 
@@ -48,20 +48,3 @@ def test_the_api_in_a_static_program(work):
 def test_the_shim_needs_only_libc_and_lz4(work):
     needed = re.findall(r"NEEDED\s+(\w+)", work.run("objdump", "-p", SHIM).stdout)
     assert "libc" in needed and set(needed) <= {"libc", "libdl", "liblz4", "ld"}
-
-
-@pytest.mark.parametrize("triplet, qemu", [
-    ("aarch64-linux-gnu", "qemu-aarch64"),
-    ("i686-linux-gnu", "qemu-i386"),
-])
-def test_another_processor(work, triplet, qemu):
-    compiler, emulator = require(f"{triplet}-gcc"), require(qemu)
-    work.run("meson", "setup", "cross", ROOT, "-Danalyzer=false", "-Dwerror=true",
-             f"--cross-file={ROOT}/packaging/cross/{triplet}.ini")
-    work.run("ninja", "-C", "cross", timeout=300)
-    work.compile("steps.c", compiler=compiler)
-    for mode in MODES:
-        run = work.run(emulator, "-E", "LD_PRELOAD=cross/preload/libftrace.so", "./app", CALLS, 3,
-                       FTRACE_MODE=mode)
-        assert (run.stdout, run.stderr) == (f"steps {3 * CALLS}\n", "")
-        assert all_paths(work.report("--tree")) == THREE_THREADS

@@ -1,0 +1,80 @@
+"""The shim on aarch64 and i386, cross-compiled and run by qemu."""
+
+import re
+
+import pytest
+
+from harness import CXX_OF, MODES, ROOT, Workspace, all_paths, require
+from test_cases import SUMMARY, cases_for, check_case
+from test_linking import CALLS, THREE_THREADS
+
+pytestmark = pytest.mark.recording
+
+TRIPLETS = {"aarch64": "aarch64-linux-gnu", "i386": "i686-linux-gnu"}
+
+# The cases that depend on how a processor lays out its stack, its jump buffers and its signals.
+DEPENDS_ON_PROCESSOR = re.compile(
+    "longjmp|setcontext|exception|signal|handler|coroutines|stack_pointer|stack_overflow")
+
+# qemu 7 accepts MADV_WIPEONFORK and does nothing, and the shim has no other way to notice _Fork().
+BEYOND_QEMU = {"fork_in_handler"}
+
+KNOWN_FAULTS = {
+    ("aarch64", "coroutines_abandoned"):
+        "in summary mode, a new coroutine's calls go under the dropped one whose stack it took",
+    ("i386", "exception_inlined"): "a catch closes the frame of the function that catches",
+    ("i386", "exception_in_local_plugin"): "a catch closes the frame of the function that catches",
+}
+
+
+class EmulatedWorkspace(Workspace):
+    def __init__(self, folder, machine, shim):
+        super().__init__(folder)
+        self.shim = shim
+        self.compiler = f"{TRIPLETS[machine]}-gcc"
+        self.emulator = require(f"qemu-{machine}")
+
+    def record(self, *command, **options):
+        return self.run(self.emulator, "-E", f"LD_PRELOAD={self.shim}", *command, **options)
+
+
+@pytest.fixture(scope="module")
+def shim_for(module_work):
+    """Builds a processor's shim when it is first asked for."""
+    def build(machine):
+        shim, triplet = module_work / machine / "preload/libftrace.so", TRIPLETS[machine]
+        if not shim.exists():
+            require(CXX_OF[f"{triplet}-gcc"])
+            module_work.run("meson", "setup", machine, ROOT, "-Danalyzer=false", "-Dwerror=true",
+                            f"--cross-file={ROOT}/packaging/cross/{triplet}.ini")
+            module_work.run("ninja", "-C", machine, "preload/libftrace.so")
+        return shim
+    return build
+
+
+@pytest.fixture
+def emulated(tmp_path, machine, shim_for):
+    return EmulatedWorkspace(tmp_path, machine, shim_for(machine))
+
+
+@pytest.mark.parametrize("machine", TRIPLETS)
+def test_threads_in_every_mode(emulated):
+    emulated.compile("steps.c", compiler=emulated.compiler)
+    for mode in MODES:
+        run = emulated.record("./app", CALLS, 3, FTRACE_MODE=mode)
+        assert (run.stdout, run.stderr) == (f"steps {3 * CALLS}\n", "")
+        assert all_paths(emulated.report("--tree")) == THREE_THREADS
+
+
+def cases():
+    for machine in TRIPLETS:
+        for name in cases_for(machine):
+            fault = KNOWN_FAULTS.get((machine, name))
+            marks = [pytest.mark.xfail(reason=fault, raises=AssertionError)] if fault else []
+            if DEPENDS_ON_PROCESSOR.search(name) and name not in BEYOND_QEMU:
+                yield pytest.param(machine, name, marks=marks)
+
+
+@pytest.mark.parametrize("machine, name", cases())
+def test_case(emulated, name):
+    check_case(emulated, name, emulated.compiler, "-O2", [{}, SUMMARY])
