@@ -1,5 +1,8 @@
 analyzer_deps = [
-  dependency('glib-2.0'),
+  dependency('glib-2.0', version: '>= 2.72'),
+  # Holds the code to the oldest GLib that is supported, whatever a newer one adds or deprecates.
+  declare_dependency(compile_args: ['-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72',
+                                    '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72']),
   dependency('liblz4'),
   dependency('libdw'),
   dependency('yajl'),

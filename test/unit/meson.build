@@ -11,7 +11,9 @@ unit_tests = [
 
 foreach name : unit_tests
   test(name,
-    executable('test_' + name, 'test_' + name + '.c', dependencies: [analyzer_dep, cmocka]),
+    executable('test_' + name, 'test_' + name + '.c',
+      c_args: '-DCMOCKA_DISABLE_DEPRECATION_WARNINGS', # cmocka 1 lacks what 2 would have instead
+      dependencies: [analyzer_dep, cmocka]),
     suite: 'unit',
     timeout: 600)
 endforeach
