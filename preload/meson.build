@@ -15,6 +15,8 @@ shim_sources = files(
   'kernel/tick.c',
   'life/process.c',
   'life/thread.c',
+  'names/eh_frame.c',
+  'names/eh_rows.c',
   'names/elf_file.c',
   'names/modules.c',
   'names/perf_map.c',
