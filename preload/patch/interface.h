@@ -1,0 +1,189 @@
+/* The whole contract between the shim (the host) and libftrace-patch.so. Assembly may include it.
+ *
+ * A patched function starts with a jump to its trampoline. With S for the stack pointer at the
+ * function's entry, and R for the return address at S:
+ *
+ *     trampoline:  mov  %rax, PATCH_SAVED_RAX(%rsp)
+ *                  mov  %rdx, PATCH_SAVED_RDX(%rsp)
+ *                  lea  function(%rip), %rax
+ *                  lea  moved(%rip), %rdx
+ *                  jmp  enter_thunk               # %rsp is S
+ *     moved:       the function's first instructions, and a jump to the rest
+ *
+ *     stub for R:  call *PATCH_MOVED-8(%rsp)      # %rsp is S + 8
+ *                  push R
+ *                  jmp  exit_thunk                # %rsp is S again, and R is back in its slot
+ *
+ * The enter thunk restores every register but the flags. Then it either jumps to `moved` with %rsp
+ * at S, or wraps the call: it stores `moved` at S + PATCH_MOVED, sets %rsp to S + 8 and jumps to
+ * R's stub. The exit thunk keeps every register but the flags, and ends in `ret`. Both may use the
+ * rest of the 128 bytes below %rsp, and must not count on an aligned stack.
+ *
+ * A slot that already holds a stub's return address means a tail call, which is not wrapped again,
+ * or a loop to the function's first instruction that could not be led past the trampoline. A
+ * wrapped call may never reach its exit thunk: a function that reads its return address is given R
+ * back. */
+#ifndef PRELOAD_PATCH_INTERFACE_H
+#define PRELOAD_PATCH_INTERFACE_H
+
+#define PATCH_LIBRARY "libftrace-patch.so"
+#define PATCH_START_SYMBOL "ftrace_patcher_start"
+#define PATCH_VERSION 1
+
+/* Relative to S. */
+#define PATCH_SAVED_RAX (-8)
+#define PATCH_SAVED_RDX (-16)
+#define PATCH_MOVED (-24)
+
+#define PATCH_STUB_COUNT 0x100000
+#define PATCH_STUB_SIZE 16
+#define PATCH_STUB_RETURN 4 /* where in a stub its call returns to */
+#define PATCH_STUBS_SIZE (PATCH_STUB_COUNT * PATCH_STUB_SIZE)
+
+/* The index from R to its stub needs no lock. An entry is 8 times a stub's number:
+ *
+ *     entry = *(uint32_t *)((char *)index + (R & PATCH_INDEX_MASK));
+ *     if (*(uintptr_t *)((char *)returns + entry) == R)
+ *         stub = stubs + 2 * entry;
+ *
+ * On a mismatch, try the entries that follow until one is 0; there is no wrapping around. Calls
+ * that are near each other share cache lines, and collide only with code 16 MiB away. Stub 0 is
+ * never used, and returns[0] is no possible R. */
+#define PATCH_INDEX_MASK 0xfffffc
+
+#ifndef __ASSEMBLER__
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Why a function is left alone. Traces hold these numbers: add at the end. */
+typedef enum {
+    PATCH_LEFT_NO_ENTRY,        /* not a function: a PLT, a .cold part, _start, a signal return */
+    PATCH_LEFT_EXCLUDED,        /* by wants_function() */
+    PATCH_LEFT_NO_UNWIND_ENTRY, /* a symbol names it, but .eh_frame does not */
+    PATCH_LEFT_TOO_SHORT,       /* no room for a jump */
+    PATCH_LEFT_BRANCH_TARGET,   /* something leads into the bytes that the jump would take */
+    PATCH_LEFT_UNMOVABLE,       /* one of its first instructions works only where it is */
+    PATCH_LEFT_UNDECODABLE,     /* it holds data, or unknown instructions */
+    PATCH_LEFT_BREAKPOINT,      /* a debugger's */
+    PATCH_LEFT_READS_RETURN,    /* it uses its own return address */
+    PATCH_LEFT_CONVENTION,      /* it is not called, or does not return, in the usual way */
+    PATCH_LEFT_COUNT
+} PatchLeft;
+
+/* Why a whole module is left alone. Traces hold these numbers: add at the end. */
+typedef enum {
+    PATCH_ACCEPTED,
+    PATCH_REFUSED_HOOKS,   /* it calls __cyg_profile_func_enter, and is traced by that */
+    PATCH_REFUSED_GO,      /* Go moves its stacks */
+    PATCH_REFUSED_MANAGED, /* its garbage collector reads return addresses: OCaml, for example */
+    PATCH_REFUSED_TOOL,    /* the runtime of a sanitizer or of valgrind */
+    PATCH_REFUSED_NO_UNWIND_TABLES,
+    PATCH_REFUSED_TEXT_RELOCATIONS,
+    PATCH_REFUSED_THREADS,      /* other threads may already be running its code */
+    PATCH_REFUSED_NOT_WRITABLE, /* the system forbids changing or making code */
+    PATCH_REFUSED_NO_MEMORY,    /* or none within reach of a jump */
+    PATCH_REFUSED_SHADOW_STACK,
+    PATCH_REFUSED_COUNT
+} PatchRefusal;
+
+typedef struct {
+    const char *path; /* as the loader has it; for the executable, its real path */
+    const struct link_map *map;
+    uintptr_t begin, end; /* of all its segments */
+    PatchRefusal refusal; /* with one, the counts are 0 */
+    uint32_t patched;
+    uint32_t left[PATCH_LEFT_COUNT];
+    bool was_cached;
+} PatchReport;
+
+/* Callbacks other than begin() run between begin() and end(). A module that dlopen() brings is
+ * patched before it is relocated, when _dl_find_object() does not know it yet. */
+typedef struct {
+    uint32_t version; /* PATCH_VERSION */
+
+    /* Block signals, keep errno, take the host's lock and switch recording off; and undo that. If
+     * begin() gives false, the patcher does nothing and does not call end(). */
+    bool (*begin)(void);
+    void (*end)(void);
+
+    /* Never asked about the host, the patcher, Zydis, the vDSO or the loader. */
+    bool (*wants_module)(const char *path, bool is_executable);
+    bool (*wants_function)(const struct link_map *map, uintptr_t function); /* NULL: all */
+
+    /* Once for each wanted module, before its code runs. */
+    void (*report)(const PatchReport *report);
+
+    /* A patched module has been unmapped. Its trampolines are freed, and the stubs of its return
+     * addresses will be given to others. */
+    void (*module_gone)(uintptr_t begin, uintptr_t end);
+
+    uintptr_t enter_thunk, exit_thunk;
+
+    /* For plans. NULL for no cache. Made, with its parents, when first written to. */
+    const char *cache_folder;
+} PatchHost;
+
+typedef enum {
+    PATCH_STUB_FOUND,
+    PATCH_STUB_UNKNOWN,         /* from find_stub() only: ask make_stub() */
+    PATCH_STUB_NO_UNWIND_ENTRY, /* generated code, whose runtime may read return addresses */
+    PATCH_STUB_TABLE_FULL,
+} PatchStubStatus;
+
+typedef struct {
+    uintptr_t address; /* 0 unless found */
+    PatchStubStatus status;
+} PatchStub;
+
+/* The jump at a function's entry. Writing `original` over it restores the function. */
+typedef struct {
+    uintptr_t address; /* the function's, or just after its endbr64 */
+    uint8_t size;      /* 5, or 2 for a short jump to a long one in padding nearby */
+    uint8_t original[5], patched[5];
+} PatchSite;
+
+typedef struct {
+    /* Patches what has been loaded and forgets what has gone. Call it outside begin() and end(),
+     * from a constructor or a module's _init. After the first call the loader tells the patcher
+     * itself, and this returns at once, unless a debugger has a breakpoint in the way. */
+    void (*patch_new_modules)(void);
+
+    /* The caller of these three holds what begin() takes. */
+    PatchStub (*make_stub)(uintptr_t return_address);
+    bool (*find_site)(uintptr_t function, PatchSite *site);
+    /* Patches a function of the host's own, for calibration. No thread may be running it. It needs
+     * an unwind entry, and five bytes or padding after it. */
+    bool (*patch_own_function)(uintptr_t function);
+
+    /* These three take no lock, are safe in a signal handler, call nothing and use general
+     * registers only. find_stub() also remembers what make_stub() has refused. */
+    PatchStub (*find_stub)(uintptr_t return_address);
+    bool (*holds)(uintptr_t pc); /* whether it is in a trampoline, a stub or a jump in padding */
+    /* For the host's _dl_find_object(), to ask before the loader's. Stubs need no such help. */
+    bool (*find_object)(uintptr_t pc, struct dl_find_object *object);
+
+    uintptr_t stubs;          /* PATCH_STUBS_SIZE bytes */
+    const uintptr_t *returns; /* each stub's R */
+    const uint32_t *index;
+} Patcher;
+
+/* The library's one export. Copies `host`, patches nothing yet and calls no callback. NULL if the
+ * versions differ. */
+typedef const Patcher *PatchStart(const PatchHost *host);
+
+static inline bool patch_is_stub(const Patcher *patcher, uintptr_t address) {
+    return address - patcher->stubs < PATCH_STUBS_SIZE;
+}
+
+/* R, if `address` is in R's stub; otherwise `address`. */
+static inline uintptr_t patch_real_return(const Patcher *patcher, uintptr_t address) {
+    return patch_is_stub(patcher, address)
+               ? patcher->returns[(address - patcher->stubs) / PATCH_STUB_SIZE]
+               : address;
+}
+
+#endif
+#endif
