@@ -78,9 +78,11 @@ static const Function *catalogued(const Process *process, const Function *functi
     return function;
 }
 
-static const Function *named(const Process *process, FunctionKind kind, const char *module,
+static const Function *named(const Process *process, FunctionKind kind, ModuleKind module_kind,
                              const char *name) {
-    return catalogued(process, symbols_named(process->catalogue->symbols, kind, module, name));
+    Symbols *symbols = process->catalogue->symbols;
+    const Module *module = symbols_module_without_file(symbols, module_kind);
+    return catalogued(process, symbols_named(symbols, kind, module, name));
 }
 
 static void read_process(Process *process, const Record *record) {
@@ -139,7 +141,7 @@ static void read_location(Process *process, const Record *record) {
     *location = (Location){lookup(process->modules, fields->module), fields->offset, NULL};
     g_hash_table_insert(table, GUINT_TO_POINTER(fields->id), location);
     if (record->kind == FT_RECORD_LABEL)
-        location->function = named(process, FUNCTION_LABEL, "[region]", record->strings[0]);
+        location->function = named(process, FUNCTION_LABEL, MODULE_LABELS, record->strings[0]);
     else
         g_ptr_array_add(is_address ? process->unnamed_addresses : process->unnamed_functions,
                         location);
@@ -266,10 +268,10 @@ void process_read_records(Process *process) {
 static const Function *function_outside_modules(const Process *process, uint64_t address) {
     uint32_t code = code_map_find(process->generated_code, address, 0);
     if (code)
-        return named(process, FUNCTION_TRACED, "[jit]",
+        return named(process, FUNCTION_TRACED, MODULE_GENERATED,
                      code_map_function(process->generated_code, code)->name);
     g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
-    return named(process, FUNCTION_TRACED, UNKNOWN, name);
+    return named(process, FUNCTION_TRACED, MODULE_UNKNOWN, name);
 }
 
 void process_name_functions(Process *process) {
@@ -296,7 +298,8 @@ void process_name_addresses(Process *process) {
 
 const Function *process_function(const Process *process, uint32_t id) {
     const Location *location = lookup(process->functions, id);
-    return location ? location->function : named(process, FUNCTION_UNKNOWN, UNKNOWN, UNKNOWN);
+    return location ? location->function
+                    : named(process, FUNCTION_UNKNOWN, MODULE_UNKNOWN, UNKNOWN);
 }
 
 const Location *process_address(const Process *process, uint32_t id) {
@@ -304,7 +307,7 @@ const Location *process_address(const Process *process, uint32_t id) {
 }
 
 const Function *process_unknown_code(const Process *process) {
-    return named(process, FUNCTION_SAMPLED, UNKNOWN, UNKNOWN);
+    return named(process, FUNCTION_SAMPLED, MODULE_UNKNOWN, UNKNOWN);
 }
 
 void thread_update_name(Thread *thread) {

@@ -64,7 +64,8 @@ static Build read_build(const FileFacts *file, const char *const *directories) {
         return build;
     g_autofree char *path = g_canonicalize_filename(file->path, NULL);
     g_autofree char *name = g_path_get_basename(path);
-    Module module = {path, name, binary->build_id, binary->file_size, binary->file_mtime_ns};
+    Module module = {path,         name, binary->build_id, binary->file_size, binary->file_mtime_ns,
+                     MODULE_BINARY};
     ModuleFiles files;
     module_files_find(&files, &module, directories);
     build.has_symbol_table |= module_files_have_symbol_table(&files);

@@ -79,14 +79,14 @@ static void pass_verdict_to_guest(const Judge *judge, Match *host) {
 static void explain_moves(const Judge *judge, Match *host) {
     Change *change = &host->change;
     double own_ns = (double)(change->ns[HEAD] - change->ns[BASE]);
-    if (change->verdict != VERDICT_PASS || *change->reason || fabs(own_ns) <= change->limit_ns)
+    if (change->verdict != VERDICT_PASS || change->explained || fabs(own_ns) <= change->limit_ns)
         return;
     const Match *guest = host->guest[own_ns > 0 ? BASE : HEAD];
     if (guest)
         judge_explain(judge, change, "time moved %s %s", own_ns > 0 ? "here from" : "to",
                       guest->function->short_name);
     else if (own_ns > 0 && host->inherited_ns > own_ns / 2)
-        change->reason = "time moved here from its callees";
+        judge_explain(judge, change, "time moved here from its callees");
 }
 
 static bool grew_by_waiting(const Match *match) {
@@ -95,7 +95,7 @@ static bool grew_by_waiting(const Match *match) {
 }
 
 /* A thread that waits for a slower one is not the cause. */
-static void excuse_waiters(const Matching *matching) {
+static void excuse_waiters(const Judge *judge, const Matching *matching) {
     bool has_cause = false;
     for (guint i = 0; i < matching->matches->len; i++) {
         const Match *match = matching->matches->pdata[i];
@@ -105,16 +105,17 @@ static void excuse_waiters(const Matching *matching) {
         Match *match = matching->matches->pdata[i];
         if (match->change.verdict >= VERDICT_INCONCLUSIVE && grew_by_waiting(match)) {
             match->change.verdict = VERDICT_PASS;
-            match->change.reason = "it waits longer, while another thread got slower";
+            judge_explain(judge, &match->change,
+                          "it waits longer, while another thread got slower");
         }
     }
 }
 
-static void explain_doubt(Match *match) {
+static void explain_doubt(const Judge *judge, Match *match) {
     Change *change = &match->change;
-    if (change->verdict == VERDICT_INCONCLUSIVE && !*change->reason &&
+    if (change->verdict == VERDICT_INCONCLUSIVE && !change->explained &&
         match->blocked_ns[HEAD] > (double)change->ns[HEAD] / 2)
-        change->reason = "it mostly waits, which --clock cpu leaves out";
+        judge_explain(judge, change, "it mostly waits, which --clock cpu leaves out");
 }
 
 static void judge_all(const Judge *judge, Matching *matching, double risk) {
@@ -135,13 +136,13 @@ static void judge_all(const Judge *judge, Matching *matching, double risk) {
         explain_moves(judge, matches->pdata[i]);
     }
     if (judge->conditions->threaded)
-        excuse_waiters(matching);
+        excuse_waiters(judge, matching);
 
     double count_risk = risk * CALLS_RISK_SHARE / (matches->len + 1);
     judge_limits(judge, matching->total, count_risk);
     for (guint i = 0; i < matches->len; i++) {
         judge_limits(judge, matches->pdata[i], count_risk);
-        explain_doubt(matches->pdata[i]);
+        explain_doubt(judge, matches->pdata[i]);
     }
 }
 

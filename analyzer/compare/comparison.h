@@ -28,7 +28,8 @@ typedef struct {
     const Function *function; /* NULL for the whole program */
     Presence presence;
     Verdict verdict;
-    const char *reason; /* a phrase that explains the verdict, or "" */
+    bool explained;     /* the verdict has a reason other than the figures */
+    const char *reason; /* a phrase that gives it, or "" */
     int64_t ns[SIDES];  /* in a typical run */
     uint64_t calls[SIDES];
     bool calls_vary;      /* between the runs of one side */

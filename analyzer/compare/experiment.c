@@ -11,7 +11,7 @@ static double risk_of_look(unsigned look) {
 static bool is_probable_change(const Change *change) {
     if (change->verdict == VERDICT_INCONCLUSIVE)
         return change_is_probable_growth(change);
-    return change->verdict == VERDICT_PASS && change->presence == IN_BOTH && !*change->reason &&
+    return change->verdict == VERDICT_PASS && change->presence == IN_BOTH && !change->explained &&
            change->change_ns.high < -change->limit_ns;
 }
 

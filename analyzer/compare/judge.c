@@ -43,6 +43,12 @@ void judge_explain(const Judge *judge, Change *change, const char *format, ...) 
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     change->reason = g_string_chunk_insert_const(judge->text, reason);
+    change->explained = true;
+}
+
+static void forget_reason(Change *change) {
+    change->reason = "";
+    change->explained = false;
 }
 
 /* An alarm must clear the limit at the usual 95%, and clear zero at the test's far smaller risk.
@@ -171,7 +177,7 @@ static void judge_by_size(const Judge *judge, Match *match, double measured_ns, 
         change->verdict = VERDICT_PASS;
     if (measured_ns * steady_ns > 0 && is_gross(judge->conditions, match, cautious_ns)) {
         change->verdict = cautious_ns > 0 ? VERDICT_REGRESSION : VERDICT_IMPROVEMENT;
-        change->reason = "too large a change for noise";
+        judge_explain(judge, change, "too large a change for noise");
     }
 }
 
@@ -221,14 +227,14 @@ void judge_time(const Judge *judge, Match *match, double risk) {
         judge_by_size(judge, match, measured.estimate.value, steady.estimate.value);
 
     if (match->limits.ignore) {
-        change->reason = "ignored by the budget";
+        judge_explain(judge, change, "ignored by the budget");
     } else if (match->presence != IN_BOTH) {
         change->verdict = VERDICT_PASS; /* its callers answer for it */
-        change->reason = "";
+        forget_reason(change);
     } else if (!conditions->times_comparable && isfinite(change->limit_ns)) {
         bool is_negligible = (double)MAX(change->ns[BASE], change->ns[HEAD]) <= change->limit_ns;
         change->verdict = is_negligible && match->function ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
-        change->reason = "";
+        forget_reason(change);
     } else if (change->verdict == VERDICT_INCONCLUSIVE) {
         change->runs_needed = runs_to_settle(&reading, runs);
     }
@@ -270,7 +276,7 @@ static void confirm_by_calls(const Judge *judge, Match *match) {
     Change *change = &match->change;
     bool is_exact = !change->calls_vary && (fewest_runs(match->calls) > 1 || !conditions->threaded);
     if (!match->function || change->verdict == VERDICT_REGRESSION || !is_exact ||
-        !conditions->times_comparable || change->calls[BASE] == 0 || *change->reason)
+        !conditions->times_comparable || change->calls[BASE] == 0 || change->explained)
         return;
     double growth = (double)change->calls[HEAD] / (double)change->calls[BASE] - 1;
     double base_ns = series_typical(match->judged_ns[BASE]), expected_ns = growth * base_ns;
@@ -279,7 +285,7 @@ static void confirm_by_calls(const Judge *judge, Match *match) {
     /* Many more calls with little more time are the same work in smaller pieces. */
     if (expected_ns > limit_ns && measured_ns > MAX(limit_ns, expected_ns / 2)) {
         change->verdict = VERDICT_REGRESSION;
-        change->reason = "it is called more often";
+        judge_explain(judge, change, "it is called more often");
     }
 }
 
@@ -293,13 +299,17 @@ static Verdict against_ceiling(Series series, double ceiling) {
     return interval.low > ceiling ? VERDICT_REGRESSION : VERDICT_INCONCLUSIVE;
 }
 
+typedef enum { CEILING_CALLS, CEILING_SELF, CEILING_TOTAL } CeilingKind;
+
 static void judge_ceiling(const Judge *judge, Change *change, Series series, double ceiling,
-                          const char *what) {
+                          CeilingKind kind) {
+    static const char *const names[] = {
+        [CEILING_CALLS] = "calls", [CEILING_SELF] = "self time", [CEILING_TOTAL] = "total time"};
     if (isinf(ceiling) || !raise_verdict(change, against_ceiling(series, ceiling)))
         return;
-    bool is_count = strcmp(what, "calls") == 0;
+    bool is_count = kind == CEILING_CALLS;
     int64_t level = llround(series_typical(series)), most = llround(MIN(ceiling, 1e18));
-    judge_explain(judge, change, "%s of %s %s the budget of %s", what,
+    judge_explain(judge, change, "%s of %s %s the budget of %s", names[kind],
                   (is_count ? format_count(level) : format_duration(level)).text,
                   change->verdict == VERDICT_REGRESSION ? "over" : "too near",
                   (is_count ? format_count(most) : format_duration(most)).text);
@@ -315,9 +325,9 @@ void judge_limits(const Judge *judge, Match *match, double risk) {
         return;
     }
     judge_calls(judge, match, risk);
-    judge_ceiling(judge, change, match->calls[HEAD], match->limits.calls, "calls");
-    judge_ceiling(judge, change, match->self_ns[HEAD], match->limits.self_ns, "self time");
-    judge_ceiling(judge, change, match->total_ns[HEAD], match->limits.total_ns, "total time");
+    judge_ceiling(judge, change, match->calls[HEAD], match->limits.calls, CEILING_CALLS);
+    judge_ceiling(judge, change, match->self_ns[HEAD], match->limits.self_ns, CEILING_SELF);
+    judge_ceiling(judge, change, match->total_ns[HEAD], match->limits.total_ns, CEILING_TOTAL);
     confirm_by_calls(judge, match);
     if (change->verdict != VERDICT_INCONCLUSIVE)
         change->runs_needed = 0;

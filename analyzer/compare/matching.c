@@ -44,7 +44,7 @@ static const char *if_on_both_sides(const Census *census, const char *place) {
 
 static char *identity(const Census *census, const Function *function) {
     /* An address stands for the same code only within one build. */
-    if (!function_is_named(function))
+    if (function->nameless)
         return g_strdup_printf("%" G_GINT64_MODIFIER "x\n%s", function->offset,
                                *function->module->build_id ? function->module->build_id
                                                            : function->module->path);

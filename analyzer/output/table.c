@@ -249,9 +249,10 @@ void table_null(Table *table) {
         add_literal(table, table->for_people ? "-" : "");
 }
 
-void table_skip_to(Table *table, const char *title) {
-    while (title ? g_strcmp0(table->columns[table->column].title, title) != 0 : table->column != 0)
+void table_skip(Table *table) {
+    do
         add_literal(table, table->json ? "null" : "");
+    while (table->column != 0 && !(table->columns[table->column].flags & COLUMN_STOP));
 }
 
 void table_style(Table *table, Style style) {

@@ -12,6 +12,7 @@ typedef enum {
     COLUMN_LEFT = 1 << 0,    /* aligned as words are, not as numbers */
     COLUMN_ELASTIC = 1 << 1, /* the same, and cut to fit a terminal */
     COLUMN_CUT_END = 1 << 2, /* with COLUMN_ELASTIC: cut at the end, not in the middle */
+    COLUMN_STOP = 1 << 3,    /* table_skip() stops here */
 } ColumnFlags;
 
 typedef struct {
@@ -42,8 +43,8 @@ void table_real(Table *table, double value);
 void table_flag(Table *table, bool value);
 void table_null(Table *table); /* "-" for people, null in JSON, empty in CSV */
 
-/* Leaves cells empty up to the column with this title, or with NULL to the end of a begun row. */
-void table_skip_to(Table *table, const char *title);
+/* Leaves cells empty up to the next column that is a COLUMN_STOP, or else to the end of the row. */
+void table_skip(Table *table);
 
 /* Its `name` for programs, its display name for people. */
 void table_function(Table *table, const Function *function);

@@ -75,7 +75,7 @@ static void warn_of_nameless_code(Profile *profile) {
     for (guint i = 0; i < profile->functions->len; i++) {
         const FunctionCost *cost = &g_array_index(profile->functions, FunctionCost, i);
         if (cost->function->kind == FUNCTION_SAMPLED &&
-            g_str_equal(cost->function->module->name, "[unknown]") &&
+            cost->function->module->kind == MODULE_UNKNOWN &&
             (double)cost->self_ns > NOTABLE_SHARE * whole_ns)
             warn(profile, "[unknown] is generated code that has no names. Run java with "
                           "-agentpath:libftrace-jvmti.so, or node with --perf-basic-prof.");

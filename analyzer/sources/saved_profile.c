@@ -88,13 +88,19 @@ static bool read_field(Reader *reader, const SavedField *field, yajl_val value, 
 
 /* ---- Records ---- */
 
+/* The format spells a missing symbol as "module+0xoffset". */
+static bool has_symbol(const Function *saved) {
+    return !g_str_has_prefix(saved->symbol, saved->module->name) ||
+           !g_str_has_prefix(saved->symbol + strlen(saved->module->name), "+0x");
+}
+
 /* Goes through the Symbols, so that a build's functions are the same in its traces and profiles. */
 static const Function *restore_function(Symbols *symbols, const Function *saved) {
-    if (saved->kind == FUNCTION_SAMPLED && g_str_equal(saved->module->path, "[jit]"))
+    if (saved->kind == FUNCTION_SAMPLED && saved->module->kind == MODULE_GENERATED)
         return symbols_generated(symbols, saved->symbol);
-    if (saved->module->path[0] == '[')
-        return symbols_named(symbols, saved->kind, saved->module->path, saved->symbol);
-    if (function_is_named(saved))
+    if (saved->module->kind != MODULE_BINARY && saved->module->kind != MODULE_VDSO)
+        return symbols_named(symbols, saved->kind, saved->module, saved->symbol);
+    if (has_symbol(saved))
         symbols_add(symbols, saved->module, saved->offset, 1, saved->symbol, saved->unit);
     const Function *function = saved->kind == FUNCTION_TRACED
                                    ? symbols_function(symbols, saved->module, saved->offset)

@@ -5,6 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum {
+    MODULE_BINARY,
+    MODULE_VDSO,      /* the kernel's code in every process, which reads the clocks */
+    MODULE_GENERATED, /* what run-time compilers made */
+    MODULE_LABELS,    /* regions and marks */
+    MODULE_UNKNOWN,   /* code outside every module */
+} ModuleKind;
+
 /* Strings come from traces and binaries: they are never NULL, and may hold any bytes but NUL. */
 typedef struct {
     const char *path;     /* as recorded; "[jit]" and the like where there is no file */
@@ -12,6 +20,7 @@ typedef struct {
     const char *build_id; /* hexadecimal, or "" */
     uint64_t file_size;   /* with the next field, identifies a file that has no build id */
     uint64_t file_mtime_ns;
+    ModuleKind kind;
 } Module;
 
 typedef enum {
@@ -35,6 +44,7 @@ typedef struct {
     const char *unit; /* the source file of a static function as the symbol table has it, or "" */
     const char *file; /* "" until symbols_locate_functions(), and without debug information */
     uint32_t line;
+    bool nameless; /* it has no symbol, and is known only by its offset */
 } Function;
 
 typedef struct {

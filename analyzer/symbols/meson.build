@@ -4,6 +4,7 @@ analyzer_sources += files(
   'debug_info.c',
   'generated_names.c',
   'module_files.c',
+  'module_kind.c',
   'names.c',
   'range_map.c',
   'short_names.c',

@@ -5,6 +5,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/generated_names.h"
 #include "symbols/module_files.h"
+#include "symbols/module_kind.h"
 #include "symbols/names.h"
 #include "symbols/short_names.h"
 
@@ -131,6 +132,7 @@ const Module *symbols_module(Symbols *symbols, const Module *identity) {
                                        (GDestroyNotify)g_array_unref),
     };
     state->module.path = keep(symbols, identity->path);
+    state->module.kind = module_kind_of(identity->path);
     state->module.name = keep(symbols, name);
     state->module.build_id = keep(symbols, identity->build_id);
     g_ptr_array_add(symbols->modules, state);
@@ -138,14 +140,12 @@ const Module *symbols_module(Symbols *symbols, const Module *identity) {
     return &state->module;
 }
 
-/* The kernel's code in every process, which reads the clocks. It names only its entry points. */
-static bool is_vdso(const Module *module) {
-    return g_str_has_prefix(module->path, "linux-vdso") ||
-           g_str_has_prefix(module->path, "linux-gate");
+const Module *symbols_module_without_file(Symbols *symbols, ModuleKind kind) {
+    return symbols_module(symbols, &(Module){.path = module_kind_path(kind), .build_id = ""});
 }
 
 static bool has_file(const Module *module) {
-    return module->path[0] != '[' && module->path[0] != '\0' && !is_vdso(module);
+    return module->kind == MODULE_BINARY && *module->path;
 }
 
 static const ModuleFiles *files_of(const Symbols *symbols, ModuleState *state) {
@@ -214,6 +214,7 @@ static const Function *function_for(Symbols *symbols, ModuleState *state, Functi
         g_autofree char *name =
             g_strdup_printf("%s+0x%" PRIx64, state->module.name, symbol->range.start);
         function = add_function(symbols, kind, &state->module, keep(symbols, name));
+        function->nameless = true;
         index->unnamed++;
     }
     function->offset = symbol->range.start;
@@ -247,8 +248,9 @@ static const Function *find_owner(const FunctionIndex *index, const Symbol *symb
 
 const Function *symbols_function_around(Symbols *symbols, const Module *module, uint64_t offset) {
     ModuleState *state = state_of(module);
-    Symbol nameless =
-        is_vdso(module) ? (Symbol){{0, 0}, "[vdso]", ""} : (Symbol){{offset, 0}, NULL, ""};
+    /* The vDSO names only its entry points. */
+    Symbol nameless = module->kind == MODULE_VDSO ? (Symbol){{0, 0}, "[vdso]", ""}
+                                                  : (Symbol){{offset, 0}, NULL, ""};
     const Symbol *symbol = range_map_find(state->recorded, offset);
     symbol = symbol ? symbol : find_on_disk(symbols, state, offset);
     symbol = symbol ? symbol : &nameless;
@@ -257,13 +259,11 @@ const Function *symbols_function_around(Symbols *symbols, const Module *module, 
     return owner ? owner : function_for(symbols, state, FUNCTION_SAMPLED, symbol);
 }
 
-const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *module_name,
+const Function *symbols_named(Symbols *symbols, FunctionKind kind, const Module *module,
                               const char *name) {
-    g_autofree char *key = g_strdup_printf("%d %s %s", kind, module_name, name);
+    g_autofree char *key = g_strdup_printf("%d %s %s", kind, module->path, name);
     Function *function = g_hash_table_lookup(symbols->named, key);
     if (!function) {
-        const Module *module =
-            symbols_module(symbols, &(Module){.path = module_name, .build_id = ""});
         function = add_function(symbols, kind, module, keep(symbols, name));
         g_hash_table_insert(symbols->named, g_steal_pointer(&key), function);
     }
@@ -273,7 +273,8 @@ const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *m
 const Function *symbols_generated(Symbols *symbols, const char *label) {
     g_auto(GeneratedName) parsed = generated_name_parse(label);
     guint known = symbols->functions->len;
-    const Function *function = symbols_named(symbols, FUNCTION_SAMPLED, "[jit]", parsed.symbol);
+    const Module *module = symbols_module_without_file(symbols, MODULE_GENERATED);
+    const Function *function = symbols_named(symbols, FUNCTION_SAMPLED, module, parsed.symbol);
     if (function->index >= known) {
         Function *own = symbols->functions->pdata[function->index];
         own->name = own->short_name = own->qualified_name = keep(symbols, parsed.name);
@@ -281,11 +282,6 @@ const Function *symbols_generated(Symbols *symbols, const char *label) {
         symbols_place_function(symbols, function, parsed.file, parsed.line);
     }
     return function;
-}
-
-bool function_is_named(const Function *function) {
-    return !g_str_has_prefix(function->symbol, function->module->name) ||
-           !g_str_has_prefix(function->symbol + strlen(function->module->name), "+0x");
 }
 
 GPtrArray *symbols_functions(Symbols *symbols) {

@@ -15,8 +15,11 @@ void symbols_free(Symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
 
 /* One Module for each distinct binary, whichever process or trace names it. Copies `identity`,
- * whose `name` is ignored. */
+ * whose `name` and `kind` are ignored. */
 const Module *symbols_module(Symbols *symbols, const Module *identity);
+
+/* The one module of a kind that has no file: generated, labels or unknown. */
+const Module *symbols_module_without_file(Symbols *symbols, ModuleKind kind);
 
 /* A symbol that the trace carries. A binary is opened only for what these leave unnamed. */
 void symbols_add(Symbols *symbols, const Module *module, uint64_t offset, uint64_t size,
@@ -29,16 +32,13 @@ const Function *symbols_function(Symbols *symbols, const Module *module, uint64_
  * its own or a clone's (.cold, .isra.0), otherwise a FUNCTION_SAMPLED one. */
 const Function *symbols_function_around(Symbols *symbols, const Module *module, uint64_t offset);
 
-/* A function with only a name, in a module without a file: "[jit]", "[region]", "[unknown]". */
-const Function *symbols_named(Symbols *symbols, FunctionKind kind, const char *module_name,
+/* A function with only a name, in a module without a file. */
+const Function *symbols_named(Symbols *symbols, FunctionKind kind, const Module *module,
                               const char *name);
 
-/* The function in "[jit]" that a run-time compiler's label stands for. All the compilations of one
+/* The function that a run-time compiler's label stands for. All the compilations of one
  * function give the same. */
 const Function *symbols_generated(Symbols *symbols, const char *label);
-
-/* False for a function that is known only as "module+0xoffset". */
-bool function_is_named(const Function *function);
 
 /* Every Function so far, by its index. */
 GPtrArray *symbols_functions(Symbols *symbols);

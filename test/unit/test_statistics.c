@@ -42,7 +42,8 @@ typedef struct {
 
 static const Function *function_at(Simulation *simulation, unsigned index) {
     g_autofree char *name = g_strdup_printf("f%u", index);
-    return symbols_named(simulation->symbols, FUNCTION_TRACED, "[model]", name);
+    const Module *module = symbols_module_without_file(simulation->symbols, MODULE_UNKNOWN);
+    return symbols_named(simulation->symbols, FUNCTION_TRACED, module, name);
 }
 
 static bool run_model(void *data, Side side, DigestSet *set, GError **error) {

@@ -175,7 +175,7 @@ static bool has_other_calls(const Change *change) {
 }
 
 static bool has_other_reason(const Change *change) {
-    return (*change->reason || change_is_probable_growth(change)) && !is_regression(change) &&
+    return (change->explained || change_is_probable_growth(change)) && !is_regression(change) &&
            !is_one_sided(change) && !has_other_calls(change);
 }
 

@@ -60,7 +60,7 @@ char *phrase_path(const Output *output, const Comparison *comparison, const Chan
 }
 
 static void append_reason(GString *text, const Change *change) {
-    if (*change->reason)
+    if (change->explained)
         g_string_append_printf(text, "%s; ", change->reason);
     else if (change->verdict == VERDICT_REGRESSION && change->presence == IN_BOTH)
         g_string_append_printf(text, "time grew beyond its limit of %s; ",

@@ -138,7 +138,7 @@ static void write_neighbours(GraphText *text, const GPtrArray *edges, bool are_c
             rest.total_ns += edge->total_ns;
             continue;
         }
-        table_skip_to(text->table, "total");
+        table_skip(text->table);
         write_figures(text, edge);
         if (neighbour) {
             const char *remark = edge->caller == edge->callee ? " (itself)" : NULL;
@@ -151,7 +151,7 @@ static void write_neighbours(GraphText *text, const GPtrArray *edges, bool are_c
     if (shown == edges->len)
         return;
     g_autofree char *more = g_strdup_printf("(%s more)", format_count(edges->len - shown).text);
-    table_skip_to(text->table, "total");
+    table_skip(text->table);
     table_duration(text->table, rest.total_ns);
     table_duration(text->table, rest.self_ns);
     table_count(text->table, rest.calls);
@@ -171,7 +171,7 @@ static void write_entry(GraphText *text, const Entry *entry) {
 
 static void write_text(const Report *report, const GArray *entries, size_t hidden) {
     static const Column columns[] = {{.title = "total%"},
-                                     {.title = "total"},
+                                     {.title = "total", .flags = COLUMN_STOP},
                                      {.title = "self"},
                                      {.title = "calls"},
                                      {.title = "function", .flags = COLUMN_ELASTIC}};

@@ -30,8 +30,7 @@ typedef struct {
 
 static bool is_worth_excluding(const FunctionCost *cost) {
     const Function *function = cost->function;
-    bool has_symbol = !strstr(function->symbol, "+0x");
-    if (function->kind != FUNCTION_TRACED || !has_symbol || cost->calls < FEWEST_CALLS)
+    if (function->kind != FUNCTION_TRACED || function->nameless || cost->calls < FEWEST_CALLS)
         return false;
     return cost->self_ns / cost->calls < CHEAP_SELF_NS &&
            cost->total_ns / cost->calls < LIGHT_TOTAL_NS;

@@ -24,14 +24,14 @@ static void begin_table(TreeTable *writer, Json *json) {
         {.key = "id"},
         {.key = "parent"},
         {.key = "depth"},
-        {.title = callees ? "total%" : "time%"},
+        {.title = callees ? "total%" : "time%", .flags = COLUMN_STOP},
         {.key = "total_ns", .title = callees ? "total" : "time"},
         {.title = callees ? "self%" : NULL, .drop_order = 2},
         {.key = callees ? "self_ns" : NULL, .title = callees ? "self" : NULL},
         {.key = callees ? "blocked_ns" : NULL, .title = blocked, .drop_order = 1},
         {.key = callees ? "preempted_ns" : NULL},
         {.key = "calls", .title = "calls"},
-        {.key = "name", .title = "function", .flags = COLUMN_ELASTIC},
+        {.key = "name", .title = "function", .flags = COLUMN_ELASTIC | COLUMN_STOP},
         {.key = "module"},
         {.key = "sampled"},
         {.key = callees ? "uncertain" : NULL},
@@ -77,17 +77,17 @@ static void write_node(TreeTable *writer, const OutlineRow *row) {
 
 static void write_remainder(TreeTable *writer, const OutlineRow *row) {
     Table *table = writer->table;
-    table_skip_to(table, writer->of_callees ? "total%" : "time%");
+    table_skip(table);
     table_style(table, STYLE_DIM);
     table_percent(table, (double)row->hidden_ns, (double)view_whole_ns(writer->report->profile));
     table_style(table, STYLE_DIM);
     table_duration(table, row->hidden_ns);
-    table_skip_to(table, "function");
+    table_skip(table);
     g_autofree char *text = g_strdup_printf("(%s more)", format_count(row->hidden).text);
     table_style(table, STYLE_DIM);
     table_affix(table, row->branch, NULL);
     table_text(table, text);
-    table_skip_to(table, NULL);
+    table_skip(table);
 }
 
 static void write_foot(const TreeTable *writer, const Outline *outline) {
