@@ -5,7 +5,7 @@ analyzer_deps = [
                                     '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72']),
   dependency('liblz4'),
   dependency('libdw'),
-  dependency('yajl'),
+  dependency('json-c'),
   dependency('zlib'),
   dependency('threads'),
   cc.find_library('m'),

@@ -82,10 +82,23 @@ def test_cut_or_corrupt_file_is_refused(saved, work):
     (HEADER + FUNCTION + '{"record":"node","self_ns":-1}\n', 'impossible "self_ns"'),
     (HEADER + FUNCTION + '{"record":"node","parent":1}\n', "before its parent"),
     (HEADER + FUNCTION + '{"record":"node"}\n' * 2, "twice"),
+    (HEADER + '{"record":"run","mode":null}\n', 'impossible "mode"'),
+    (HEADER + '{"record":"run"} {}\n', "line 2"),
+    (HEADER + FUNCTION + '{"record":"node","calls":18446744073709551617}\n', 'impossible "calls"'),
+    pytest.param(HEADER + '{"record":"run","x":' + "[" * 10**6 + "]" * 10**6 + "}\n", "line 2",
+                 id="nested"),
 ])
 def test_impossible_content_is_refused(work, text, message):
     (work / "bad").write_text(text + '{"record":"end"}\n')
     assert message in work.analyze("bad", status=2).stderr
+
+
+def test_large_integers_stay_exact(work):
+    calls = 2**55 + 1  # no double holds it
+    node = f'{{"record":"node","calls":{calls}}}\n'
+    (work / "large").write_text(HEADER + FUNCTION + node + '{"record":"end"}\n', newline="\r\n")
+    work.analyze("large", "--export", "profile", "-o", "again")
+    assert work.calls("again") == {"f": calls}
 
 
 def test_unknown_records_and_fields_are_skipped(work):

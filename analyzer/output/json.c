@@ -1,86 +1,104 @@
 #include "output/json.h"
 
+#include <inttypes.h>
 #include <math.h>
-#include <string.h>
-#include <yajl/yajl_gen.h>
+
+#include "output/text.h"
 
 enum { SCHEMA_VERSION = 1 };
 
+/* json-c writes only whole trees, and a document may have millions of rows. So it quotes the
+ * strings (text_json()), and the punctuation between the values is written here. */
 struct Json {
-    yajl_gen generator;
     FILE *stream;
     bool in_html;
-    bool after_object;
-    bool lent; /* to a view that writes one part of the document */
+    const char *separator; /* to write before the next value */
+    bool lent;             /* to a view that writes one part of the document */
 };
-
-static void print(void *data, const char *text, size_t length) {
-    Json *json = data;
-    /* A line for each row keeps a large document usable with grep, diff and an editor. */
-    bool ends_row = json->after_object && length == 1 && *text == ',';
-    json->after_object = false;
-    for (size_t i = 0; i < length; i++) {
-        if (text[i] == '<' && json->in_html)
-            fputs_unlocked("\\u003c", json->stream);
-        else
-            putc_unlocked(text[i], json->stream);
-    }
-    if (ends_row)
-        putc_unlocked('\n', json->stream);
-}
 
 Json *json_new(FILE *stream, bool in_html) {
     Json *json = g_new(Json, 1);
-    *json = (Json){.generator = yajl_gen_alloc(NULL), .stream = stream, .in_html = in_html};
-    yajl_gen_config(json->generator, yajl_gen_print_callback, print, json);
+    *json = (Json){.stream = stream, .in_html = in_html, .separator = ""};
     return json;
 }
 
 void json_free(Json *json) {
-    if (json)
-        yajl_gen_free(json->generator);
     g_free(json);
 }
 
+static void print(Json *json, const char *text) {
+    for (; *text; text++) {
+        if (*text == '<' && json->in_html)
+            fputs_unlocked("\\u003c", json->stream);
+        else
+            putc_unlocked(*text, json->stream);
+    }
+}
+
+/* Nearly every key and name is printable ASCII with nothing to escape. */
+static bool is_plain(const char *text) {
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+        text++;
+    return !*text;
+}
+
 static void write_text(Json *json, const char *text) {
-    g_autofree char *repaired =
-        g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
-    const char *valid = repaired ? repaired : text;
-    yajl_gen_string(json->generator, (const unsigned char *)valid, strlen(valid));
+    if (!is_plain(text)) {
+        g_autofree char *quoted = text_json(text);
+        print(json, quoted);
+        return;
+    }
+    putc_unlocked('"', json->stream);
+    print(json, text);
+    putc_unlocked('"', json->stream);
 }
 
 /* Writes the key, if there is one. False if there is no document. */
 static bool begin_value(Json *json, const char *key) {
-    if (json && key)
+    if (!json)
+        return false;
+    print(json, json->separator);
+    json->separator = ",";
+    if (key) {
         write_text(json, key);
-    return json != NULL;
+        putc_unlocked(':', json->stream);
+    }
+    return true;
 }
 
-void json_begin_object(Json *json, const char *key) {
-    if (begin_value(json, key))
-        yajl_gen_map_open(json->generator);
-}
-
-void json_end_object(Json *json) {
-    if (json) {
-        yajl_gen_map_close(json->generator);
-        json->after_object = true;
+static void open_bracket(Json *json, const char *key, char bracket) {
+    if (begin_value(json, key)) {
+        putc_unlocked(bracket, json->stream);
+        json->separator = "";
     }
 }
 
+static void close_bracket(Json *json, char bracket, const char *separator) {
+    if (json) {
+        putc_unlocked(bracket, json->stream);
+        json->separator = separator;
+    }
+}
+
+void json_begin_object(Json *json, const char *key) {
+    open_bracket(json, key, '{');
+}
+
+/* A line for each row keeps a large document usable with grep, diff and an editor. */
+void json_end_object(Json *json) {
+    close_bracket(json, '}', ",\n");
+}
+
 void json_begin_array(Json *json, const char *key) {
-    if (begin_value(json, key))
-        yajl_gen_array_open(json->generator);
+    open_bracket(json, key, '[');
 }
 
 void json_end_array(Json *json) {
-    if (json)
-        yajl_gen_array_close(json->generator);
+    close_bracket(json, ']', ",");
 }
 
 static void json_null(Json *json, const char *key) {
-    if (begin_value(json, key))
-        yajl_gen_null(json->generator);
+    json_number(json, key, "null");
 }
 
 void json_string(Json *json, const char *key, const char *text) {
@@ -91,8 +109,9 @@ void json_string(Json *json, const char *key, const char *text) {
 }
 
 void json_integer(Json *json, const char *key, int64_t value) {
-    if (begin_value(json, key))
-        yajl_gen_integer(json->generator, value);
+    char literal[sizeof "-9223372036854775808"];
+    snprintf(literal, sizeof literal, "%" PRId64, value);
+    json_number(json, key, literal);
 }
 
 void json_real(Json *json, const char *key, double value) {
@@ -105,12 +124,11 @@ void json_real(Json *json, const char *key, double value) {
 
 void json_number(Json *json, const char *key, const char *literal) {
     if (begin_value(json, key))
-        yajl_gen_number(json->generator, literal, strlen(literal));
+        print(json, literal);
 }
 
 void json_bool(Json *json, const char *key, bool value) {
-    if (begin_value(json, key))
-        yajl_gen_bool(json->generator, value);
+    json_number(json, key, value ? "true" : "false");
 }
 
 Json *json_begin_document(const Output *output) {

@@ -1,5 +1,6 @@
 #include "output/text.h"
 
+#include <json_object.h>
 #include <string.h>
 
 enum { WIDEST_PARAGRAPH = 100 };
@@ -207,4 +208,12 @@ char *text_markdown_code(const char *text) {
     if (code->len > 0)
         g_string_append_c(g_string_prepend_c(code, '`'), '`');
     return g_string_free(code, FALSE);
+}
+
+char *text_json(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_object *string = json_object_new_string(valid);
+    char *quoted = g_strdup(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
+    json_object_put(string);
+    return quoted;
 }

@@ -47,4 +47,7 @@ void text_item(const Output *output, const char *format, ...) G_GNUC_PRINTF(2, 3
 char *text_markdown(const char *text);
 char *text_markdown_code(const char *text);
 
+/* A JSON string, with its quotes. What is not UTF-8 becomes U+FFFD. */
+char *text_json(const char *text);
+
 #endif

@@ -1,6 +1,7 @@
 #include "sources/saved_profile.h"
 
-#include <yajl/yajl_tree.h>
+#include <json_object.h>
+#include <json_tokener.h>
 #include <zlib.h>
 
 #include "base/error.h"
@@ -10,11 +11,13 @@
 enum { LONGEST_LINE = 1 << 24, MOST_LINES = 1 << 24, HEADER_BYTES = 64 };
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gzFile, gzclose, NULL)
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_val, yajl_tree_free, NULL)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
 
 typedef struct {
     Profile *profile;
     Symbols *symbols;
+    json_tokener *parser; /* refuses what is nested deeper than JSON_TOKENER_DEFAULT_DEPTH */
     GPtrArray *known[SAVED_KINDS]; /* the records that others may refer to */
     int64_t sum_ns;
     bool ended;
@@ -41,33 +44,35 @@ static void *keep(Reader *reader, const void *data, size_t size) {
     return copy;
 }
 
-static yajl_val member(yajl_val object, const char *key) {
-    return yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_any);
-}
-
-static bool read_integer(yajl_val value, int64_t least, int64_t most, int64_t *number) {
-    if (value && !YAJL_IS_INTEGER(value))
+/* json-c reads an integer that is too large as the largest, which `most` rules out. */
+static bool read_integer(json_object *value, int64_t least, int64_t most, int64_t *number) {
+    if (value && !json_object_is_type(value, json_type_int))
         return false;
-    *number = value ? YAJL_GET_INTEGER(value) : MAX(least, 0);
+    *number = value ? json_object_get_int64(value) : MAX(least, 0);
     return least <= *number && *number <= most;
 }
 
-/* A missing `value` reads as the field's least natural one. */
-static bool read_field(Reader *reader, const SavedField *field, yajl_val value, void *place) {
+/* A missing field reads as its least natural value. */
+static bool read_field(Reader *reader, const SavedField *field, json_object *object, void *place) {
+    json_object *value = NULL;
+    if (json_object_object_get_ex(object, field->key, &value) && !value)
+        return false; /* null */
+    json_type type = json_object_get_type(value);
     int64_t number = 0;
     switch (field->type) {
     case FIELD_TEXT: {
-        const char *text = value ? YAJL_GET_STRING(value) : "";
-        *(const char **)place = text ? keep(reader, text, strlen(text) + 1) : "";
-        return text != NULL;
+        const char *text = type == json_type_string ? json_object_get_string(value) : "";
+        *(const char **)place = keep(reader, text, strlen(text) + 1);
+        return !value || type == json_type_string;
     }
     case FIELD_BOOL:
-        *(bool *)place = YAJL_IS_TRUE(value);
-        return !value || YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value);
+        *(bool *)place = json_object_get_boolean(value);
+        return !value || type == json_type_boolean;
     case FIELD_REAL: {
-        double real = YAJL_IS_DOUBLE(value) ? YAJL_GET_DOUBLE(value) : 0;
+        double real = json_object_get_double(value);
         *(double *)place = real;
-        return (!value || YAJL_IS_DOUBLE(value)) && real >= 0 && real <= (double)field->most;
+        return (!value || type == json_type_double || type == json_type_int) && real >= 0 &&
+               real <= (double)field->most;
     }
     case FIELD_INT32: {
         bool valid = read_integer(value, field->least, field->most, &number);
@@ -169,13 +174,20 @@ static bool add_record(Reader *reader, SavedKind kind, SavedRecord *record, GErr
     return true;
 }
 
+/* NULL unless the line is one JSON value. */
+static json_object *parse(json_tokener *parser, const char *line) {
+    json_tokener_reset(parser);
+    return json_tokener_parse_ex(parser, line, (int)strlen(line) + 1);
+}
+
 static bool read_record(Reader *reader, const char *line, GError **error) {
-    g_auto(yajl_val) object = yajl_tree_parse(line, NULL, 0);
-    yajl_val name = member(object, "record");
-    if (!YAJL_IS_STRING(name))
+    g_autoptr(json_object) object = parse(reader->parser, line);
+    json_object *tag = json_object_object_get(object, "record");
+    if (!json_object_is_type(tag, json_type_string))
         return fail(error, "this is no record of a saved profile. Export the profile again");
+    const char *name = json_object_get_string(tag);
     SavedKind kind = 0;
-    while (kind < SAVED_KINDS && strcmp(saved_layouts[kind].name, name->u.string) != 0)
+    while (kind < SAVED_KINDS && strcmp(saved_layouts[kind].name, name) != 0)
         kind++;
     if (kind == SAVED_KINDS)
         return true; /* from a later release */
@@ -183,8 +195,8 @@ static bool read_record(Reader *reader, const char *line, GError **error) {
     SavedRecord record;
     memset(&record, 0, sizeof record);
     for (const SavedField *field = saved_layouts[kind].fields; field->key; field++)
-        if (!read_field(reader, field, member(object, field->key), (char *)&record + field->offset))
-            return fail(error, "the %s has an impossible \"%s\"", name->u.string, field->key);
+        if (!read_field(reader, field, object, (char *)&record + field->offset))
+            return fail(error, "the %s has an impossible \"%s\"", name, field->key);
     return add_record(reader, kind, &record, error);
 }
 
@@ -214,8 +226,11 @@ Profile *saved_profile_load(const char *path, Symbols *symbols, GError **error) 
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     profile->run.mode = FT_MODE_TRACE;
     profile->run.clock = FT_CLOCK_MONOTONIC;
+    g_autoptr(json_tokener) parser = json_tokener_new();
+    json_tokener_set_flags(parser, JSON_TOKENER_STRICT);
     Reader reader = {.profile = profile,
                      .symbols = symbols,
+                     .parser = parser,
                      .known = {[SAVED_MODULE] = profile->modules,
                                [SAVED_FUNCTION] = functions,
                                [SAVED_PROCESS] = profile->processes,
