@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "cli/common_options.h"
 #include "cli/console.h"
-#include "cli/run.h"
+#include "cli/run_options.h"
 #include "cli/shim_options.h"
 #include "output/option_values.h"
 

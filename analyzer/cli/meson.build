@@ -13,6 +13,7 @@ cli_sources = files(
   'parts.c',
   'report.c',
   'run.c',
+  'run_options.c',
   'shim_options.c',
   'top.c',
   'watchdog.c',

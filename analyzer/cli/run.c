@@ -9,19 +9,6 @@
 #include "cli/launch.h"
 #include "cli/report.h"
 
-static char *trace_option;
-
-const GOptionEntry run_options[] = {
-    {"trace", 0, 0, G_OPTION_ARG_FILENAME, &trace_option,
-     "Record into this file (default " DEFAULT_TRACE ")", "FILE"},
-    G_OPTION_ENTRY_NULL,
-};
-
-const char *run_trace_path(void) {
-    const char *path = trace_option ? trace_option : g_getenv("FTRACE_OUTPUT");
-    return path && *path ? path : DEFAULT_TRACE;
-}
-
 /* A glob for every name that the shim could make of `path`. */
 static char *trace_glob(const char *path) {
     GString *pattern = g_string_new(NULL);

@@ -3,11 +3,7 @@
 #define CLI_RUN_H
 
 #include "cli/arguments.h"
-
-extern const GOptionEntry run_options[];
-
-/* Where --run records: --trace, or else FTRACE_OUTPUT, or else the default. */
-const char *run_trace_path(void);
+#include "cli/run_options.h"
 
 /* launch_environment(), for a trace that is to be read back. */
 char **run_environment(const char *path, GError **error);

@@ -2,7 +2,8 @@
 #ifndef OUTPUT_GRID_H
 #define OUTPUT_GRID_H
 
-#include "output/table.h"
+#include "output/column.h"
+#include "output/text.h"
 
 typedef struct Grid Grid;
 
