@@ -4,8 +4,12 @@ Each keeps its own true call tree (see programs/tangle.h), and the trace must gi
 FTRACE_TEST_TANGLES=100 tries that many programs for each build.
 """
 
+import functools
 import os
 import random
+import shutil
+import subprocess
+from collections import Counter
 
 import pytest
 
@@ -19,7 +23,21 @@ FRAMES = {
     "aligned": ["char aligned[8] __attribute__((aligned(128))); use(aligned);"],
     "moving": ["use(alloca(16 + rand() % 300));", "char array[1 + rand() % 300]; use(array);"],
 }
-INGREDIENTS = [*FRAMES, "inlined", "untraced", "arguments", "callbacks", "jumps"]
+INGREDIENTS = [*FRAMES, "inlined", "untraced", "arguments", "callbacks", "jumps",
+               "inlined handlers"]
+LEFT_OUT = {
+    # What calls setjmp cannot be inlined.
+    ("gcc", "inlined handlers"), ("clang", "inlined handlers"),
+    # clang merges the landing pads of inlined functions and runs no exit hooks in them, so nothing
+    # tells whose handler or destructor is running.
+    ("clang++", "inlined handlers"),
+    # With no exit hooks, an exception that is caught after an alloca can leave a wrong parent.
+    ("clang++", "moving"),
+}
+
+
+class WrongParents(Exception):
+    """The program ran well and every call was counted, but some on the wrong path."""
 
 
 class Tangle:
@@ -28,9 +46,7 @@ class Tangle:
     def __init__(self, seed, compiler, ingredients):
         self.random = random.Random(seed)
         self.is_cxx = "++" in compiler
-        # What calls setjmp cannot be inlined. clang merges the landing pads of inlined functions
-        # and runs no exit hooks in them, so nothing tells whose handler or destructor is running.
-        self.inlines_handlers = compiler == "g++"
+        self.inlines_handlers = "inlined handlers" in ingredients
         self.ingredients = ingredients
         self.kinds = self.for_each("SEPARATE", "SEPARATE", inlined=["INLINED", "INLINED", ""],
                                    untraced=["UNTRACED"])
@@ -109,15 +125,58 @@ class Tangle:
         return "\n".join(['#include "tangle.h"', *body, ""])
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FTRACE_TEST_TANGLES", 2))))
-@pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "clang -O2", "g++ -O2", "clang++ -O2"])
-def test_the_trace_gives_the_programs_own_tree(work, build, seed):
+def ingredients_for(compiler):
+    return [name for name in INGREDIENTS if (compiler, name) not in LEFT_OUT]
+
+
+def check_tangle(work, build, seed, more_ingredients=()):
     compiler, level = build.split()
-    # With no exit hooks, an exception that is caught after an alloca can leave a wrong parent.
-    ingredients = [name for name in INGREDIENTS if (compiler, name) != ("clang++", "moving")]
-    tangle = Tangle(f"{build} {seed}", compiler, ingredients)
+    tangle = Tangle(f"{build} {seed}", compiler, [*ingredients_for(compiler), *more_ingredients])
     work.compile(tangle.text(), level, "-w", f"-I{PROGRAMS}", compiler=compiler)
+    faults = []
     for mode in ("trace", "summary"):
         lines = work.record(FTRACE_MODE=mode).stdout.splitlines()
         own_tree = {path: int(calls) for path, calls in map(str.split, lines)}
-        assert all_paths(work.report("--tree")) == own_tree
+        tree = all_paths(work.report("--tree"))
+        assert calls_by_function(tree) == calls_by_function(own_tree)
+        faults += [f"{mode}: {path} has {tree.get(path)} calls, not {own_tree.get(path)}"
+                   for path in sorted(tree | own_tree, key=len)
+                   if tree.get(path) != own_tree.get(path)][:5]
+    if faults:
+        raise WrongParents("\n".join(faults))
+
+
+def calls_by_function(paths):
+    calls = Counter()
+    for path, count in paths.items():
+        calls[path.split(";")[-1]] += count
+    return calls
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FTRACE_TEST_TANGLES", 2))))
+@pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "clang -O2", "g++ -O2", "clang++ -O2"])
+def test_the_trace_gives_the_programs_own_tree(work, build, seed):
+    check_tangle(work, build, seed)
+
+
+@functools.cache
+def major_version(compiler):
+    if shutil.which(compiler):
+        return int(subprocess.check_output([compiler, "-dumpversion"], text=True).split(".")[0])
+
+
+# What goes wrong depends on the code that one version of the compiler makes.
+KNOWN_FAULTS = [
+    ("clang++ -O2", 14, 2, ["inlined handlers"]),
+    ("clang++ -O2", 14, 2, ["moving"]),
+    ("gcc -O2", 12, 23, []),
+    ("g++ -O2", 12, 11, []),
+]
+
+
+@pytest.mark.xfail(raises=WrongParents, reason="a jump or an exception leaves a wrong parent")
+@pytest.mark.parametrize("build, seed, more_ingredients", [
+    pytest.param(build, seed, more, id="-".join([build, str(seed), *more]))
+    for build, version, seed, more in KNOWN_FAULTS if major_version(build.split()[0]) == version])
+def test_known_fault(work, build, seed, more_ingredients):
+    check_tangle(work, build, seed, more_ingredients)
