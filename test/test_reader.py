@@ -1,5 +1,6 @@
 """Traces to trees and timelines, against a model that knows nothing of chunks."""
 
+import contextlib
 import os
 import random
 import struct
@@ -134,6 +135,23 @@ def test_more_phrases_than_their_cache_holds(work):
     found = {f["name"]: (f["calls"], f["self_ns"]) for f in flat["functions"]}
     assert found == {f"f{i}": (2, 0) for i in range(400)} | \
         {f"g{i}": (800, 800 * (i % 100)) for i in range(400)}
+
+
+@pytest.mark.parametrize("first", [0, 4])
+def test_phrases_that_differ_in_a_few_calls_are_kept_apart(work, first):
+    """So many that some share a place in the cache."""
+    trace, thread = one_thread()
+    choices, expected = random.Random(1), Counter()
+    for _ in range(4000):
+        names = ["same"] * 8
+        names[first:first + 4] = choices.choices("abcdefghijkl", k=4)
+        with contextlib.ExitStack() as calls:
+            for name in names:
+                calls.enter_context(thread.call(name))
+            thread.run(1)
+        expected.update(names)
+    trace.save(work / "trace.bin")
+    assert work.calls() == expected
 
 
 @pytest.mark.parametrize("shift", [0, 3])
