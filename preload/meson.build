@@ -81,5 +81,6 @@ shim_object = custom_target(input: shim_joined, output: 'ftrace.o',
 shim_archive = static_library('ftrace', shim_object, link_language: 'c', install: true)
 
 subdir('jvmti')
+subdir('patch')
 
 install_headers('../include/ftrace.h')

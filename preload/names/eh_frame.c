@@ -165,7 +165,7 @@ bool eh_frame_function(const EhFrame *frame, size_t index, EhFunction *function)
     return !eh_failed(&cursor) && function->start + function->size >= function->start;
 }
 
-bool eh_frame_find(const EhFrame *frame, uintptr_t pc, EhFunction *function) {
+size_t eh_frame_count_up_to(const EhFrame *frame, uintptr_t pc) {
     const TableRow *table = (const TableRow *)frame->table;
     size_t low = 0, high = frame->count;
     while (low < high) {
@@ -175,7 +175,12 @@ bool eh_frame_find(const EhFrame *frame, uintptr_t pc, EhFunction *function) {
         else
             high = middle;
     }
-    return low && eh_frame_function(frame, low - 1, function) &&
+    return low;
+}
+
+bool eh_frame_find(const EhFrame *frame, uintptr_t pc, EhFunction *function) {
+    size_t count = eh_frame_count_up_to(frame, pc);
+    return count && eh_frame_function(frame, count - 1, function) &&
            pc - function->start < function->size;
 }
 

@@ -62,6 +62,9 @@ bool eh_frame_open(EhFrame *frame, uintptr_t header, uintptr_t begin, uintptr_t 
 /* By rising address, for `index` below `count`. False if the entry is damaged. */
 bool eh_frame_function(const EhFrame *frame, size_t index, EhFunction *function);
 
+/* How many functions start at or below `pc`. */
+size_t eh_frame_count_up_to(const EhFrame *frame, uintptr_t pc);
+
 /* The function that holds `pc`: in one module's tables, or in whatever is loaded there. */
 bool eh_frame_find(const EhFrame *frame, uintptr_t pc, EhFunction *function);
 bool eh_frame_find_loaded(uintptr_t pc, EhFunction *function);

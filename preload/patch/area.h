@@ -1,0 +1,43 @@
+/* The memory that holds one plan's trampolines, near the module's code, and what is kept about
+ * them. Only areas_hold() and areas_find_object() may be called without the host's lock. */
+#ifndef PRELOAD_PATCH_AREA_H
+#define PRELOAD_PATCH_AREA_H
+
+#include "patch/image.h"
+#include "patch/machine.h"
+
+typedef struct {
+    uint32_t function; /* like an island, an offset from the area's `base` */
+    uint8_t skipped, size;
+    uint8_t original[LONG_JUMP_SIZE], patched[LONG_JUMP_SIZE];
+} AreaSite;
+
+typedef struct {
+    /* Whole pages, each range in one word so that a reader never sees half of a change. */
+    uint64_t own_pages, module_pages;
+
+    uintptr_t base;
+    const struct link_map *map;
+    size_t size;
+    uintptr_t *thunks; /* two, at the start of the mapping */
+    uint8_t *trampolines;
+    AreaSite *sites; /* one for each trampoline, by rising address */
+    uint32_t *islands;
+    size_t site_count, island_count;
+} Area;
+
+/* An empty, writable area. NULL if there is no memory within reach. */
+Area *area_new(const Image *image, size_t most_sites, size_t most_islands);
+
+void area_add_island(Area *area, uint32_t island);
+
+/* Makes it executable and read-only, and known to the functions below. */
+bool area_publish(Area *area, const Image *image);
+
+void area_free(Area *area);
+
+bool areas_hold(uintptr_t pc);
+bool areas_find_object(uintptr_t pc, struct dl_find_object *object);
+bool areas_find_site(uintptr_t function, PatchSite *site);
+
+#endif

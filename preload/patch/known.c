@@ -1,0 +1,101 @@
+#include "patch/known.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+/* Names are listed without their leading underscores. A final * matches anything. */
+static const char *const odd_conventions[] = {
+    /* They return twice, never, or on another stack. */
+    "setjmp", "sigsetjmp", "longjmp", "siglongjmp", "longjmp_chk", "libc_longjmp",
+    "libc_siglongjmp", "vfork", "libc_vfork", "clone", "clone3", "getcontext", "setcontext",
+    "swapcontext", "start_context",
+    /* The compiler calls them in the middle of a prologue, or in place of an instruction. */
+    "mcount", "mcount_internal", "fentry__", "return__", "morestack*", "x86_indirect_*",
+    "x86_return_thunk", "llvm_retpoline_*", "llvm_external_retpoline_*", "llvm_lvi_thunk_*",
+    "rust_probestack", "probestack", "chkstk*", "tls_get_addr*", "dl_tlsdesc_*",
+    "dl_runtime_resolve*", "xray_*", "cyg_profile_func_*",
+    /* A signal handler compares the program counter with their addresses. */
+    "syscall_cancel_arch*", "SafeFetch*", NULL};
+
+/* A sanitizer that is linked in runs before, and beneath, everything that the tracer relies on. */
+static const char *const sanitizer_prefixes[] = {
+    "__asan*",         "__hwasan*",       "__lsan*",          "__msan*",
+    "__tsan*",         "__ubsan*",        "__dfsan*",         "__sanitizer*",
+    "__interception*", "__interceptor_*", "___interceptor_*", NULL};
+
+static const char *const ask_caller[] = {"dlopen", "dlmopen",         "dlsym",
+                                         "dlvsym", "dl_iterate_phdr", NULL};
+
+static const char *const tool_files[] = {"libasan.*",  "libhwasan.*",   "liblsan.*",   "libtsan.*",
+                                         "libubsan.*", "libclang_rt.*", "vgpreload_*", NULL};
+
+static const char *const go_symbols[] = {"_cgo_topofstack", "runtime.morestack*", NULL};
+
+/* OCaml, Dart, GraalVM, Mono and .NET, compiled ahead of time. */
+static const char *const managed_symbols[] = {"caml_program",
+                                              "caml_plugin_header",
+                                              "caml_call_gc",
+                                              "_kDartIsolateSnapshotInstructions",
+                                              "graal_create_isolate",
+                                              "__svm_version_info",
+                                              "mono_aot_file_info",
+                                              "DotNetRuntimeDebugHeader",
+                                              NULL};
+
+static bool is_listed(const char *name, const char *const *list) {
+    for (; *list; list++) {
+        size_t same = 0;
+        while (name[same] && name[same] == (*list)[same])
+            same++;
+        if ((*list)[same] == '*' || name[same] == (*list)[same])
+            return true;
+    }
+    return false;
+}
+
+/* The outermost namespace of a C++ name, with whatever follows it. */
+static const char *outer_scope(const char *mangled) {
+    return mangled + strspn(mangled, "_ZNKL") +
+           strspn(mangled + strspn(mangled, "_ZNKL"), "0123456789");
+}
+
+static bool is_part(const char *name) {
+    const char *suffix = strchr(name, '.');
+    return suffix && (strstr(suffix, ".cold") || strstr(suffix, ".__part."));
+}
+
+KnownFunction known_function(const char *name) {
+    if (is_part(name))
+        return KNOWN_PART;
+    bool is_mangled = name[0] == '_' && name[1] == 'Z';
+    const char *scope = is_mangled ? outer_scope(name) : name;
+    if (scope[0] == '_' && is_listed(scope, sanitizer_prefixes))
+        return KNOWN_CONVENTION;
+    if (is_mangled)
+        return KNOWN_NOTHING;
+    if (is_listed(name + strspn(name, "_"), odd_conventions))
+        return KNOWN_CONVENTION;
+    return is_listed(name, ask_caller) ? KNOWN_ASKS_CALLER : KNOWN_NOTHING;
+}
+
+PatchRefusal known_module(const Image *image) {
+    enum { GO_BUILD_ID = 4 };
+    if (image_note(image, "Go", GO_BUILD_ID).at)
+        return PATCH_REFUSED_GO;
+    if (is_listed(text_file_name(image->path), tool_files))
+        return PATCH_REFUSED_TOOL;
+    if (image_dynamic(image, DT_TEXTREL) || image_dynamic_value(image, DT_FLAGS) & DF_TEXTREL)
+        return PATCH_REFUSED_TEXT_RELOCATIONS;
+    return PATCH_ACCEPTED;
+}
+
+PatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name) {
+    if (symbol->st_shndx == SHN_UNDEF)
+        return strcmp(name, "__cyg_profile_func_enter") == 0 ? PATCH_REFUSED_HOOKS : PATCH_ACCEPTED;
+    if (name[0] == '_' && name[1] == 'Z')
+        return PATCH_ACCEPTED;
+    if (is_listed(name, go_symbols))
+        return PATCH_REFUSED_GO;
+    return is_listed(name, managed_symbols) ? PATCH_REFUSED_MANAGED : PATCH_ACCEPTED;
+}

@@ -1,0 +1,21 @@
+/* The functions and runtimes that are known by name to need care. */
+#ifndef PRELOAD_PATCH_KNOWN_H
+#define PRELOAD_PATCH_KNOWN_H
+
+#include "patch/image.h"
+#include "patch/interface.h"
+
+typedef enum {
+    KNOWN_NOTHING,
+    KNOWN_PART,        /* split off from a function */
+    KNOWN_CONVENTION,  /* must not be touched */
+    KNOWN_ASKS_CALLER, /* the loader acts for the module that holds its return address */
+} KnownFunction;
+
+KnownFunction known_function(const char *name);
+
+/* What a module's headers, or one of its symbols, say against patching it. */
+PatchRefusal known_module(const Image *image);
+PatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name);
+
+#endif

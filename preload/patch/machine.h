@@ -1,0 +1,50 @@
+/* The code that the patcher writes. Each processor's folder provides this, and the planner. */
+#ifndef PRELOAD_PATCH_MACHINE_H
+#define PRELOAD_PATCH_MACHINE_H
+
+#include "patch/interface.h"
+
+#include <stddef.h>
+
+enum {
+    TRAMPOLINE_SIZE = 64,  /* and its alignment */
+    TRAMPOLINE_MOVED = 30, /* where the moved instructions start */
+    LONG_JUMP_SIZE = 5,
+    SHORT_JUMP_SIZE = 2,
+};
+
+#define JUMP_REACH (UINT64_C(1) << 31)
+
+typedef struct {
+    uintptr_t function;
+    size_t skipped, moved;
+    uintptr_t address;      /* where the trampoline will run */
+    const uintptr_t *thunk; /* within its reach */
+} Move;
+
+/* Fills TRAMPOLINE_SIZE bytes. False if the instructions cannot run there. */
+bool machine_write_trampoline(uint8_t *trampoline, const Move *move);
+
+/* Writes a long or a short jump that will run at `address`. */
+void machine_write_jump(uint8_t *code, size_t size, uintptr_t address, uintptr_t target);
+
+/* Gives the branch that ends at `end`, and is as long or short as a jump of `size`, a new target.
+ */
+void machine_retarget(uintptr_t end, size_t size, uintptr_t target);
+
+void machine_write_stub(uint8_t *stub, const uintptr_t *return_address, const uintptr_t *thunk);
+
+bool machine_has_shadow_stack(void);
+
+/* Writable at first, aligned to a page, and covered by one unwind entry. */
+extern uint8_t machine_stubs[PATCH_STUBS_SIZE] __asm__("ftrace_return_stub");
+
+/* A .eh_frame_hdr for any trampoline and any island. */
+extern const uint8_t machine_trampoline_unwind[];
+
+/* Thunks of the patcher's own. One puts the true return address in place of a stub's; the other
+ * calls modules_loader_event(). */
+void machine_unwrap_thunk(void);
+void machine_loader_thunk(void);
+
+#endif

@@ -1,0 +1,153 @@
+#include "patch/modules.h"
+
+#include "base/text.h"
+#include "patch/patcher.h"
+#include "patch/plan.h"
+#include "patch/stubs.h"
+
+#include <string.h>
+#include <sys/single_threaded.h>
+
+typedef struct {
+    const struct link_map *map;
+    uint64_t identity;
+    uintptr_t begin, end;
+    Area *area; /* NULL if it is as it was loaded */
+    bool is_present;
+} Module;
+
+static List modules;
+static const struct r_debug_extended *first_namespace;
+static bool is_hooked;
+
+/* Every change since the last look has been announced: a new module cannot have run yet. Cleared
+ * without the lock, by a thread that holds the loader's. */
+static bool is_in_step;
+
+/* An executable that refers to _r_debug has a stale copy of it. */
+static const struct r_debug_extended *find_first_namespace(void) {
+    Image image;
+    uintptr_t debug =
+        image_open(&image, _r_debug.r_map) ? image_dynamic_value(&image, DT_DEBUG) : 0;
+    return (const struct r_debug_extended *)(debug ? debug : (uintptr_t)&_r_debug);
+}
+
+static const struct r_debug_extended *next_namespace(const struct r_debug_extended *space) {
+    return space->base.r_version >= 2 ? space->r_next : NULL;
+}
+
+#define EACH_NAMESPACE(space)                                                                      \
+    for (const struct r_debug_extended *(space) = first_namespace; (space);                        \
+         (space) = next_namespace(space))
+
+static bool is_loader_at_rest(void) {
+    EACH_NAMESPACE (space)
+        if (space->base.r_state != RT_CONSISTENT)
+            return false;
+    return true;
+}
+
+static uint64_t identity_of(const struct link_map *map) {
+    return text_hash(map->l_name) ^ map->l_addr ^ (uintptr_t)map->l_ld << 16;
+}
+
+/* The same file, loaded again unseen, can have the same address and link map, but not our jumps. A
+ * debugger's breakpoint takes only the first byte of one. */
+static bool has_lost_patches(const Area *area) {
+    for (const AreaSite *site = area->sites; site < area->sites + area->site_count; site++) {
+        const uint8_t *code = (const uint8_t *)(area->base + site->function + site->skipped);
+        if (memcmp(code + 1, site->patched + 1, site->size - 1) == 0 && *code != *site->original)
+            return false;
+    }
+    return true;
+}
+
+/* Modules are asked for in much the order in which they were added. */
+static Module *find_module(const struct link_map *map) {
+    static size_t next;
+    Module *all = modules.items;
+    for (size_t tried = 0; tried < modules.count; tried++) {
+        Module *module = &all[next++ % modules.count];
+        if (module->map == map)
+            return module;
+    }
+    return NULL;
+}
+
+static void forget_missing(bool is_announced) {
+    LIST_EACH (Module, module, &modules)
+        module->is_present = false;
+    EACH_NAMESPACE (space)
+        for (const struct link_map *map = space->base.r_map; map; map = map->l_next) {
+            Module *module = find_module(map);
+            if (module)
+                module->is_present =
+                    is_announced || (module->identity == identity_of(map) &&
+                                     !(module->area && has_lost_patches(module->area)));
+        }
+    size_t kept = 0;
+    LIST_EACH (Module, module, &modules) {
+        if (module->is_present) {
+            ((Module *)modules.items)[kept++] = *module;
+            continue;
+        }
+        /* The loader is listed in every namespace, and outlives all but the first. */
+        if (_r_debug.r_brk < module->begin || _r_debug.r_brk >= module->end)
+            stubs_release(module->begin, module->end);
+        if (module->area) {
+            area_free(module->area);
+            patch_host.module_gone(module->begin, module->end);
+        }
+    }
+    modules.count = kept;
+}
+
+static void add_module(const struct link_map *map, bool is_idle) {
+    Module *module = list_extend(&modules, 1, sizeof *module);
+    if (!module)
+        return;
+    *module = (Module){.map = map, .identity = identity_of(map)};
+    Image image;
+    if (!map->l_ld || !image_open(&image, map))
+        return;
+    module->begin = image.begin;
+    module->end = image.end;
+    module->area = patcher_take_module(&image, is_idle);
+    stubs_forget_refusals();
+}
+
+/* The lists hold still meanwhile: either this thread is inside the loader, or the process is still
+ * starting, or a thread that wants to change them is waiting in modules_loader_event(). */
+static void catch_up(void) {
+    if (!is_loader_at_rest())
+        return;
+    bool is_announced = __atomic_load_n(&is_in_step, __ATOMIC_RELAXED);
+    forget_missing(is_announced);
+    EACH_NAMESPACE (space)
+        for (const struct link_map *map = space->base.r_map; map; map = map->l_next)
+            if (!find_module(map))
+                add_module(map, is_announced || __libc_single_threaded);
+    plan_rest();
+    __atomic_store_n(&is_in_step, is_hooked, __ATOMIC_RELAXED);
+}
+
+void modules_loader_event(void) {
+    if (!patch_host.begin()) {
+        __atomic_store_n(&is_in_step, false, __ATOMIC_RELAXED);
+        return;
+    }
+    catch_up();
+    patch_host.end();
+}
+
+void modules_patch_new(void) {
+    if (__atomic_load_n(&is_in_step, __ATOMIC_RELAXED) || !patch_host.begin())
+        return;
+    if (!first_namespace) {
+        first_namespace = find_first_namespace();
+        is_hooked =
+            patcher_take_function(first_namespace->base.r_brk, (uintptr_t)machine_loader_thunk);
+    }
+    catch_up();
+    patch_host.end();
+}

@@ -1,0 +1,11 @@
+/* Follows the loader's lists of modules, in all namespaces. */
+#ifndef PRELOAD_PATCH_MODULES_H
+#define PRELOAD_PATCH_MODULES_H
+
+/* Patcher.patch_new_modules. */
+void modules_patch_new(void);
+
+/* Runs in place of the empty function that the loader calls, for debuggers, around each change. */
+void modules_loader_event(void);
+
+#endif

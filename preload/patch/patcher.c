@@ -1,0 +1,113 @@
+#include "patch/patcher.h"
+
+#include "patch/apply.h"
+#include "patch/cache.h"
+#include "patch/known.h"
+#include "patch/symbols.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+PatchHost patch_host;
+
+static bool has_soname(const Image *image, const char *prefix) {
+    return strncmp(image_soname(image), prefix, strlen(prefix)) == 0;
+}
+
+static bool is_off_limits(const Image *image) {
+    return image_holds(image, patch_host.enter_thunk) ||
+           image_holds(image, (uintptr_t)is_off_limits) ||
+           image_holds(image, getauxval(AT_SYSINFO_EHDR)) || image_holds(image, _r_debug.r_brk) ||
+           has_soname(image, "libZydis.") || has_soname(image, "libZycore.");
+}
+
+static PatchRefusal find_plan(Plan *plan, const Image *image, bool *was_cached) {
+    uint64_t fingerprint = cache_fingerprint(image);
+    *was_cached = fingerprint && cache_load(plan, image, fingerprint);
+    if (*was_cached)
+        return PATCH_ACCEPTED;
+    PatchRefusal refusal = plan_module(plan, image);
+    if (!refusal && fingerprint)
+        cache_store(plan, image, fingerprint);
+    return refusal;
+}
+
+static Area *trace_module(const Image *image, bool is_idle) {
+    PatchReport report = {.path = image->path,
+                          .map = image->map,
+                          .begin = image->begin,
+                          .end = image->end,
+                          .refusal = known_module(image)};
+    Plan plan = {0};
+    Area *area = NULL;
+    if (!report.refusal && machine_has_shadow_stack())
+        report.refusal = PATCH_REFUSED_SHADOW_STACK;
+    if (!report.refusal)
+        report.refusal = find_plan(&plan, image, &report.was_cached);
+    /* Asked last, because a module that has hooks is traced whatever the threads do. */
+    if (!report.refusal && !is_idle)
+        report.refusal = PATCH_REFUSED_THREADS;
+    if (!report.refusal)
+        area = apply_plan(&plan, image, patch_host.enter_thunk, patch_host.wants_function, &report);
+    plan_free(&plan);
+    patch_host.report(&report);
+    return area;
+}
+
+static Area *take_functions(const Image *image, const uintptr_t *functions, size_t count,
+                            uintptr_t thunk) {
+    Plan plan = {0};
+    PatchReport report = {0};
+    Area *area = NULL;
+    if (!machine_has_shadow_stack() && !plan_functions(&plan, image, functions, count))
+        area = apply_plan(&plan, image, thunk, NULL, &report);
+    plan_free(&plan);
+    return area;
+}
+
+typedef struct {
+    uintptr_t bias;
+    uintptr_t addresses[16]; /* rising */
+    size_t count;
+} Askers;
+
+static void collect_asker(const Elf64_Sym *symbol, const char *name, void *data) {
+    Askers *askers = data;
+    if (name[0] != 'd' || symbol->st_shndx == SHN_UNDEF ||
+        known_function(name) != KNOWN_ASKS_CALLER || askers->count == COUNT_OF(askers->addresses))
+        return;
+    uintptr_t address = askers->bias + symbol->st_value;
+    size_t place = askers->count++;
+    for (; place && askers->addresses[place - 1] > address; place--)
+        askers->addresses[place] = askers->addresses[place - 1];
+    askers->addresses[place] = address;
+}
+
+/* A traced function that ends by jumping to dlopen() would pass a stub off as its caller. */
+static Area *unwrap_loader_calls(const Image *image) {
+    Askers askers = {.bias = image->bias};
+    symbols_visit_dynamic(image, collect_asker, &askers);
+    return take_functions(image, askers.addresses, askers.count, (uintptr_t)machine_unwrap_thunk);
+}
+
+Area *patcher_take_module(const Image *image, bool is_idle) {
+    if (is_off_limits(image))
+        return NULL;
+    Area *area = NULL;
+    if (patch_host.wants_module(image->path, image->is_executable))
+        area = trace_module(image, is_idle);
+    if (!area && is_idle && has_soname(image, "libc.so."))
+        area = unwrap_loader_calls(image);
+    return area;
+}
+
+bool patcher_open_image(Image *image, uintptr_t address) {
+    struct dl_find_object object;
+    return _dl_find_object((void *)address, &object) == 0 &&
+           image_open(image, object.dlfo_link_map);
+}
+
+bool patcher_take_function(uintptr_t function, uintptr_t thunk) {
+    Image image;
+    return patcher_open_image(&image, function) && take_functions(&image, &function, 1, thunk);
+}

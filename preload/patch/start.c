@@ -1,0 +1,39 @@
+/* The library's one export. */
+#include "patch/cache.h"
+#include "patch/modules.h"
+#include "patch/patcher.h"
+#include "patch/stubs.h"
+
+static bool holds(uintptr_t pc) {
+    return pc - (uintptr_t)machine_stubs < PATCH_STUBS_SIZE || areas_hold(pc);
+}
+
+static bool patch_own_function(uintptr_t function) {
+    return patcher_take_function(function, patch_host.enter_thunk);
+}
+
+static const Patcher patcher = {
+    .patch_new_modules = modules_patch_new,
+    .make_stub = stubs_make,
+    .find_site = areas_find_site,
+    .patch_own_function = patch_own_function,
+    .find_stub = stubs_find,
+    .holds = holds,
+    .find_object = areas_find_object,
+    .stubs = (uintptr_t)machine_stubs,
+    .returns = stubs_returns,
+    .index = stubs_index,
+};
+
+EXPORTED PatchStart ftrace_patcher_start;
+
+const Patcher *ftrace_patcher_start(const PatchHost *host) {
+    if (host->version != PATCH_VERSION)
+        return NULL;
+    patch_host = *host;
+    stubs_start(host->exit_thunk);
+    Image own;
+    if (patcher_open_image(&own, (uintptr_t)holds))
+        cache_start(host->cache_folder, &own);
+    return &patcher;
+}

@@ -1,0 +1,145 @@
+#include "patch/stubs.h"
+
+#include "names/eh_frame.h"
+#include "patch/list.h"
+#include "patch/machine.h"
+
+#include <sys/mman.h>
+
+enum {
+    STUBS_PER_PAGE = PAGE_BYTES / PATCH_STUB_SIZE,
+    /* A search runs on past the last home, and stops at the final entry, which stays 0. */
+    INDEX_LENGTH = PATCH_INDEX_MASK / sizeof(uint32_t) + 4096,
+    REFUSAL_BITS = 14,
+};
+
+/* No address has these top bits. A free stub's R is this, plus the number of the next free one. */
+#define NO_RETURN UINT64_C(0xa5f7ace500000000)
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+
+/* A reader takes an entry of the index, then compares the stub's own R. So whatever a writer is
+ * doing, a reader can miss a stub, but never gets a wrong one. */
+uintptr_t stubs_returns[PATCH_STUB_COUNT];
+uint32_t stubs_index[INDEX_LENGTH];
+
+static uintptr_t exit_thunk;
+static uint32_t used = 1, written, first_free;
+static bool is_full;
+
+/* The latest return addresses without an unwind entry, by hash. */
+static uintptr_t refusals[1 << REFUSAL_BITS];
+static bool has_refusals;
+
+void stubs_start(uintptr_t thunk) {
+    exit_thunk = thunk;
+    stubs_returns[0] = NO_RETURN;
+}
+
+ALWAYS_INLINE uint32_t *home_of(uintptr_t return_address) {
+    return &stubs_index[(return_address & PATCH_INDEX_MASK) / sizeof(uint32_t)];
+}
+
+ALWAYS_INLINE uintptr_t *refusal_of(uintptr_t return_address) {
+    return &refusals[return_address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REFUSAL_BITS)];
+}
+
+ALWAYS_INLINE uintptr_t return_of(uint32_t entry) {
+    return LOAD(stubs_returns[entry / sizeof(uintptr_t)]);
+}
+
+ALWAYS_INLINE PatchStub found(uint32_t entry) {
+    return (PatchStub){(uintptr_t)&machine_stubs[entry / sizeof(uintptr_t) * PATCH_STUB_SIZE],
+                       PATCH_STUB_FOUND};
+}
+
+PatchStub stubs_find(uintptr_t return_address) {
+    uint32_t entry;
+    for (const uint32_t *place = home_of(return_address); (entry = LOAD(*place)); place++)
+        if (return_of(entry) == return_address)
+            return found(entry);
+    if (LOAD(*refusal_of(return_address)) == return_address)
+        return (PatchStub){.status = PATCH_STUB_NO_UNWIND_ENTRY};
+    return (PatchStub){.status = LOAD(is_full) ? PATCH_STUB_TABLE_FULL : PATCH_STUB_UNKNOWN};
+}
+
+static bool write_page(void) {
+    uint8_t *page = &machine_stubs[written * PATCH_STUB_SIZE];
+    for (uint32_t i = 0; i < STUBS_PER_PAGE; i++)
+        machine_write_stub(page + i * PATCH_STUB_SIZE, &stubs_returns[written + i], &exit_thunk);
+    if (SYSTEM_CALL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_EXEC) != 0)
+        return false;
+    written += STUBS_PER_PAGE;
+    return true;
+}
+
+/* 0 if there is none. */
+static uint32_t take_number(void) {
+    uint32_t number = first_free;
+    if (number)
+        first_free = (uint32_t)stubs_returns[number];
+    else if (used < PATCH_STUB_COUNT && (used < written || write_page()))
+        number = used++;
+    else
+        STORE(is_full, true);
+    return number;
+}
+
+/* The call lies before its return address. A made-up return address may be a function's start. */
+static bool has_unwind_entry(uintptr_t return_address) {
+    EhFunction function;
+    return eh_frame_find_loaded(return_address - 1, &function) ||
+           eh_frame_find_loaded(return_address, &function);
+}
+
+PatchStub stubs_make(uintptr_t return_address) {
+    PatchStub stub = stubs_find(return_address);
+    if (stub.status != PATCH_STUB_UNKNOWN)
+        return stub;
+    if (!has_unwind_entry(return_address)) {
+        has_refusals = true;
+        STORE(*refusal_of(return_address), return_address);
+        return (PatchStub){.status = PATCH_STUB_NO_UNWIND_ENTRY};
+    }
+    uint32_t *place = home_of(return_address);
+    while (*place)
+        place++;
+    uint32_t number = place < &stubs_index[INDEX_LENGTH - 1] ? take_number() : 0;
+    if (!number)
+        return (PatchStub){.status = PATCH_STUB_TABLE_FULL};
+    STORE(stubs_returns[number], return_address);
+    STORE(*place, number * (uint32_t)sizeof(uintptr_t));
+    return found(*place);
+}
+
+/* Later entries move up into the hole, so that no search ends early. */
+static void remove_from_index(uintptr_t return_address) {
+    uint32_t *hole = home_of(return_address);
+    while (return_of(*hole) != return_address)
+        hole++;
+    for (uint32_t *place = hole + 1; *place; place++)
+        if (home_of(return_of(*place)) <= hole) {
+            STORE(*hole, *place);
+            hole = place;
+        }
+    STORE(*hole, 0);
+}
+
+void stubs_release(uintptr_t begin, uintptr_t end) {
+    for (uint32_t number = used - 1; number; number--) {
+        if (stubs_returns[number] < begin || stubs_returns[number] >= end)
+            continue;
+        remove_from_index(stubs_returns[number]);
+        STORE(stubs_returns[number], NO_RETURN + first_free);
+        first_free = number;
+        STORE(is_full, false);
+    }
+}
+
+void stubs_forget_refusals(void) {
+    for (size_t i = 0; has_refusals && i < COUNT_OF(refusals); i++)
+        if (refusals[i])
+            STORE(refusals[i], 0);
+    has_refusals = false;
+}
