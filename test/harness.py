@@ -32,7 +32,6 @@ def unavailable(reason):
 
     Ask the machine what it lacks, never the product: a broken product would skip its own tests.
     """
-    __tracebackhide__ = True
     pytest.skip(reason)
 
 

@@ -176,11 +176,12 @@ KNOWN_FAULTS = [
     ("g++ -O2", 12, 41, []),
     ("g++ -O2", 12, 56, []),
 ]
+FAULTS_HERE = [pytest.param(build, seed, more, id="-".join([build, str(seed), *more]))
+               for build, version, seed, more in KNOWN_FAULTS
+               if major_version(build.split()[0]) == version]
 
-
-@pytest.mark.xfail(raises=WrongParents, reason="a jump or an exception leaves a wrong parent")
-@pytest.mark.parametrize("build, seed, more_ingredients", [
-    pytest.param(build, seed, more, id="-".join([build, str(seed), *more]))
-    for build, version, seed, more in KNOWN_FAULTS if major_version(build.split()[0]) == version])
-def test_known_fault(work, build, seed, more_ingredients):
-    check_tangle(work, build, seed, more_ingredients)
+if FAULTS_HERE:  # pytest would count an empty list as a skip
+    @pytest.mark.xfail(raises=WrongParents, reason="a jump or an exception leaves a wrong parent")
+    @pytest.mark.parametrize("build, seed, more_ingredients", FAULTS_HERE)
+    def test_known_fault(work, build, seed, more_ingredients):
+        check_tangle(work, build, seed, more_ingredients)
