@@ -41,7 +41,7 @@ def test_the_analyzers_page_has_exactly_its_options(work):
 
 
 def test_the_shims_page_has_every_variable():
-    sources = "".join(path.read_text() for path in (ROOT / "preload").glob("*.c"))
+    sources = "".join(path.read_text() for path in (ROOT / "preload").rglob("*.c"))
     variables = set(re.findall(r'"(FTRACE_[A-Z_]+)"', sources))
     assert "FTRACE_MODE" in variables
     assert variables <= set(re.findall(r"FTRACE_\w+", page_text("libftrace.7")))

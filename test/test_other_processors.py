@@ -75,6 +75,6 @@ def cases():
                 yield pytest.param(machine, name, marks=marks)
 
 
-@pytest.mark.parametrize("machine, name", cases())
+@pytest.mark.parametrize("machine, name", list(cases()))
 def test_case(emulated, name):
     check_case(emulated, name, emulated.compiler, "-O2", [{}, SUMMARY])

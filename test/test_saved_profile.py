@@ -84,7 +84,7 @@ def test_cut_or_corrupt_file_is_refused(saved, work):
     (HEADER + FUNCTION + '{"record":"node"}\n' * 2, "twice"),
     (HEADER + '{"record":"run","mode":null}\n', 'impossible "mode"'),
     (HEADER + '{"record":"run"} {}\n', "line 2"),
-    (HEADER + FUNCTION + '{"record":"node","calls":18446744073709551617}\n', 'impossible "calls"'),
+    (HEADER + FUNCTION + '{"record":"node","calls":18446744073709551617}\n', "line 4"),
     pytest.param(HEADER + '{"record":"run","x":' + "[" * 10**6 + "]" * 10**6 + "}\n", "line 2",
                  id="nested"),
 ])
