@@ -9,9 +9,15 @@ typedef struct {
     const Function *function;
 } Code;
 
+typedef struct {
+    uint32_t number;
+    uint64_t
+        earliest_ticks; /* of this code and all that follows it in the list, so never falling */
+} Listing;
+
 struct CodeMap {
     GArray *codes;        /* Code; the first is unused */
-    GHashTable *granules; /* to a GArray of indices, in the order of the records */
+    GHashTable *granules; /* to a GArray of Listings, in the order of the records */
 };
 
 CodeMap *code_map_new(void) {
@@ -31,8 +37,12 @@ static GArray *list_at(const CodeMap *map, uint64_t address) {
     return g_hash_table_lookup(map->granules, GSIZE_TO_POINTER(address >> GRANULE_BITS));
 }
 
+static Listing *listing(const GArray *list, guint position) {
+    return &g_array_index(list, Listing, position);
+}
+
 static Code *code_in(const CodeMap *map, const GArray *list, guint position) {
-    return &g_array_index(map->codes, Code, g_array_index(list, uint32_t, position));
+    return &g_array_index(map->codes, Code, listing(list, position)->number);
 }
 
 static void unload(CodeMap *map, const FtCodeRecord *record) {
@@ -58,27 +68,51 @@ void code_map_add(CodeMap *map, const FtCodeRecord *record, const Function *func
     for (uint64_t at = record->start >> GRANULE_BITS; at <= last >> GRANULE_BITS; at++) {
         GArray *list = list_at(map, at << GRANULE_BITS);
         if (!list) {
-            list = g_array_new(false, false, sizeof number);
+            list = g_array_new(false, false, sizeof(Listing));
             g_hash_table_insert(map->granules, GSIZE_TO_POINTER(at), list);
         }
-        g_array_append_val(list, number);
+        for (guint i = list->len; i-- > 0 && listing(list, i)->earliest_ticks > record->ticks;)
+            listing(list, i)->earliest_ticks = record->ticks;
+        g_array_append_vals(list, &(Listing){number, record->ticks}, 1);
     }
+}
+
+/* The position from which all the code is later than `ticks`. */
+static guint find_future(const GArray *list, uint64_t ticks) {
+    guint low = 0, high = list->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (listing(list, middle)->earliest_ticks > ticks)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static bool holds(const Code *code, uint64_t address) {
+    return address - code->record.start < code->record.size;
 }
 
 /* A JVM announces code some time after it first runs, so a sample where nothing is loaded belongs
  * to the next code that appears there. */
 uint32_t code_map_find(const CodeMap *map, uint64_t address, uint64_t ticks) {
     const GArray *list = list_at(map, address);
-    uint32_t next = 0;
-    for (guint i = list ? list->len : 0; i-- > 0;) {
-        const Code *code = code_in(map, list, i);
-        if (address - code->record.start >= code->record.size)
+    if (!list)
+        return 0;
+    guint next = find_future(list, ticks);
+    for (; next > 0; next--) {
+        const Code *code = code_in(map, list, next - 1);
+        if (!holds(code, address) || code->record.ticks > ticks)
             continue;
-        if (code->record.ticks <= ticks)
-            return ticks <= code->unloaded_ticks ? g_array_index(list, uint32_t, i) : next;
-        next = g_array_index(list, uint32_t, i);
+        if (ticks <= code->unloaded_ticks)
+            return listing(list, next - 1)->number;
+        break;
     }
-    return next;
+    for (; next < list->len; next++)
+        if (holds(code_in(map, list, next), address))
+            return listing(list, next)->number;
+    return 0;
 }
 
 const Function *code_map_function(const CodeMap *map, uint32_t number) {

@@ -45,7 +45,7 @@ static bool collect(GHashTable **set, char **patterns, Finder find, const GPtrAr
 
 FrameFilter *frame_filter_new(const Selection *selection, const GPtrArray *functions,
                               GError **error) {
-    g_autoptr(FrameFilter) filter = g_new0(FrameFilter, 1);
+    g_autoptr(FrameFilter) filter = g_rc_box_new0(FrameFilter);
     if (!collect(&filter->focused, selection->focus, functions_matching, functions, error) ||
         !collect(&filter->hidden, selection->hide, functions_matching, functions, error) ||
         !collect(&filter->in_modules, selection->modules, functions_in_module, functions, error))
@@ -53,11 +53,19 @@ FrameFilter *frame_filter_new(const Selection *selection, const GPtrArray *funct
     return g_steal_pointer(&filter);
 }
 
-void frame_filter_free(FrameFilter *filter) {
+FrameFilter *frame_filter_ref(FrameFilter *filter) {
+    return g_rc_box_acquire(filter);
+}
+
+static void clear_filter(void *data) {
+    FrameFilter *filter = data;
     g_clear_pointer(&filter->focused, g_hash_table_unref);
     g_clear_pointer(&filter->hidden, g_hash_table_unref);
     g_clear_pointer(&filter->in_modules, g_hash_table_unref);
-    g_free(filter);
+}
+
+void frame_filter_unref(FrameFilter *filter) {
+    g_rc_box_release_full(filter, clear_filter);
 }
 
 FrameFate frame_filter_start(const FrameFilter *filter) {

@@ -18,8 +18,9 @@ typedef struct FrameFilter FrameFilter;
 /* Fails if a pattern matches none of `functions`, which are all that will be asked about. */
 FrameFilter *frame_filter_new(const Selection *selection, const GPtrArray *functions,
                               GError **error);
-void frame_filter_free(FrameFilter *filter);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FrameFilter, frame_filter_free)
+FrameFilter *frame_filter_ref(FrameFilter *filter);
+void frame_filter_unref(FrameFilter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FrameFilter, frame_filter_unref)
 
 /* The fate to give as `caller` for a root. */
 FrameFate frame_filter_start(const FrameFilter *filter);

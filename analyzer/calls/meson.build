@@ -7,6 +7,7 @@ analyzer_sources += files(
   'perf_map.c',
   'process.c',
   'run.c',
+  'run_parts.c',
   'thread_filter.c',
   'walk.c',
 )

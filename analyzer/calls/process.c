@@ -68,8 +68,8 @@ static const char *keep(const Process *process, const char *text) {
     return g_string_chunk_insert_const(process->catalogue->strings, text);
 }
 
-static void add_once(GPtrArray *list, const void *item) {
-    if (!g_ptr_array_find(list, item, NULL))
+static void add_once(const Process *process, GPtrArray *list, const void *item) {
+    if (g_hash_table_add(process->catalogue->listed, (void *)item))
         g_ptr_array_add(list, (void *)item);
 }
 
@@ -106,7 +106,7 @@ static void read_argument(Process *process, const char *word) {
 
 static void read_filter(Process *process, const Record *record) {
     g_autofree char *setting = g_strconcat(record->strings[0], "=", record->strings[1], NULL);
-    add_once(process->catalogue->filters, keep(process, setting));
+    add_once(process, process->catalogue->filters, keep(process, setting));
 }
 
 static void read_module(Process *process, const Record *record) {
@@ -120,7 +120,7 @@ static void read_module(Process *process, const Record *record) {
                        .file_mtime_ns = fields->file_mtime_ns};
     const Module *module = symbols_module(process->catalogue->symbols, &identity);
     g_hash_table_insert(process->modules, GUINT_TO_POINTER(fields->id), (void *)module);
-    add_once(process->catalogue->modules, module);
+    add_once(process, process->catalogue->modules, module);
 }
 
 static void read_symbol(Process *process, const Record *record) {
@@ -196,7 +196,7 @@ void process_note(Process *process, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    add_once(process->catalogue->notes, keep(process, note));
+    add_once(process, process->catalogue->notes, keep(process, note));
 }
 
 static void read_exit(Process *process, const Record *record) {

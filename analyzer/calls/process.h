@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *modules;    /* these three lists have no repeats */
     GPtrArray *filters;    /* "VARIABLE=value" */
     GPtrArray *notes;
+    GHashTable *listed; /* all that is in them */
 } Catalogue;
 
 /* What a function id or an address id stands for. */
@@ -74,6 +75,8 @@ struct Process {
     bool has_switches;                 /* its threads say when they were blocked or pre-empted */
     CodeMap *generated_code;
     PerfMapPosition perf_map;
+    guint first_thread; /* its threads follow each other in the Run's list */
+    guint thread_count;
 
     /* Private; the keys are ids. */
     GString *command;

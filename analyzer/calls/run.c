@@ -12,6 +12,7 @@ static Process *process_of(Run *run, Trace *trace, uint64_t id) {
     if (!process) {
         process = process_new(trace, &run->catalogue, run->processes->len + 1);
         g_ptr_array_add(run->processes, process);
+        g_ptr_array_add(run->processes_by_key, process);
         g_hash_table_insert(run->processes_by_id, g_steal_pointer(&key), process);
     }
     return process;
@@ -30,6 +31,8 @@ static void take_stream(Run *run, Trace *trace, const Stream *stream) {
     }
     thread->stream = stream;
     g_ptr_array_add(run->threads, thread);
+    g_ptr_array_add(run->threads_by_key, thread);
+    process->thread_count++;
     thread->info.key = run->threads->len;
 }
 
@@ -237,6 +240,8 @@ static bool take_in_processes(Run *run, uint64_t now_ns) {
     align_clocks(run);
     g_ptr_array_sort(run->processes, compare_processes);
     g_ptr_array_sort(run->threads, compare_threads);
+    for (guint i = run->threads->len; i-- > 0;)
+        ((Thread *)run->threads->pdata[i])->process->first_thread = i;
 
     /* From the last, so that of the programs that one pid ran, only the latest can be running. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -290,12 +295,15 @@ Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
     Run *run = g_new(Run, 1);
     *run = (Run){
         .catalogue = {symbols, g_string_chunk_new(4096), g_hash_table_new(NULL, NULL),
-                      g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()},
+                      g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
+                      g_hash_table_new(NULL, NULL)},
         .traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_close),
         .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
         .threads = g_ptr_array_new(),
         .processes_by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .known_streams = g_hash_table_new(NULL, NULL),
+        .processes_by_key = g_ptr_array_new(),
+        .threads_by_key = g_ptr_array_new(),
     };
     for (; *paths; paths++) {
         Trace *trace = trace_open(*paths, progress, error);
@@ -329,30 +337,18 @@ void run_update(Run *run) {
 }
 
 void run_free(Run *run) {
+    g_ptr_array_unref(run->threads_by_key);
+    g_ptr_array_unref(run->processes_by_key);
     g_hash_table_unref(run->known_streams);
     g_hash_table_unref(run->processes_by_id);
     g_ptr_array_unref(run->threads);
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->traces);
+    g_hash_table_unref(run->catalogue.listed);
     g_ptr_array_unref(run->catalogue.notes);
     g_ptr_array_unref(run->catalogue.filters);
     g_ptr_array_unref(run->catalogue.modules);
     g_hash_table_unref(run->catalogue.functions);
     g_string_chunk_free(run->catalogue.strings);
     g_free(run);
-}
-
-GPtrArray *run_functions(const Run *run) {
-    GPtrArray *all = symbols_functions(run->catalogue.symbols), *named = g_ptr_array_new();
-    for (guint i = 0; i < all->len; i++)
-        if (g_hash_table_contains(run->catalogue.functions, all->pdata[i]))
-            g_ptr_array_add(named, all->pdata[i]);
-    return named;
-}
-
-Window thread_window(const Thread *thread, const Selection *selection) {
-    const TraceClock *clock = &thread->process->trace->clock;
-    return (Window){.from = trace_clock_ticks_at(clock, selection->from_ns),
-                    .to = selection->to_ns ? trace_clock_ticks_at(clock, selection->to_ns)
-                                           : UINT64_MAX};
 }

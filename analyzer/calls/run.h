@@ -16,6 +16,8 @@ typedef struct {
     /* Private. */
     GHashTable *processes_by_id;
     GHashTable *known_streams;
+    GPtrArray *processes_by_key;
+    GPtrArray *threads_by_key;
 } Run;
 
 Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress, GError **error);
@@ -23,11 +25,5 @@ void run_free(Run *run);
 
 /* Takes in what has been written since. Threads that are still running then last until now. */
 void run_update(Run *run);
-
-/* Every Function that the traces name. */
-GPtrArray *run_functions(const Run *run);
-
-/* The selection's window, on the thread's clock. */
-Window thread_window(const Thread *thread, const Selection *selection);
 
 #endif

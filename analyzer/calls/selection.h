@@ -8,11 +8,12 @@
 /* All zeros selects everything. Lists are NULL-terminated globs, or NULL. A function matches by its
  * name, its short name, its qualified name without return type and parameters, or its symbol. */
 typedef struct {
-    char **focus;         /* only these functions, as roots, and what they call */
-    char **hide;          /* leave these out; their self time and their callees go to the caller */
-    char **modules;       /* hide the functions of every other module */
-    char **threads;       /* by tid, name or entry function */
-    char **processes;     /* by pid or program name */
+    char **focus;     /* only these functions, as roots, and what they call */
+    char **hide;      /* leave these out; their self time and their callees go to the caller */
+    char **modules;   /* hide the functions of every other module */
+    char **threads;   /* by tid, name or entry function */
+    char **processes; /* by pid or program name */
+    /* A key narrows the selection of the latest profile that had none. */
     uint32_t thread_key;  /* if not 0, only the thread with this ThreadInfo.key */
     uint32_t process_key; /* if not 0, only the process with this ProcessInfo.key */
     int64_t from_ns;      /* since the start of the run; calls are clipped to the window */

@@ -5,11 +5,17 @@ enum { MAX_DEBT_IN_CALLS = 8 };
 
 enum { REMEMBERED_FRAMES = 4096 };
 
+typedef struct {
+    uint32_t shown_frames;
+    double debt_ticks;
+} FunctionState;
+
 /* Every open frame, whether or not it is shown. */
 typedef struct {
     uint32_t id;
     FrameFate fate; /* FRAME_HIDDEN if it is folded */
     const Function *function;
+    FunctionState *state;
 } Frame;
 
 /* What a shown frame has used so far, its hidden callees included. */
@@ -18,11 +24,6 @@ typedef struct {
     double paused_ticks;
     int64_t callees_ns;
 } Usage;
-
-typedef struct {
-    uint32_t shown_frames;
-    double debt_ticks;
-} FunctionState;
 
 struct Walk {
     const Selection *selection;
@@ -40,7 +41,7 @@ struct Walk {
     GArray *calls; /* with `usages`, one for each shown frame */
     GArray *usages;
     size_t call_depth;
-    GArray *function_states; /* by Function.index */
+    GHashTable *function_states;
 
     /* By id, the process's frames as they are when called in focus: saves a few look-ups a call. */
     Frame remembered[REMEMBERED_FRAMES];
@@ -67,7 +68,7 @@ Walk *walk_new(const Selection *selection, const FrameFilter *filter,
                    .frames = g_array_new(false, false, sizeof(Frame)),
                    .calls = g_array_new(false, false, sizeof(Call)),
                    .usages = g_array_new(false, false, sizeof(Usage)),
-                   .function_states = g_array_new(false, true, sizeof(FunctionState))};
+                   .function_states = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return walk;
 }
 
@@ -76,7 +77,7 @@ void walk_free(Walk *walk) {
     g_array_unref(walk->frames);
     g_array_unref(walk->calls);
     g_array_unref(walk->usages);
-    g_array_unref(walk->function_states);
+    g_hash_table_unref(walk->function_states);
     g_free(walk);
 }
 
@@ -87,7 +88,12 @@ static inline GArray *grown_to_hold(GArray *array, size_t index) {
 #define ELEMENT(array, Type, index) (&g_array_index(grown_to_hold(array, index), Type, index))
 
 static FunctionState *state_of(Walk *walk, const Function *function) {
-    return ELEMENT(walk->function_states, FunctionState, function->index);
+    FunctionState *state = g_hash_table_lookup(walk->function_states, function);
+    if (!state) {
+        state = g_new0(FunctionState, 1);
+        g_hash_table_insert(walk->function_states, (void *)function, state);
+    }
+    return state;
 }
 
 static Frame *top_frame(Walk *walk) {
@@ -128,7 +134,8 @@ static Frame frame_for(Walk *walk, uint32_t id) {
     Frame *known = &walk->remembered[id % REMEMBERED_FRAMES];
     if (known->id != id) {
         const Function *function = process_function(walk->process, id);
-        *known = (Frame){id, frame_filter_decide(walk->filter, FRAME_SHOWN, function), function};
+        *known = (Frame){id, frame_filter_decide(walk->filter, FRAME_SHOWN, function), function,
+                         state_of(walk, function)};
     }
     Frame frame = *known;
     if (current_fate(walk) == FRAME_OUTSIDE)
@@ -138,7 +145,7 @@ static Frame frame_for(Walk *walk, uint32_t id) {
 
 static void open_frame(Walk *walk, uint32_t id, bool resumed) {
     Frame frame = frame_for(walk, id);
-    FunctionState *state = state_of(walk, frame.function);
+    FunctionState *state = frame.state;
     if (frame.fate == FRAME_SHOWN && walk->selection->fold_recursion && state->shown_frames)
         frame.fate = FRAME_HIDDEN;
     *ELEMENT(walk->frames, Frame, walk->frame_depth) = frame;
@@ -173,7 +180,7 @@ static void close_frame(Walk *walk, bool unfinished) {
     walk->frame_depth--;
     if (frame->fate != FRAME_SHOWN)
         return;
-    FunctionState *state = state_of(walk, frame->function);
+    FunctionState *state = frame->state;
     state->shown_frames--;
     const Usage *usage = top_usage(walk);
     double self_ticks = settle_debt(walk, state, usage->running_ticks) + usage->paused_ticks;

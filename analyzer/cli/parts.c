@@ -54,11 +54,6 @@ static void identify(Json *json, const Unit *unit) {
     }
 }
 
-static void adopt_warnings(Profile *whole, const Profile *part) {
-    for (guint i = 0; i < part->warnings->len; i++)
-        warnings_add(whole->warnings, "%s", (const char *)part->warnings->pdata[i]);
-}
-
 /* A unit that never ran the view's FUNCTION is passed over, and not counted in `written`. */
 static bool write_part(Report *whole, const Writer *view, const Unit *unit, Json *json,
                        size_t *written, GError **error) {
@@ -70,7 +65,6 @@ static bool write_part(Report *whole, const Writer *view, const Unit *unit, Json
         return false;
     if (!has_function(profile, whole->argument, NULL))
         return true;
-    g_ptr_array_set_size(profile->warnings, 0); /* those of the whole say the same */
 
     g_autofree char *label = unit->thread ? view_thread_label(&whole->output, unit->thread)
                                           : view_process_label(unit->process);
@@ -83,7 +77,7 @@ static bool write_part(Report *whole, const Writer *view, const Unit *unit, Json
     identify(json, unit);
     bool succeeded = view->write(&report, error);
     json_end_object(json);
-    adopt_warnings(whole->profile, profile);
+    warnings_append(whole->profile->warnings, profile->warnings);
     return succeeded;
 }
 
@@ -104,6 +98,7 @@ bool parts_write(Report *whole, const Writer *view, Per per, GError **error) {
         if (!write_part(whole, view, &g_array_index(units, Unit, done), json, &written, error))
             return false;
     json_end_array(json);
+    warnings_drop_repeats(whole->profile->warnings);
     json_end_document(g_steal_pointer(&json), whole->profile->warnings);
 
     if (units->len == 0)

@@ -167,5 +167,6 @@ Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings) {
                      "For a finer gate, leave out the functions that --suggest lists.",
                      100 * MIN(hook_share, 1));
     allow_for_machine(&conditions, sets, warnings);
+    warnings_drop_repeats(warnings);
     return conditions;
 }

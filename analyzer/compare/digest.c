@@ -66,10 +66,13 @@ unsigned digest_set_add(DigestSet *set, const Profile *profile) {
     g_array_insert_val(set->runs, place, run);
 
     profile_add(set->tree, profile);
-    bool is_first = set->runs->len == 1;
-    for (guint i = 0; i < profile->warnings->len; i++)
-        if (is_first || set->tree->warnings->len < MOST_WARNINGS)
-            warnings_add(set->tree->warnings, "%s", (const char *)profile->warnings->pdata[i]);
+    GPtrArray *warnings = set->tree->warnings;
+    if (warnings->len < MOST_WARNINGS) {
+        warnings_append(warnings, profile->warnings);
+        warnings_drop_repeats(warnings);
+        if (set->runs->len > 1)
+            g_ptr_array_set_size(warnings, (int)MIN(warnings->len, MOST_WARNINGS));
+    }
     return place;
 }
 

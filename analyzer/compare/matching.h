@@ -1,4 +1,4 @@
-/* Finds the same function in two builds, and lines its measurements up. */
+/* Lines up the measurements of each function in two builds. */
 #ifndef COMPARE_MATCHING_H
 #define COMPARE_MATCHING_H
 

@@ -8,6 +8,7 @@ analyzer_sources += files(
   'drift.c',
   'estimate.c',
   'experiment.c',
+  'identity.c',
   'judge.c',
   'matching.c',
   'moves.c',

@@ -80,6 +80,10 @@ uint32_t profile_add_node(Profile *profile, uint32_t parent, const Function *fun
     return added;
 }
 
+uint32_t profile_find_node(const Profile *profile, uint32_t parent, const Function *function) {
+    return *find_slot(profile, parent, function);
+}
+
 void node_add_costs(Node *sum, const Node *part) {
     sum->calls += part->calls;
     sum->self_ns += part->self_ns;

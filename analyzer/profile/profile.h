@@ -82,6 +82,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 /* The index of `parent`'s child for `function`, which is added if it is missing. */
 uint32_t profile_add_node(Profile *profile, uint32_t parent, const Function *function);
 
+/* The same, but PROFILE_ROOT if it is missing. */
+uint32_t profile_find_node(const Profile *profile, uint32_t parent, const Function *function);
+
 /* Adds the calls and self times of one node to another's. */
 void node_add_costs(Node *sum, const Node *part);
 

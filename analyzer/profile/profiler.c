@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "calls/run_parts.h"
 #include "calls/thread_filter.h"
 #include "calls/walk.h"
 #include "profile/bookmark.h"
@@ -13,6 +14,10 @@ struct Profiler {
     ProgressFunc progress;
     Workers *workers;
     GHashTable *bookmarks; /* a Thread to its Bookmark */
+    /* Of the latest selection without a key. Its thousands of parts must not each look at the whole
+     * run again. */
+    FrameFilter *filter;
+    bool damaged;
 };
 
 /* Who wants a profile of only what is new. */
@@ -28,8 +33,10 @@ Profiler *profiler_open(const char *const *paths, Symbols *symbols, ProgressFunc
     if (!run)
         return NULL;
     Profiler *profiler = g_new(Profiler, 1);
-    *profiler = (Profiler){run, progress, workers_new(),
-                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bookmark_free)};
+    *profiler = (Profiler){
+        run,           progress,
+        workers_new(), g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bookmark_free),
+        NULL,          false};
     return profiler;
 }
 
@@ -37,6 +44,7 @@ void profiler_free(Profiler *profiler) {
     if (!profiler)
         return;
     g_hash_table_unref(profiler->bookmarks);
+    g_clear_pointer(&profiler->filter, frame_filter_unref);
     workers_free(profiler->workers);
     run_free(profiler->run);
     g_free(profiler);
@@ -98,23 +106,34 @@ typedef struct {
 
 static void scope_clear(Scope *scope) {
     g_ptr_array_unref(scope->threads);
-    g_clear_pointer(&scope->filter, frame_filter_free);
+    g_clear_pointer(&scope->filter, frame_filter_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
 
+static FrameFilter *filter_for(Profiler *profiler, const Selection *selection, GError **error) {
+    if (run_keyed_process(profiler->run, selection))
+        return frame_filter_ref(profiler->filter);
+    g_autoptr(GPtrArray) functions = selection->focus || selection->hide || selection->modules
+                                         ? run_functions(profiler->run)
+                                         : NULL;
+    g_clear_pointer(&profiler->filter, frame_filter_unref);
+    profiler->filter = frame_filter_new(selection, functions, error);
+    return profiler->filter ? frame_filter_ref(profiler->filter) : NULL;
+}
+
 /* Its filter is NULL on failure. */
-static Scope scope_new(const Run *run, const Selection *selection, GError **error) {
+static Scope scope_new(Profiler *profiler, const Selection *selection, GError **error) {
     Scope scope = {g_ptr_array_new(), 0, NULL};
-    for (guint i = 0; i < run->threads->len; i++) {
-        Thread *thread = run->threads->pdata[i];
+    g_autoptr(GPtrArray) threads = run_keyed_threads(profiler->run, selection);
+    for (guint i = 0; i < threads->len; i++) {
+        Thread *thread = threads->pdata[i];
         if (thread_may_be_selected(&thread->info, selection)) {
             g_ptr_array_add(scope.threads, thread);
             scope.chunk_count += thread->stream->chunks->len;
         }
     }
-    g_autoptr(GPtrArray) functions = run_functions(run);
-    if (check_selection(run, scope.threads, selection, error))
-        scope.filter = frame_filter_new(selection, functions, error);
+    if (check_selection(profiler->run, scope.threads, selection, error))
+        scope.filter = filter_for(profiler, selection, error);
     return scope;
 }
 
@@ -149,7 +168,7 @@ static void list_processes(Profile *profile, const Run *run, const GPtrArray *th
     g_autoptr(GHashTable) with_threads = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < threads->len; i++)
         g_hash_table_add(with_threads, ((const Thread *)threads->pdata[i])->process);
-    bool by_thread = selection->thread_key || (selection->threads && *selection->threads);
+    bool by_thread = selection->threads && *selection->threads;
     for (guint i = 0; i < run->processes->len; i++) {
         Process *process = run->processes->pdata[i];
         if (by_thread ? g_hash_table_contains(with_threads, process)
@@ -198,10 +217,18 @@ static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *b
     return selected;
 }
 
+/* The whole has been checked already, and has the warnings. */
+static void describe_part(Profile *profile, const Profiler *profiler, Process *process) {
+    profile->run.damaged = profiler->damaged;
+    g_ptr_array_add(profile->processes, &process->info);
+    g_ptr_array_unref(profile->modules);
+    profile->modules = g_ptr_array_ref(profiler->run->catalogue.modules);
+}
+
 static Profile *make_profile(Profiler *profiler, const Selection *selection, NewsRequest *news,
                              GError **error) {
     const Run *run = profiler->run;
-    g_auto(Scope) scope = scope_new(run, selection, error);
+    g_auto(Scope) scope = scope_new(profiler, selection, error);
     if (!scope.filter)
         return NULL;
     g_autoptr(Profile) profile = profile_new();
@@ -209,11 +236,14 @@ static Profile *make_profile(Profiler *profiler, const Selection *selection, New
     Builder builder = builder_start(profile, scope.filter, selection);
     g_autoptr(GPtrArray) threads = sum_threads(profiler, &scope, &builder, news);
     builder_finish(&builder);
-    /* A key narrows a selection that has been checked already. */
+    Process *process = run_keyed_process(run, selection);
+    if (process) {
+        describe_part(profile, profiler, process);
+        return g_steal_pointer(&profile);
+    }
     Following following = news ? news->following : (Following){0};
     g_autoptr(GError) unmatched = NULL;
-    if (!selection->thread_key && !selection->process_key &&
-        !check_thread_patterns(run, selection, following.running ? &unmatched : error) &&
+    if (!check_thread_patterns(run, selection, following.running ? &unmatched : error) &&
         !unmatched)
         return NULL;
     if (unmatched)
@@ -222,6 +252,7 @@ static Profile *make_profile(Profiler *profiler, const Selection *selection, New
     list_processes(profile, run, threads, selection);
     g_ptr_array_extend(profile->modules, run->catalogue.modules, NULL, NULL);
     add_run_warnings(profile, run, threads, selection, following);
+    profiler->damaged = profile->run.damaged;
     return g_steal_pointer(&profile);
 }
 
@@ -246,7 +277,7 @@ static bool entries_are_known(const GPtrArray *threads) {
 
 bool profiler_walk(Profiler *profiler, const Selection *selection, const TimelineObserver *observer,
                    void *data, GError **error) {
-    g_auto(Scope) scope = scope_new(profiler->run, selection, error);
+    g_auto(Scope) scope = scope_new(profiler, selection, error);
     if (!scope.filter)
         return false;
     if (!has_timeline(scope.threads))

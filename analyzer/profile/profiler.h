@@ -18,7 +18,8 @@ void profiler_free(Profiler *profiler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profiler, profiler_free)
 
 /* Reads the events, on all cores, and sums them. Fails if the run cannot honour the selection
- * or a pattern matches nothing; the message then suggests near names. */
+ * or a pattern matches nothing; the message then suggests near names. With a key in the selection,
+ * the profile has no warnings. */
 Profile *profiler_profile(Profiler *profiler, const Selection *selection, GError **error);
 
 /* For following a trace while it is written. Takes in what has been written since it was opened or

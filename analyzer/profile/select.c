@@ -15,7 +15,8 @@ Place selector_root(const Selector *selector) {
 static uint32_t node_for(Selector *selector, uint32_t parent, const Function *function) {
     Profile *profile = selector->profile;
     if (selector->selection->fold_recursion &&
-        !g_hash_table_add(selector->placed, (void *)function)) {
+        !g_hash_table_add(selector->placed, (void *)function) &&
+        !profile_find_node(profile, parent, function)) {
         for (uint32_t open = parent; open; open = profile_node(profile, open)->parent)
             if (profile_node(profile, open)->function == function)
                 return open;

@@ -1,6 +1,7 @@
 #include "profile/warnings.h"
 
 #include "base/units.h"
+#include "calls/run_parts.h"
 
 enum { OUTER_FRAMES_NAMED = 2, INNER_FRAMES_NAMED = 5, MAX_NOTES = 20 };
 
@@ -36,20 +37,24 @@ static uint64_t count_missing_chunks(const Stream *stream, bool is_ring) {
     return (uint64_t)stream_chunk(stream, count - 1)->header.sequence + 1 - count;
 }
 
-static void warn_of_damage(Profile *profile, const Run *run, const Trace *trace) {
-    uint64_t missing = 0;
+static GHashTable *find_traces_with_gaps(const Run *run) {
+    GHashTable *traces = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < run->processes->len; i++) {
         const Process *process = run->processes->pdata[i];
-        if (process->trace == trace)
-            missing += process->mode ? count_missing_chunks(process->records, false) : 1;
+        if (!process->mode || count_missing_chunks(process->records, false))
+            g_hash_table_add(traces, process->trace);
     }
     for (guint i = 0; i < run->threads->len; i++) {
         const Thread *thread = run->threads->pdata[i];
-        if (thread->process->trace == trace)
-            missing += count_missing_chunks(thread->stream, thread->process->mode == FT_MODE_RING);
+        if (count_missing_chunks(thread->stream, thread->process->mode == FT_MODE_RING))
+            g_hash_table_add(traces, thread->process->trace);
     }
+    return traces;
+}
+
+static void warn_of_damage(Profile *profile, const Trace *trace, bool has_gaps) {
     /* Chunks that the shim could not write have been reported as lost. */
-    missing = trace->file->header.loss_errno ? 0 : missing;
+    bool missing = has_gaps && !trace->file->header.loss_errno;
     uint64_t bytes = trace_damaged_bytes(trace);
     if (!bytes && !missing && !trace->failed_reads)
         return;
@@ -212,10 +217,11 @@ static void warn_of_settings(Profile *profile, const Run *run, const Selection *
 
 void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads,
                       const Selection *selection, Following following) {
+    g_autoptr(GHashTable) with_gaps = find_traces_with_gaps(run);
     for (guint i = 0; i < run->traces->len; i++) {
         const Trace *trace = run->traces->pdata[i];
         warn_of_lost_events(profile, trace);
-        warn_of_damage(profile, run, trace);
+        warn_of_damage(profile, trace, g_hash_table_contains(with_gaps, trace));
         if (!trace_clock_is_calibrated(&trace->clock) && threads->len)
             warn(profile,
                  "%s does not say how fast its clock ran, so times count its ticks as "

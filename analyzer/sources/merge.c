@@ -3,10 +3,31 @@
 void warnings_add(GPtrArray *warnings, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_ptr_array_add(warnings, g_strdup_vprintf(format, arguments));
     va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(warnings, text, g_str_equal, NULL))
-        g_ptr_array_add(warnings, g_steal_pointer(&text));
+}
+
+void warnings_append(GPtrArray *warnings, const GPtrArray *more) {
+    for (guint i = 0; i < more->len; i++)
+        g_ptr_array_add(warnings, g_strdup(more->pdata[i]));
+}
+
+/* Keeps the order. The repeats move to the end, where the list frees them in its own way. */
+static void drop_repeats(GPtrArray *list, GHashFunc hash, GEqualFunc equal) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash, equal);
+    guint kept = 0;
+    for (guint i = 0; i < list->len; i++) {
+        void *item = list->pdata[i];
+        if (g_hash_table_add(seen, item)) {
+            list->pdata[i] = list->pdata[kept];
+            list->pdata[kept++] = item;
+        }
+    }
+    g_ptr_array_set_size(list, (int)kept);
+}
+
+void warnings_drop_repeats(GPtrArray *warnings) {
+    drop_repeats(warnings, g_str_hash, g_str_equal);
 }
 
 static void merge_run(Profile *profile, const RunInfo *part) {
@@ -30,28 +51,37 @@ static void merge_run(Profile *profile, const RunInfo *part) {
     sum->samples += part->samples;
 }
 
-static void merge_mark(GArray *marks, const MarkCount *mark) {
-    for (guint i = 0; i < marks->len; i++) {
-        MarkCount *known = &g_array_index(marks, MarkCount, i);
-        if (known->label == mark->label) {
-            known->count += mark->count;
-            return;
-        }
-    }
-    g_array_append_val(marks, *mark);
-}
-
 void merge_shard(Profile *sum, const Profile *part) {
     merge_run(sum, &part->run);
     profile_add(sum, part);
     g_array_append_vals(sum->addresses, part->addresses->data, part->addresses->len);
     g_ptr_array_extend(sum->processes, part->processes, NULL, NULL);
     g_ptr_array_extend(sum->threads, part->threads, NULL, NULL);
-    for (guint i = 0; i < part->marks->len; i++)
-        merge_mark(sum->marks, &g_array_index(part->marks, MarkCount, i));
-    for (guint i = 0; i < part->modules->len; i++)
-        if (!g_ptr_array_find(sum->modules, part->modules->pdata[i], NULL))
-            g_ptr_array_add(sum->modules, part->modules->pdata[i]);
-    for (guint i = 0; i < part->warnings->len; i++)
-        warnings_add(sum->warnings, "%s", (const char *)part->warnings->pdata[i]);
+    g_array_append_vals(sum->marks, part->marks->data, part->marks->len);
+    g_ptr_array_extend(sum->modules, part->modules, NULL, NULL);
+    warnings_append(sum->warnings, part->warnings);
+}
+
+static void sum_marks(GArray *marks) {
+    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
+    guint kept = 0;
+    for (guint i = 0; i < marks->len; i++) {
+        MarkCount mark = g_array_index(marks, MarkCount, i);
+        MarkCount *sum = g_hash_table_lookup(sums, mark.label);
+        if (sum) {
+            sum->count += mark.count;
+        } else {
+            sum = &g_array_index(marks, MarkCount, kept++);
+            *sum = mark;
+            g_hash_table_insert(sums, (void *)mark.label, sum);
+        }
+    }
+    g_array_set_size(marks, kept);
+}
+
+void merge_finish(Profile *sum) {
+    sum_marks(sum->marks);
+    drop_repeats(sum->modules, NULL, NULL);
+    warnings_drop_repeats(sum->warnings);
+    profile_finish(sum);
 }

@@ -8,7 +8,12 @@
  * then borrows from `part`. */
 void merge_shard(Profile *sum, const Profile *part);
 
-/* Adds a warning unless the list has it already. */
+/* Like profile_finish(), after the last shard. */
+void merge_finish(Profile *sum);
+
+/* Add all the warnings first, and then drop the repeats once: there may be one for each module. */
 void warnings_add(GPtrArray *warnings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void warnings_append(GPtrArray *warnings, const GPtrArray *more);
+void warnings_drop_repeats(GPtrArray *warnings);
 
 #endif

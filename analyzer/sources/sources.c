@@ -47,7 +47,7 @@ static bool merge_sources(Sources *sources, const GPtrArray *saved_paths, GError
         renumber(part, sources->whole);
         merge_shard(sources->whole, part);
     }
-    profile_finish(sources->whole);
+    merge_finish(sources->whole);
     symbols_shorten_names(sources->symbols); /* patterns may use them */
     return true;
 }

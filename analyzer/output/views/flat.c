@@ -54,16 +54,15 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static void note_duration(void *data, const Call *call) {
-    GPtrArray *histograms = data;
-    uint32_t index = call->function->index;
+static void note_duration(void *histograms, const Call *call) {
     if (call->resumed)
         return;
-    if (index >= histograms->len)
-        g_ptr_array_set_size(histograms, (int)index + 1);
-    if (!histograms->pdata[index])
-        histograms->pdata[index] = histogram_new();
-    histogram_add(histograms->pdata[index], call->total_ns);
+    Histogram *histogram = g_hash_table_lookup(histograms, call->function);
+    if (!histogram) {
+        histogram = histogram_new();
+        g_hash_table_insert(histograms, (void *)call->function, histogram);
+    }
+    histogram_add(histogram, call->total_ns);
 }
 
 static bool add_latencies(const Report *report, GArray *rows, GError **error) {
@@ -71,14 +70,13 @@ static bool add_latencies(const Report *report, GArray *rows, GError **error) {
     if (!report->profiler)
         return fail(error, "--latency needs each call's time, and a saved profile holds only sums. "
                            "Give it the trace.");
-    g_autoptr(GPtrArray) histograms =
-        g_ptr_array_new_with_free_func((GDestroyNotify)histogram_free);
+    g_autoptr(GHashTable) histograms =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)histogram_free);
     if (!profiler_walk(report->profiler, report->selection, &observer, histograms, error))
         return false;
     for (guint i = 0; i < rows->len; i++) {
         Row *row = &g_array_index(rows, Row, i);
-        uint32_t index = row->function->index;
-        const Histogram *histogram = index < histograms->len ? histograms->pdata[index] : NULL;
+        const Histogram *histogram = g_hash_table_lookup(histograms, row->function);
         if (histogram) {
             row->values[SHORTEST] = histogram->min_ns;
             row->values[MEDIAN] = histogram_quantile(histogram, 0.5);

@@ -16,6 +16,7 @@ typedef struct {
     const Function *function;
     uint64_t calls;
     int64_t total_ns;
+    void *outer_place; /* its entry in `places` before this caller's */
 } Callee;
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     GSequence *slowest; /* SlowCalls, the slowest first */
     GArray *open; /* SlowCalls, of which the first `open_count` are running; the rest are spare */
     guint open_count;
+    GHashTable *places; /* a Function to its index among the callees of the innermost that has it */
     const ThreadInfo *thread;
     int64_t blocked_ns; /* so far, like the next */
     int64_t preempted_ns;
@@ -87,12 +89,22 @@ static void on_enter(void *data, const Call *call) {
     g_array_set_size(slow->callees, 0);
 }
 
-static void add_callee(GArray *callees, const Call *call) {
-    guint i = 0;
-    while (i < callees->len && g_array_index(callees, Callee, i).function != call->function)
-        i++;
-    if (i == callees->len)
-        g_array_append_vals(callees, &(Callee){.function = call->function}, 1);
+static void forget_places(const Search *search, const GArray *callees) {
+    for (guint i = 0; i < callees->len; i++) {
+        const Callee *callee = &g_array_index(callees, Callee, i);
+        g_hash_table_insert(search->places, (void *)callee->function, callee->outer_place);
+    }
+}
+
+static void add_callee(const Search *search, GArray *callees, const Call *call) {
+    void *place = g_hash_table_lookup(search->places, call->function);
+    guint i = GPOINTER_TO_UINT(place);
+    if (i >= callees->len || g_array_index(callees, Callee, i).function != call->function) {
+        i = callees->len;
+        g_array_append_vals(callees, &(Callee){.function = call->function, .outer_place = place},
+                            1);
+        g_hash_table_insert(search->places, (void *)call->function, GUINT_TO_POINTER(i));
+    }
     g_array_index(callees, Callee, i).calls += !call->resumed;
     g_array_index(callees, Callee, i).total_ns += call->total_ns;
 }
@@ -130,12 +142,13 @@ static void on_leave(void *data, const Call *call) {
     const SlowCall *ended = running_at(search, call->depth);
     if (ended) {
         search->open_count--;
+        forget_places(search, ended->callees);
         histogram_add(search->histogram, call->total_ns);
         keep_if_slow(search, ended, call);
     }
     SlowCall *caller = running_at(search, call->depth - 1);
     if (caller)
-        add_callee(caller->callees, call);
+        add_callee(search, caller->callees, call);
 }
 
 static void write_quantiles(const Report *report, Json *json, const Histogram *histogram) {
@@ -306,12 +319,14 @@ static bool write_slowest(Report *report, GError **error) {
     g_autoptr(GSequence) slowest = g_sequence_new(free_slow_call);
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(SlowCall));
     g_array_set_clear_func(open, clear_open_call);
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     size_t usual = output->format == FORMAT_TEXT ? READABLE_CALLS : LISTED_CALLS;
     Search search = {.chosen = chosen,
                      .limit = output->pruning.limit ? output->pruning.limit : usual,
                      .histogram = histogram,
                      .slowest = slowest,
-                     .open = open};
+                     .open = open,
+                     .places = places};
     if (!profiler_walk(report->profiler, report->selection, &observer, &search, error))
         return false;
     if (histogram->count == 0 && output->part)

@@ -1,8 +1,7 @@
 /* --spread: how each function's self time differs between shards, ranks or processes. */
 #include <math.h>
 
-#include "compare/estimate.h"
-#include "compare/matching.h"
+#include "compare/identity.h"
 #include "output/views/view.h"
 
 enum { READABLE_ROWS = 20 };
@@ -13,22 +12,26 @@ typedef struct {
 } Shards;
 
 typedef struct {
-    const Function *function; /* NULL for the whole of each shard */
-    Series ns;
+    guint shard;
+    int64_t ns;
+} Cell;
+
+/* Shards may each have functions of their own, so a row has cells only for those that ran it. */
+typedef struct {
+    const Function *function;
+    GArray *cells;
     double sum_ns;
     double calls;
 } Row;
 
+typedef struct {
+    GArray *rows;
+    GHashTable *numbers; /* a Function to the index of its row */
+} Rows;
+
 static void add_shard(const char *label, const Profile *profile, void *data) {
     Shards *shards = data;
     g_ptr_array_insert(shards->labels, (int)digest_set_add(shards->set, profile), g_strdup(label));
-}
-
-static double sum_of(Series series) {
-    double sum = 0;
-    for (unsigned i = 0; i < series.count; i++)
-        sum += series.values[i];
-    return sum;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -38,13 +41,41 @@ static int compare_rows(const void *left, const void *right) {
     return strcmp(a->function->name, b->function->name);
 }
 
-static GArray *rows_of(const Matching *matching) {
+static void clear_row(void *row) {
+    g_array_unref(((Row *)row)->cells);
+}
+
+static void give_row(void *data, G_GNUC_UNUSED Side side, const Function *function, guint number) {
+    const Rows *rows = data;
+    if (number == rows->rows->len)
+        g_array_append_vals(rows->rows, &(Row){.cells = g_array_new(false, false, sizeof(Cell))},
+                            1);
+    g_array_index(rows->rows, Row, number).function = function;
+    g_hash_table_insert(rows->numbers, (void *)function, GUINT_TO_POINTER(number));
+}
+
+static void add_cost(Row *row, guint shard, const FunctionCost *cost) {
+    GArray *cells = row->cells;
+    if (!cells->len || g_array_index(cells, Cell, cells->len - 1).shard != shard)
+        g_array_append_vals(cells, &(Cell){.shard = shard}, 1);
+    g_array_index(cells, Cell, cells->len - 1).ns += cost->self_ns;
+    row->sum_ns += (double)cost->self_ns;
+    row->calls += (double)cost->calls;
+}
+
+/* Shards may have been built separately, so their functions are matched as in a comparison. */
+static GArray *rows_of(DigestSet *set) {
     GArray *rows = g_array_new(false, false, sizeof(Row));
-    for (guint i = 0; i < matching->matches->len; i++) {
-        const Match *match = matching->matches->pdata[i];
-        Row row = {match->function, match->self_ns[HEAD], sum_of(match->self_ns[HEAD]),
-                   sum_of(match->calls[HEAD])};
-        g_array_append_val(rows, row);
+    g_array_set_clear_func(rows, clear_row);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    identify_functions((DigestSet *[]){set, set}, give_row, &(Rows){rows, numbers});
+    for (guint shard = 0; shard < set->runs->len; shard++) {
+        const GArray *costs = digest_set_at(set, shard)->functions;
+        for (guint i = 0; i < costs->len; i++) {
+            const FunctionCost *cost = &g_array_index(costs, FunctionCost, i);
+            guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, cost->function));
+            add_cost(&g_array_index(rows, Row, number), shard, cost);
+        }
     }
     g_array_sort(rows, compare_rows);
     return rows;
@@ -61,20 +92,26 @@ static const Column function_columns[] = {
     {"name", "function", COLUMN_ELASTIC, 0},
 };
 
+static int compare_cells(const void *left, const void *right) {
+    const Cell *a = left, *b = right;
+    return (a->ns < b->ns) - (a->ns > b->ns);
+}
+
+/* Of the shard that is `rank` places from the slowest, once the cells are sorted. */
+static int64_t ns_at(const Row *row, guint rank) {
+    return rank < row->cells->len ? g_array_index(row->cells, Cell, rank).ns : 0;
+}
+
 static void write_row(Table *table, const Row *row, const GPtrArray *labels) {
-    const double *ns = row->ns.values;
-    unsigned fastest = 0, slowest = 0;
-    for (unsigned i = 1; i < row->ns.count; i++) {
-        fastest = ns[i] < ns[fastest] ? i : fastest;
-        slowest = ns[i] > ns[slowest] ? i : slowest;
-    }
+    guint count = labels->len;
+    g_array_sort(row->cells, compare_cells);
     table_duration(table, llround(row->sum_ns));
     table_count(table, (uint64_t)row->calls);
-    table_duration(table, llround(ns[fastest]));
-    table_duration(table, llround(series_median(row->ns)));
-    table_duration(table, llround(ns[slowest]));
-    table_real(table, ns[slowest] * row->ns.count / row->sum_ns);
-    table_text(table, labels->pdata[slowest]);
+    table_duration(table, ns_at(row, count - 1));
+    table_duration(table, (ns_at(row, (count - 1) / 2) + ns_at(row, count / 2) + 1) / 2);
+    table_duration(table, ns_at(row, 0));
+    table_real(table, (double)ns_at(row, 0) * count / row->sum_ns);
+    table_text(table, labels->pdata[g_array_index(row->cells, Cell, 0).shard]);
     table_function(table, row->function);
 }
 
@@ -109,9 +146,7 @@ static bool write_spread(Report *report, GError **error) {
     Shards shards = {set, labels};
     if (!sources_visit_shards(report->sources, report->selection, add_shard, &shards, error))
         return false;
-    /* Shards may have been built separately, so their functions are matched as in a comparison. */
-    g_autoptr(Matching) matching = matching_new((DigestSet *[]){set, set}, false);
-    g_autoptr(GArray) rows = rows_of(matching);
+    g_autoptr(GArray) rows = rows_of(set);
 
     const Output *output = &report->output;
     Json *json = view_begin(report);
