@@ -128,3 +128,33 @@ def test_a_long_replay_becomes_an_overview(work):
     text = work.analyze("--replay").stdout
     assert "step987" in text and "step1\n" not in text and "Hid calls shorter than" in text
     assert work.analyze("--replay", "--all").stdout.count("  step") == 1000
+
+
+def test_slowest_keeps_the_callees_of_nested_calls_apart(work):
+    trace = tw.Trace()
+    thread = trace.process().thread()
+    with thread.call("walk"):
+        thread.leaf("a", 1)
+        thread.leaf("b", 20)
+        with thread.call("walk"):
+            thread.leaf("b", 300)
+            thread.leaf("a", 4000)
+        thread.leaf("a", 50000)
+        thread.leaf("b", 600000)
+    trace.save(work / "trace.bin")
+    assert [[(callee["name"], callee["calls"], callee["total_ns"]) for callee in call["callees"]]
+            for call in work.report("--slowest", "walk")["calls"]] == \
+        [[("b", 2, 600020), ("a", 2, 50001), ("walk", 1, 4300)], [("a", 1, 4000), ("b", 1, 300)]]
+
+
+def test_spread_counts_a_process_that_lacks_a_function_as_zero(work):
+    trace = tw.Trace()
+    for pid, ns in enumerate([0, 700, 0, 300], 1):
+        thread = trace.process(pid).thread()
+        thread.leaf("all", 10 * pid)
+        if ns:
+            thread.leaf("some", ns)
+    trace.save(work / "trace.bin")
+    assert [[row[key] for key in ("name", "min_ns", "median_ns", "max_ns", "slowest")]
+            for row in work.report("--spread")["functions"]] == \
+        [["some", 0, 150, 700, "example:2"], ["all", 10, 25, 40, "example:4"]]

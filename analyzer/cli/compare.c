@@ -55,13 +55,20 @@ typedef struct {
     double longest_run; /* in seconds */
 } Bench;
 
-static void bench_clear(Bench *bench) {
-    console_progress(1);
-    if (bench->folder) {
+static const Bench *bench_with_files;
+
+static void remove_files(void) {
+    const Bench *bench = g_steal_pointer(&bench_with_files);
+    if (bench) {
         g_remove(bench->trace_path);
         g_remove(bench->log_path);
         g_rmdir(bench->folder);
     }
+}
+
+static void bench_clear(Bench *bench) {
+    console_progress(1);
+    remove_files();
     g_free(bench->folder);
     g_free(bench->trace_path);
     g_free(bench->log_path);
@@ -76,6 +83,8 @@ static bool bench_prepare(Bench *bench, GError **error) {
         return false;
     bench->trace_path = g_build_filename(bench->folder, "trace.bin", NULL);
     bench->log_path = g_build_filename(bench->folder, "output", NULL);
+    bench_with_files = bench;
+    at_quick_exit(remove_files);
     bench->environment = launch_environment(bench->trace_path, error);
     if (bench->environment)
         bench->environment = g_environ_setenv(bench->environment, "FTRACE_SWITCHES", "1", FALSE);

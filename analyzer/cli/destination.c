@@ -26,18 +26,23 @@ struct Destination {
 
 static const char *volatile unfinished_file;
 
-static void remove_unfinished_file(int signal_number) {
+static void remove_unfinished_file(void) {
     if (unfinished_file)
         unlink(unfinished_file);
+}
+
+static void end_by_signal(int signal_number) {
+    remove_unfinished_file();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
 
-static void remove_on_signals(const char *path) {
+static void remove_at_sudden_end(const char *path) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     unfinished_file = path;
+    at_quick_exit(remove_unfinished_file);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        if (signal(signals[i], remove_unfinished_file) == SIG_IGN)
+        if (signal(signals[i], end_by_signal) == SIG_IGN)
             signal(signals[i], SIG_IGN);
 }
 
@@ -128,7 +133,7 @@ static int open_file(Destination *destination, const char *path) {
     int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode);
     if (descriptor >= 0) {
         destination->temporary_path = g_steal_pointer(&temporary);
-        remove_on_signals(destination->temporary_path);
+        remove_at_sudden_end(destination->temporary_path);
     }
     return descriptor;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/out_of_memory.h"
 #include "cli/report.h"
 #include "cli/run.h"
 
@@ -23,6 +24,7 @@ static int dispatch(const Arguments *arguments, GError **error) {
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {
+    out_of_memory_prepare();
     setlocale(LC_CTYPE, ""); /* numbers and messages stay the same everywhere */
     g_set_prgname("ftrace-analyze");
     g_auto(Arguments) arguments = {0};

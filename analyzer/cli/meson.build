@@ -10,6 +10,7 @@ cli_sources = files(
   'gate.c',
   'launch.c',
   'main.c',
+  'out_of_memory.c',
   'parts.c',
   'report.c',
   'run.c',
@@ -24,6 +25,9 @@ cli_arguments = [
   '-DINSTALL_BINDIR="@0@"'.format(get_option('bindir')),
   '-DINSTALL_LIBDIR="@0@"'.format(get_option('libdir')),
 ]
+if get_option('b_sanitize') != 'none'
+  cli_arguments += '-DSANITIZED'
+endif
 ftrace_analyze = executable('ftrace-analyze', cli_sources,
   c_args: cli_arguments,
   dependencies: analyzer_dep,

@@ -26,6 +26,7 @@ struct Workers {
     Worker each[MAX_WORKERS];
     size_t count;
     GThreadPool *pool;
+    bool has_no_threads; /* they could not be started, so the caller does all the work */
     GAsyncQueue *finished;
     ProgressFunc progress;
     size_t chunk_count;
@@ -176,10 +177,22 @@ void workers_free(Workers *workers) {
     g_free(workers);
 }
 
+static bool start_threads(Workers *workers) {
+    if (!workers->pool && !workers->has_no_threads) {
+        g_autoptr(GError) error = NULL;
+        int count = (int)MIN(g_get_num_processors(), MAX_WORKERS) - 1;
+        workers->pool = g_thread_pool_new(work_in_pool, workers, MAX(count, 1), true, &error);
+        workers->has_no_threads = error != NULL;
+    }
+    return !workers->has_no_threads;
+}
+
 /* Gives each worker one run of chunks, and returns how many have work. */
 static size_t share_out(Workers *workers, const Thread *thread, Window window) {
     ChunkRange left = chunks_for_window(thread->stream, window);
     size_t shares = CLAMP((left.end - left.first) / MIN_CHUNKS_PER_WORKER, 1, workers->count);
+    if (shares > 1 && !start_threads(workers))
+        shares = 1;
     size_t used = 0;
     do {
         size_t end = left.end;
@@ -201,8 +214,6 @@ static size_t share_out(Workers *workers, const Thread *thread, Window window) {
 
 Tally tally_of_events(Workers *workers, const Thread *thread, Window window, uint64_t *events) {
     size_t used = share_out(workers, thread, window);
-    if (used > 1 && !workers->pool)
-        workers->pool = g_thread_pool_new(work_in_pool, workers, MAX_WORKERS, false, NULL);
     for (size_t i = 1; i < used; i++)
         g_thread_pool_push(workers->pool, &workers->each[i], NULL);
     Worker *first = &workers->each[0];

@@ -94,11 +94,12 @@ void binary_close(Binary *binary) {
 }
 
 uint32_t binary_crc(const Binary *binary) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(binary->fd, FALSE, NULL);
-    if (!file)
-        return 0;
-    return crc32_z(0, (const Bytef *)g_mapped_file_get_contents(file),
-                   g_mapped_file_get_length(file));
+    Bytef block[1 << 16];
+    uLong crc = 0;
+    off_t offset = 0;
+    for (ssize_t size; (size = pread(binary->fd, block, sizeof block, offset)) > 0; offset += size)
+        crc = crc32_z(crc, block, size);
+    return crc;
 }
 
 /* ---- Symbols ----

@@ -33,6 +33,11 @@ bool screen_is_possible(void) {
     return moves_cursor && keyboard;
 }
 
+static void restore_terminal(void) {
+    if (stdscr)
+        endwin();
+}
+
 Screen *screen_open(bool colour) {
     /* Reports are UTF-8 in every locale. */
     if (MB_CUR_MAX == 1)
@@ -40,6 +45,7 @@ Screen *screen_open(bool colour) {
     Screen *screen = g_new(Screen, 1);
     screen->keyboard = open_keyboard();
     screen->curses = newterm(NULL, stdout, screen->keyboard);
+    at_quick_exit(restore_terminal);
     cbreak();
     noecho();
     keypad(stdscr, TRUE);
