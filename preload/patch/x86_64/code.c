@@ -83,7 +83,7 @@ static void put_copy(Writer *writer, Shape shape, uintptr_t at) {
 /* The callee must see the original return address. A real call keeps the processor's stack of
  * return addresses level, provided that it skips something; its address is then corrected. */
 static void put_call(Writer *writer, Shape shape, uintptr_t at) {
-    enum { MODRM_CALL_TO_JUMP = (2 ^ 4) << 3 };
+    enum { MODRM_CALL_TO_JUMP = (0x2 ^ 0x4) << 3 };
     PUT(writer, 0xe8, 1, 0, 0, 0);
     uintptr_t pushed = writer->address + writer->size;
     PUT(writer, INT3, 0x48, 0x81, 0x04, 0x24, 0, 0, 0, 0); /* addq $N, (%rsp) */
