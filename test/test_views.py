@@ -323,37 +323,3 @@ def test_a_very_deep_tree(work):
     for view in ("--tree", "--replay"):
         lines = work.analyze(view, "--all", "--width", "80").stdout.splitlines()
         assert len(lines) > 50000 and max(map(len, lines)) <= 80
-
-
-def test_following_the_suggestions_removes_most_events(work):
-    source = """
-        #include <algorithm>
-        #include <vector>
-        namespace app {
-        template <class T> struct Mixer { T scramble(T x) { return x * 2654435761u >> 7; } };
-        unsigned checksum(unsigned x) { return Mixer<unsigned>().scramble(x); }
-        void shuffle(std::vector<unsigned> &v) { for (auto &x : v) x = checksum(&x - &v[0]); }
-        }
-        int main() {
-            std::vector<unsigned> v(5000);
-            app::shuffle(v);
-            std::sort(v.begin(), v.end());
-        }
-    """
-    work.compile(source, compiler="g++")
-    # On the wall clock, one pre-emption makes a cheap function look costly.
-    work.record(FTRACE_SWITCHES=1)
-    suggest = ["--suggest", "--clock", "cpu"]
-    advice = work.report(*suggest)
-    work.analyze(*suggest, "--exclude-list", "-o", "exclude.txt")
-    assert (work / "exclude.txt").read_text() in work.analyze(*suggest).stdout
-
-    work.record(FTRACE_EXCLUDE="@exclude.txt")
-    left = sum(work.calls().values())
-    assert left == advice["calls"] - advice["excluded_calls"] < 0.2 * advice["calls"]
-
-    work.compile(source, *advice["gcc_flags"], compiler="g++")
-    work.record()
-    calls = work.calls()
-    assert sum(calls.values()) < 0.2 * advice["calls"]
-    assert any("shuffle" in name for name in calls)

@@ -109,7 +109,7 @@ char *text_fit_name(const char *safe, unsigned width) {
 }
 
 Style text_heat(double part, double whole) {
-    if (whole <= 0 || part < 0.02 * whole)
+    if (whole <= 0 || part < NOTABLE_SHARE_OF_TIME * whole)
         return STYLE_PLAIN;
     return part < 0.1 * whole ? STYLE_YELLOW : STYLE_RED;
 }

@@ -29,6 +29,8 @@ char *text_fit_start(const char *safe, unsigned width);
 /* The same for a function's name, which first loses its outer scopes and then its arguments. */
 char *text_fit_name(const char *safe, unsigned width);
 
+#define NOTABLE_SHARE_OF_TIME 0.02
+
 /* Red for a large share of the whole, yellow for a notable one. */
 Style text_heat(double part, double whole);
 

@@ -15,6 +15,8 @@ struct DebugInfo {
     RangeMap *functions; /* Code */
     GHashTable *indexed; /* the Dwarf_CUs whose functions are in `functions` */
     GHashTable *paths;   /* libdw's file names to full paths */
+    GHashTable
+        *inlined; /* a function's entry, by its `addr`, to the set of origins inlined in it */
 };
 
 typedef struct {
@@ -42,6 +44,7 @@ DebugInfo *debug_info_open(int fd) {
         .functions = range_map_new(),
         .indexed = g_hash_table_new(NULL, NULL),
         .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .inlined = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
     };
     Dwarf_Die unit_die;
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &unit_die, NULL);)
@@ -56,6 +59,7 @@ void debug_info_close(DebugInfo *info) {
     range_map_free(info->functions);
     g_hash_table_unref(info->indexed);
     g_hash_table_unref(info->paths);
+    g_hash_table_unref(info->inlined);
     dwarf_end(info->dwarf);
     g_free(info);
 }
@@ -213,4 +217,44 @@ void debug_info_locate(DebugInfo *info, uint64_t address, Function *function) {
         function->file = first.file;
         function->line = first.line;
     }
+}
+
+/* The same for every copy of a function, though each unit has entries of its own. */
+static char *origin_of(Dwarf_Die *die) {
+    const char *name = string_of(die, DW_AT_name);
+    return g_strdup_printf("%u %s", number_of(die, DW_AT_decl_line), name ? name : "");
+}
+
+static void collect_inlined(Dwarf_Die *scope, GHashTable *origins, int depth) {
+    Dwarf_Die die;
+    if (depth > MAX_NESTING || dwarf_child(scope, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_inlined_subroutine)
+            g_hash_table_add(origins, origin_of(&die));
+        if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+            collect_inlined(&die, origins, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static bool find_function(DebugInfo *info, uint64_t address, Dwarf_Die *die) {
+    const Code *code = find_unit(info, address) ? range_map_find(info->functions, address) : NULL;
+    if (code)
+        *die = code->die;
+    return code != NULL;
+}
+
+Inlining debug_info_inlining(DebugInfo *info, uint64_t caller, uint64_t callee) {
+    Dwarf_Die host, guest;
+    if (!find_function(info, caller, &host) || !find_function(info, callee, &guest))
+        return INLINING_UNKNOWN;
+    GHashTable *origins = g_hash_table_lookup(info->inlined, host.addr);
+    if (!origins) {
+        origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_hash_table_insert(info->inlined, host.addr, origins);
+        collect_inlined(&host, origins, 0);
+    }
+    g_autofree char *origin = origin_of(&guest);
+    return g_hash_table_contains(origins, origin) ? INLINED : NOT_INLINED;
 }

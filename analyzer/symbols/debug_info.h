@@ -18,4 +18,7 @@ void debug_info_lines(DebugInfo *info, uint64_t address, GArray *lines);
 /* Sets the function's file and line to where its definition starts, if that is known. */
 void debug_info_locate(DebugInfo *info, uint64_t address, Function *function);
 
+/* Whether the function at `caller` holds an inlined copy of the one at `callee`. */
+Inlining debug_info_inlining(DebugInfo *info, uint64_t caller, uint64_t callee);
+
 #endif

@@ -56,4 +56,6 @@ typedef struct {
     uint32_t function_line;
 } SourceLine;
 
+typedef enum { INLINING_UNKNOWN, NOT_INLINED, INLINED } Inlining;
+
 #endif

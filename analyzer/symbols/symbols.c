@@ -334,6 +334,13 @@ const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t off
     return lines;
 }
 
+Inlining symbols_inlining(Symbols *symbols, const Function *caller, const Function *callee) {
+    if (caller->module != callee->module)
+        return NOT_INLINED;
+    DebugInfo *info = debug_info_of(symbols, state_of(caller->module));
+    return info ? debug_info_inlining(info, caller->offset, callee->offset) : INLINING_UNKNOWN;
+}
+
 /* ---- Warnings ---- */
 
 #define FIND_THE_BINARY "Pass --symbols DIR with the binary that was traced, or record again."

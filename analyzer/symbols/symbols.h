@@ -57,6 +57,9 @@ void symbols_locate_functions(Symbols *symbols);
  * without debug information. The array belongs to `symbols`. */
 const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t offset);
 
+/* Whether `caller` holds an inlined copy of `callee`, by the debug information. */
+Inlining symbols_inlining(Symbols *symbols, const Function *caller, const Function *callee);
+
 /* Why some code in `module` has no lines, and what to do about it. The caller frees the text. */
 char *symbols_explain_missing_lines(Symbols *symbols, const Module *module);
 

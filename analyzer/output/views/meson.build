@@ -1,6 +1,8 @@
 analyzer_sources += files(
   'callers.c',
+  'exclusions.c',
   'flat.c',
+  'gcc_flags.c',
   'graph.c',
   'heading.c',
   'histogram.c',
