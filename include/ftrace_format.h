@@ -125,6 +125,8 @@ typedef enum {
     FT_SAMPLE = 6,    /* address id of the program counter; 0 inside the shim */
     FT_CALL_SITE = 7, /* address id of a return address of the last sample, innermost first */
     FT_WEIGHT = 8,    /* microseconds of CPU time that each following sample stands for */
+    FT_LEFT_OUT = 9,  /* calls that a filter left out of the innermost frame: ft_left_out_code() */
+    FT_GUESS = 10,    /* 0: the shim could not be sure of a call's parent */
     FT_EMPTY = 15,    /* the first unused slot of a live chunk */
 } FtEventKind;
 
@@ -143,6 +145,27 @@ static inline uint32_t ft_code(FtEventKind kind, uint32_t operand) {
 
 static inline FtEventKind ft_code_kind(uint32_t code) {
     return (FtEventKind)(code >> FT_OPERAND_BITS);
+}
+
+/* The ways through the recorder, which differ in cost. */
+typedef enum {
+    FT_ENTRY_HOOKED = 0,
+    FT_ENTRY_HOOKED_DROPPED = 1, /* left out at once, without a look at the clock */
+    FT_ENTRY_PATCHED = 2,
+    FT_ENTRY_PATCHED_DROPPED = 3,
+    FT_ENTRY_COUNT = 4,
+} FtEntry;
+
+static inline uint32_t ft_left_out_code(FtEntry entry, uint32_t calls) {
+    return ft_code(FT_LEFT_OUT, calls * FT_ENTRY_COUNT + entry);
+}
+
+static inline FtEntry ft_left_out_entry(uint32_t code) {
+    return (FtEntry)(code % FT_ENTRY_COUNT);
+}
+
+static inline uint32_t ft_left_out_calls(uint32_t code) {
+    return (code & FT_OPERAND_MASK) / FT_ENTRY_COUNT;
 }
 
 typedef struct {
@@ -197,7 +220,9 @@ typedef struct {
  *   FT_SAMPLE     `count` samples in the parent at that address; `ticks` is their weight, which is
  *                 part of the parent's own `ticks`
  *   FT_CALL_SITE  under the root: samples and weight with that return address on the stack
- *   FT_MARK       `count` marks */
+ *   FT_MARK       `count` marks
+ *   FT_LEFT_OUT   `count` calls; the code holds only their FtEntry
+ *   FT_GUESS      `count` guesses */
 typedef struct {
     uint64_t parent;
     uint32_t code;
@@ -221,20 +246,22 @@ typedef struct {
 } FtRecord;
 
 typedef enum {
-    FT_RECORD_PROCESS = 1,   /* FtProcessRecord; host, executable */
-    FT_RECORD_ARGUMENT = 2,  /* one word of the command line */
-    FT_RECORD_FILTER = 3,    /* variable, value: a setting that left calls out */
-    FT_RECORD_MODULE = 4,    /* FtModuleRecord; path */
-    FT_RECORD_SYMBOL = 5,    /* FtSymbolRecord; symbol, source file of a static function or "" */
-    FT_RECORD_FUNCTION = 6,  /* FtAddressRecord: defines a function id */
-    FT_RECORD_LABEL = 7,     /* FtAddressRecord with only `id`; name: of a region or a mark */
-    FT_RECORD_ADDRESS = 8,   /* FtAddressRecord: defines an address id */
-    FT_RECORD_THREAD = 9,    /* FtThreadRecord; name. Repeats as the thread changes */
-    FT_RECORD_COST = 10,     /* FtCostRecord. Repeats; use the median */
-    FT_RECORD_SAMPLING = 11, /* FtSamplingRecord */
-    FT_RECORD_CODE = 12,     /* FtCodeRecord; name: generated code */
-    FT_RECORD_NOTE = 13,     /* a warning for the report */
-    FT_RECORD_EXIT = 14,     /* FtClockSync: the process called exit() or _exit() */
+    FT_RECORD_PROCESS = 1,     /* FtProcessRecord; host, executable */
+    FT_RECORD_ARGUMENT = 2,    /* one word of the command line */
+    FT_RECORD_FILTER = 3,      /* variable, value: a setting that left calls out */
+    FT_RECORD_MODULE = 4,      /* FtModuleRecord; path */
+    FT_RECORD_SYMBOL = 5,      /* FtSymbolRecord; symbol, source file of a static function or "" */
+    FT_RECORD_FUNCTION = 6,    /* FtAddressRecord: defines a function id */
+    FT_RECORD_LABEL = 7,       /* FtAddressRecord with only `id`; name: of a region or a mark */
+    FT_RECORD_ADDRESS = 8,     /* FtAddressRecord: defines an address id */
+    FT_RECORD_THREAD = 9,      /* FtThreadRecord; name. Repeats as the thread changes */
+    FT_RECORD_COST = 10,       /* FtCostRecord. Repeats; use the median */
+    FT_RECORD_SAMPLING = 11,   /* FtSamplingRecord */
+    FT_RECORD_CODE = 12,       /* FtCodeRecord; name: generated code */
+    FT_RECORD_NOTE = 13,       /* a warning for the report */
+    FT_RECORD_EXIT = 14,       /* FtClockSync: the process called exit() or _exit() */
+    FT_RECORD_ENTRY_COST = 15, /* FtEntryCostRecord. Repeats; use the median */
+    FT_RECORD_ENTRY = 16,      /* FtEntryRecord */
 } FtRecordKind;
 
 typedef struct {
@@ -285,6 +312,19 @@ typedef struct {
     uint32_t callee; /* per call, to the self time of the function called */
     uint32_t caller; /* per call, to the self time of its caller */
 } FtCostRecord;
+
+/* The same for any but FT_ENTRY_HOOKED. */
+typedef struct {
+    uint32_t entry; /* FtEntry */
+    uint32_t reserved;
+    FtCostRecord cost;
+} FtEntryCostRecord;
+
+/* Follows the definition of a function whose calls are not FT_ENTRY_HOOKED. */
+typedef struct {
+    uint32_t function;
+    uint32_t entry; /* FtEntry */
+} FtEntryRecord;
 
 typedef enum {
     FT_SOURCE_PERF = 1,       /* a cpu-clock ring, with context switches */

@@ -73,6 +73,8 @@ def faults_of(work, spec, settings):
     for what, found, expected in counts_of(tree, spec):
         if found > expected or (is_whole and found < expected):
             yield f"{what}: {found} calls, not {expected}"
+    if not spec.get("may_guess"):
+        yield from (text for text in tree["warnings"] if "wrong parent" in text)
     if not tree["nodes"]:
         yield "the tree is empty"
     depth = max((depth for node, depth, _ in paths_of(tree) if node["calls"]), default=0)

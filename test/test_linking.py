@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from harness import ARCHIVE, MODES, SHIM, all_paths
+from harness import ARCHIVE, MODES, ROOT, SHIM, all_paths, require
+from test_cases import SUMMARY, check_case
 
 pytestmark = pytest.mark.recording
 
@@ -48,3 +49,12 @@ def test_the_api_in_a_static_program(work):
 def test_the_shim_needs_only_libc_and_lz4(work):
     needed = re.findall(r"NEEDED\s+(\w+)", work.run("objdump", "-p", SHIM).stdout)
     assert "libc" in needed and set(needed) <= {"libc", "libdl", "liblz4", "ld"}
+
+
+def test_a_shim_that_clang_has_built(work):
+    work.run("meson", "setup", "build", ROOT, "-Danalyzer=false", "-Dwerror=true",
+             CC=require("clang"))
+    work.run("ninja", "-C", "build")
+    work.shim = work / "build/preload/libftrace.so"
+    for name in ("longjmp_in_recursion", "coroutines_nested", "signals_nested"):
+        check_case(work, name, "gcc", "-O2", [{}, SUMMARY])

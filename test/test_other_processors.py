@@ -19,13 +19,6 @@ DEPENDS_ON_PROCESSOR = re.compile(
 # qemu 7 accepts MADV_WIPEONFORK and does nothing, and the shim has no other way to notice _Fork().
 BEYOND_QEMU = {"fork_in_handler"}
 
-KNOWN_FAULTS = {
-    ("aarch64", "coroutines_abandoned"):
-        "in summary mode, a new coroutine's calls go under the dropped one whose stack it took",
-    ("i386", "exception_inlined"): "a catch closes the frame of the function that catches",
-    ("i386", "exception_in_local_plugin"): "a catch closes the frame of the function that catches",
-}
-
 
 class EmulatedWorkspace(Workspace):
     def __init__(self, folder, machine, shim):
@@ -69,10 +62,8 @@ def test_threads_in_every_mode(emulated):
 def cases():
     for machine in TRIPLETS:
         for name in cases_for(machine):
-            fault = KNOWN_FAULTS.get((machine, name))
-            marks = [pytest.mark.xfail(reason=fault, raises=AssertionError)] if fault else []
             if DEPENDS_ON_PROCESSOR.search(name) and name not in BEYOND_QEMU:
-                yield pytest.param(machine, name, marks=marks)
+                yield machine, name
 
 
 @pytest.mark.parametrize("machine, name", list(cases()))

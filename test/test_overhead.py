@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from harness import all_paths
+
 pytestmark = pytest.mark.recording
 
 # The quickest of many short rounds, which a loaded machine does not slow down.
@@ -55,3 +57,28 @@ def test_a_wait_for_the_reader_of_the_trace_is_not_the_programs_time(work):
     info = work.report("--info", "copy")
     assert info["calls"] == 3_000_002
     assert info["overhead_ns"] >= stall_s * 1e9
+
+
+CALLS_A_TINY_FUNCTION = """
+static volatile int sink;
+__attribute__((noinline)) static void tiny(void) { sink++; }
+__attribute__((noinline)) static void busy(void) { for (int i = 0; i < 3000000; i++) tiny(); }
+__attribute__((noinline)) static void calm(void) { for (int i = 0; i < 9000000; i++) sink++; }
+int main(void) { busy(); calm(); }
+"""
+
+
+@pytest.mark.parametrize("settings", [
+    {"FTRACE_EXCLUDE": "tiny"}, {"FTRACE_MAX_DEPTH": 2}, {"FTRACE_MIN_TIME": "100us"},
+    {"FTRACE_EXCLUDE": "tiny", "FTRACE_MODE": "ring"},
+    {"FTRACE_EXCLUDE": "tiny", "FTRACE_MODE": "summary", "FTRACE_SAMPLE_SOURCE": "timer"}],
+    ids=lambda settings: "-".join(settings))
+def test_calls_that_are_left_out_are_paid_for_by_their_caller(work, settings):
+    work.compile(CALLS_A_TINY_FUNCTION)
+    work.record(**settings)
+    raw, shown = (all_paths(work.report("--tree", *flag), "self_ns") for flag in (["--raw"], []))
+    taken = {path: raw[path] - shown[path] for path in ("main;busy", "main;calm")}
+    # No processor gets through two hooks in a nanosecond.
+    assert taken["main;busy"] >= min(3_000_000, raw["main;busy"]) > 0
+    assert taken["main;calm"] < 1_000_000
+    assert (work / "trace.bin").stat().st_size < 100_000

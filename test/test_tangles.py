@@ -31,13 +31,12 @@ LEFT_OUT = {
     # clang merges the landing pads of inlined functions and runs no exit hooks in them, so nothing
     # tells whose handler or destructor is running.
     ("clang++", "inlined handlers"),
-    # With no exit hooks, an exception that is caught after an alloca can leave a wrong parent.
-    ("clang++", "moving"),
 }
 
 
 class WrongParents(Exception):
-    """The program ran well and every call was counted, but some on the wrong path."""
+    """The program ran well and every call was counted, some on the wrong path, and the
+    report warns of that."""
 
 
 class Tangle:
@@ -137,7 +136,10 @@ def check_tangle(work, build, seed, more_ingredients=()):
     for mode in ("trace", "summary"):
         lines = work.record(FTRACE_MODE=mode).stdout.splitlines()
         own_tree = {path: int(calls) for path, calls in map(str.split, lines)}
-        tree = all_paths(work.report("--tree"))
+        report = work.report("--tree")
+        tree = all_paths(report)
+        assert tree == own_tree or any("wrong parent" in text for text in report["warnings"])
+        assert compiler == "clang++" or not report["warnings"]
         assert calls_by_function(tree) == calls_by_function(own_tree)
         faults += [f"{mode}: {path} has {tree.get(path)} calls, not {own_tree.get(path)}"
                    for path in sorted(tree | own_tree, key=len)
@@ -165,23 +167,16 @@ def major_version(compiler):
         return int(subprocess.check_output([compiler, "-dumpversion"], text=True).split(".")[0])
 
 
-# What goes wrong depends on the code that one version of the compiler makes.
-KNOWN_FAULTS = [
-    ("clang++ -O2", 14, 2, ["inlined handlers"]),
-    ("clang++ -O2", 14, 2, ["moving"]),
-    ("gcc -O2", 12, 23, []),
-    ("gcc -O2", 12, 46, []),
-    ("gcc -O2", 12, 48, []),
-    ("g++ -O2", 12, 11, []),
-    ("g++ -O2", 12, 41, []),
-    ("g++ -O2", 12, 56, []),
-]
-FAULTS_HERE = [pytest.param(build, seed, more, id="-".join([build, str(seed), *more]))
-               for build, version, seed, more in KNOWN_FAULTS
-               if major_version(build.split()[0]) == version]
+# With gcc 12 these move the stack pointer inside inlined functions, recurse through functions that
+# have no hooks, or call back from a signal below a very large frame.
+@pytest.mark.parametrize("build, seed", [("gcc -O2", 23), ("gcc -O2", 46), ("g++ -O2", 11),
+                                         ("g++ -O2", 41)])
+def test_a_hard_one(work, build, seed):
+    check_tangle(work, build, seed)
 
-if FAULTS_HERE:  # pytest would count an empty list as a skip
-    @pytest.mark.xfail(raises=WrongParents, reason="a jump or an exception leaves a wrong parent")
-    @pytest.mark.parametrize("build, seed, more_ingredients", FAULTS_HERE)
-    def test_known_fault(work, build, seed, more_ingredients):
-        check_tangle(work, build, seed, more_ingredients)
+
+# What goes wrong depends on the code that one version of the compiler makes.
+if major_version("clang++") == 14:
+    @pytest.mark.xfail(raises=WrongParents, reason="clang has merged their landing pads")
+    def test_handlers_that_clang_has_inlined(work):
+        check_tangle(work, "clang++ -O2", 1, ["inlined handlers"])

@@ -21,7 +21,11 @@ HookCost hook_cost_estimate(GArray *measurements) {
  * measurements behind the two shares. */
 HookCost hook_cost_in_self_times(HookCost cost, FtSource time_source) {
     const double callee_share = -0.2, caller_share = 0.09;
-    double whole = cost.callee + cost.caller;
+    double whole = hook_cost_whole(cost);
     return time_source == FT_SOURCE_PERF ? (HookCost){callee_share * whole, caller_share * whole}
                                          : cost;
+}
+
+double hook_cost_of_left_out(HookCost cost, double calls, FtSource time_source) {
+    return time_source == FT_SOURCE_PERF ? 0 : calls * hook_cost_whole(cost);
 }

@@ -18,10 +18,13 @@ HookCost hook_cost_estimate(GArray *measurements);
 /* The part of `cost` that lies in self times from `time_source`, which is 0 for timestamps. */
 HookCost hook_cost_in_self_times(HookCost cost, FtSource time_source);
 
-/* The ticks to take out of the self time of a frame that was entered `calls` times, and that made
- * `calls_made` calls itself. Clamp at zero only after summing: single calls are too noisy. */
-static inline double hook_cost_of_frame(HookCost cost, double calls, double calls_made) {
-    return calls * cost.callee + calls_made * cost.caller;
+/* Take it out of self times, and clamp those at zero only after summing: single calls are too
+ * noisy. */
+static inline double hook_cost_whole(HookCost cost) {
+    return cost.callee + cost.caller;
 }
+
+/* The ticks that `calls` left-out calls add to self times from `time_source`. */
+double hook_cost_of_left_out(HookCost cost, double calls, FtSource time_source);
 
 #endif

@@ -23,7 +23,6 @@ Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key) {
         .catalogue = catalogue,
         .generated_code = code_map_new(),
         .command = g_string_new(NULL),
-        .cost_records = g_array_new(false, false, sizeof(FtCostRecord)),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .modules = g_hash_table_new(NULL, NULL),
         .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -32,13 +31,16 @@ Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key) {
         .unnamed_functions = g_ptr_array_new(),
         .unnamed_addresses = g_ptr_array_new(),
     };
+    for (FtEntry entry = 0; entry < FT_ENTRY_COUNT; entry++)
+        process->cost_records[entry] = g_array_new(false, false, sizeof(FtCostRecord));
     return process;
 }
 
 void process_free(Process *process) {
     code_map_free(process->generated_code);
     g_string_free(process->command, true);
-    g_array_unref(process->cost_records);
+    for (FtEntry entry = 0; entry < FT_ENTRY_COUNT; entry++)
+        g_array_unref(process->cost_records[entry]);
     g_hash_table_unref(process->threads);
     g_hash_table_unref(process->modules);
     g_hash_table_unref(process->functions);
@@ -138,7 +140,8 @@ static void read_location(Process *process, const Record *record) {
     if (lookup(table, fields->id))
         return;
     Location *location = g_new(Location, 1);
-    *location = (Location){lookup(process->modules, fields->module), fields->offset, NULL};
+    *location =
+        (Location){.module = lookup(process->modules, fields->module), .offset = fields->offset};
     g_hash_table_insert(table, GUINT_TO_POINTER(fields->id), location);
     if (record->kind == FT_RECORD_LABEL)
         location->function = named(process, FUNCTION_LABEL, MODULE_LABELS, record->strings[0]);
@@ -171,6 +174,17 @@ static void read_thread(Process *process, const Record *record) {
         info->name = keep(process, record->strings[0]);
     thread->ended = fields->phase == FT_THREAD_ENDED;
     thread->end_ticks = MAX(thread->end_ticks, fields->ticks);
+}
+
+static void read_cost(Process *process, uint32_t entry, FtCostRecord cost) {
+    if (entry < FT_ENTRY_COUNT)
+        g_array_append_val(process->cost_records[entry], cost);
+}
+
+static void read_entry(Process *process, const FtEntryRecord *fields) {
+    Location *location = lookup(process->functions, fields->function);
+    if (location && fields->entry < FT_ENTRY_COUNT)
+        location->entry = fields->entry;
 }
 
 static void read_sampling(Process *process, const FtSamplingRecord *fields) {
@@ -232,7 +246,13 @@ static void read_record(void *data, const Record *record) {
         read_thread(process, record);
         break;
     case FT_RECORD_COST:
-        g_array_append_val(process->cost_records, record->as.cost);
+        read_cost(process, FT_ENTRY_HOOKED, record->as.cost);
+        break;
+    case FT_RECORD_ENTRY_COST:
+        read_cost(process, record->as.entry_cost.entry, record->as.entry_cost.cost);
+        break;
+    case FT_RECORD_ENTRY:
+        read_entry(process, &record->as.entry);
         break;
     case FT_RECORD_SAMPLING:
         read_sampling(process, &record->as.sampling);
@@ -260,7 +280,8 @@ void process_read_records(Process *process) {
                             GUINT_TO_POINTER(chunk->in_buffer ? done : UINT32_MAX));
     }
     process->info.command = keep(process, process->command->str);
-    process->cost = hook_cost_estimate(process->cost_records);
+    for (FtEntry entry = 0; entry < FT_ENTRY_COUNT; entry++)
+        process->costs[entry] = hook_cost_estimate(process->cost_records[entry]);
 }
 
 /* ---- Names ---- */
@@ -300,6 +321,11 @@ const Function *process_function(const Process *process, uint32_t id) {
     const Location *location = lookup(process->functions, id);
     return location ? location->function
                     : named(process, FUNCTION_UNKNOWN, MODULE_UNKNOWN, UNKNOWN);
+}
+
+HookCost process_call_cost(const Process *process, uint32_t id) {
+    const Location *location = lookup(process->functions, id);
+    return process->costs[location ? location->entry : FT_ENTRY_HOOKED];
 }
 
 const Location *process_address(const Process *process, uint32_t id) {

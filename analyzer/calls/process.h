@@ -24,6 +24,7 @@ typedef struct {
     const Module *module; /* NULL outside every module */
     uint64_t offset;
     const Function *function; /* NULL for an address outside every module */
+    FtEntry entry;            /* how the calls of a function come to the recorder */
 } Location;
 
 /* How much of a perf map has been read, and a hash of the last of that. */
@@ -69,7 +70,7 @@ struct Process {
     uint64_t last_seen_ticks; /* the last known time of any of its threads */
     bool replaced;            /* a later process of the run has its pid */
     bool known_to_have_ended;
-    HookCost cost;
+    HookCost costs[FT_ENTRY_COUNT];
     FtSamplingRecord time_sampling;    /* all zeros if there was none */
     FtSamplingRecord address_sampling; /* likewise */
     bool has_switches;                 /* its threads say when they were blocked or pre-empted */
@@ -80,7 +81,7 @@ struct Process {
 
     /* Private; the keys are ids. */
     GString *command;
-    GArray *cost_records;
+    GArray *cost_records[FT_ENTRY_COUNT];
     GHashTable *threads;
     GHashTable *modules;
     GHashTable *functions;
@@ -110,6 +111,9 @@ void process_note(Process *process, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* Never NULL: a FUNCTION_UNKNOWN one stands for ids that no record defines. */
 const Function *process_function(const Process *process, uint32_t id);
+
+/* What recording one of its calls costs. */
+HookCost process_call_cost(const Process *process, uint32_t id);
 
 /* NULL if no record defines it. Any thread may call it. */
 const Location *process_address(const Process *process, uint32_t id);

@@ -188,7 +188,9 @@ static void describe_processes(Run *run) {
         }
         if (process->address_sampling.source)
             info->sample_source = process->address_sampling.source;
-        double call_ticks = hook_cost_of_frame(process->cost, 1, 1);
+        bool is_patched = hook_cost_whole(process->costs[FT_ENTRY_PATCHED]) > 0;
+        double call_ticks =
+            hook_cost_whole(process->costs[is_patched ? FT_ENTRY_PATCHED : FT_ENTRY_HOOKED]);
         if (call_ticks > 0)
             info->call_cost_ns = call_ticks * process->trace->clock.ns_per_tick;
     }

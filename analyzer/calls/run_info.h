@@ -50,6 +50,7 @@ typedef struct {
     double ns_per_tick;
     uint64_t events; /* enters and exits */
     uint64_t lost_events;
+    uint64_t guessed_calls; /* that may have the wrong parent */
     bool damaged;
     const char *filters;  /* "FTRACE_EXCLUDE=a,b FTRACE_MAX_DEPTH=3", or "" */
     double call_cost_ns;  /* what recording one call costs */

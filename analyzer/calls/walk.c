@@ -16,6 +16,7 @@ typedef struct {
     FrameFate fate; /* FRAME_HIDDEN if it is folded */
     const Function *function;
     FunctionState *state;
+    HookCost cost;
 } Frame;
 
 /* What a shown frame has used so far, its hidden callees included. */
@@ -48,7 +49,6 @@ struct Walk {
 
     const Process *process;
     const TraceClock *clock;
-    HookCost cost;
     uint64_t now;
     FtState state;
     uint64_t state_start;
@@ -125,17 +125,19 @@ static inline void advance(Walk *walk, uint64_t ticks) {
         top_usage(walk)->paused_ticks += elapsed;
 }
 
-static inline void charge_hooks(Walk *walk, double calls, double calls_made) {
+static inline void charge_hooks(Walk *walk, double ticks) {
     if (walk->call_depth)
-        top_usage(walk)->running_ticks -= hook_cost_of_frame(walk->cost, calls, calls_made);
+        top_usage(walk)->running_ticks -= ticks;
 }
 
 static Frame frame_for(Walk *walk, uint32_t id) {
     Frame *known = &walk->remembered[id % REMEMBERED_FRAMES];
     if (known->id != id) {
         const Function *function = process_function(walk->process, id);
-        *known = (Frame){id, frame_filter_decide(walk->filter, FRAME_SHOWN, function), function,
-                         state_of(walk, function)};
+        *known =
+            (Frame){id, frame_filter_decide(walk->filter, FRAME_SHOWN, function), function,
+                    state_of(walk, function),
+                    walk->selection->raw ? (HookCost){0, 0} : process_call_cost(walk->process, id)};
     }
     Frame frame = *known;
     if (current_fate(walk) == FRAME_OUTSIDE)
@@ -151,7 +153,7 @@ static void open_frame(Walk *walk, uint32_t id, bool resumed) {
     *ELEMENT(walk->frames, Frame, walk->frame_depth) = frame;
     walk->frame_depth++;
 
-    charge_hooks(walk, 0, !resumed);
+    charge_hooks(walk, resumed ? 0 : frame.cost.caller);
     if (frame.fate == FRAME_SHOWN) {
         state->shown_frames++;
         *ELEMENT(walk->usages, Usage, walk->call_depth) = (Usage){0};
@@ -163,14 +165,14 @@ static void open_frame(Walk *walk, uint32_t id, bool resumed) {
         if (walk->observer->enter)
             walk->observer->enter(walk->data, call);
     }
-    charge_hooks(walk, !resumed, 0);
+    charge_hooks(walk, resumed ? 0 : frame.cost.callee);
 }
 
 /* A call that seems shorter than its hooks leaves the difference to the function's next calls.
  * Rounding each one up to zero would make the sums larger than those of the tree. */
-static double settle_debt(const Walk *walk, FunctionState *state, double running_ticks) {
+static double settle_debt(FunctionState *state, HookCost cost, double running_ticks) {
     double balance = running_ticks - state->debt_ticks;
-    double limit = hook_cost_of_frame(walk->cost, MAX_DEBT_IN_CALLS, MAX_DEBT_IN_CALLS);
+    double limit = MAX_DEBT_IN_CALLS * hook_cost_whole(cost);
     state->debt_ticks = CLAMP(-balance, 0, limit);
     return MAX(balance, 0);
 }
@@ -183,7 +185,7 @@ static void close_frame(Walk *walk, bool unfinished) {
     FunctionState *state = frame->state;
     state->shown_frames--;
     const Usage *usage = top_usage(walk);
-    double self_ticks = settle_debt(walk, state, usage->running_ticks) + usage->paused_ticks;
+    double self_ticks = settle_debt(state, frame->cost, usage->running_ticks) + usage->paused_ticks;
 
     Call *call = &g_array_index(walk->calls, Call, --walk->call_depth);
     call->unfinished = unfinished;
@@ -222,6 +224,9 @@ static void take_event(Walk *walk, uint32_t code) {
         open_frame(walk, frame_id(code), change == FRAME_RESUMED);
     } else if (kind == FT_STATE) {
         change_state(walk, state_from_operand(operand));
+    } else if (kind == FT_LEFT_OUT && !walk->selection->raw) {
+        charge_hooks(walk, hook_cost_of_left_out(walk->process->costs[ft_left_out_entry(code)],
+                                                 ft_left_out_calls(code), 0));
     } else if (kind == FT_MARK && walk->observer->mark && current_fate(walk) != FRAME_OUTSIDE) {
         walk->observer->mark(walk->data, process_function(walk->process, operand), now_ns(walk));
     }
@@ -252,7 +257,6 @@ bool walk_thread(Walk *walk, const Thread *thread, Window window) {
         memset(walk->remembered, 0, sizeof walk->remembered);
     walk->process = thread->process;
     walk->clock = &thread->process->trace->clock;
-    walk->cost = walk->selection->raw ? (HookCost){0, 0} : thread->process->cost;
     walk->now = 0;
     if (observer->thread_begin)
         observer->thread_begin(walk->data, &thread->info);

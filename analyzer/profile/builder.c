@@ -74,14 +74,19 @@ const Function *tally_entry(const Process *process, const Tally *tally) {
 static void compensate(const Addition *addition) {
     const Tally *tally = addition->tally;
     const Process *process = addition->process;
-    HookCost cost = hook_cost_in_self_times(process->cost, process->time_sampling.source);
-    g_autofree uint64_t *calls_made = g_new0(uint64_t, tally->count);
+    FtSource source = process->time_sampling.source;
+    g_autofree double *callees_ticks = g_new0(double, tally->count);
     for (uint32_t i = tally->count - 1; i > 0; i--) {
         const TreeNode *node = &tally->nodes[i];
+        double calls = (double)node->count;
+        if (ft_code_kind(node->code) == FT_LEFT_OUT)
+            callees_ticks[node->parent] +=
+                hook_cost_of_left_out(process->costs[ft_left_out_entry(node->code)], calls, source);
         if (!is_frame(node))
             continue;
-        calls_made[node->parent] += node->count;
-        double hook_ticks = hook_cost_of_frame(cost, (double)node->count, (double)calls_made[i]);
+        HookCost cost = hook_cost_in_self_times(process_call_cost(process, node->code), source);
+        callees_ticks[node->parent] += calls * cost.caller;
+        double hook_ticks = calls * cost.callee + callees_ticks[i];
         int64_t measured_ns = ns_of(addition, (double)node->ticks);
         int64_t compensated_ns = ns_of(addition, (double)node->ticks - hook_ticks);
         addition->running_ns[i] = addition->selection->raw ? measured_ns : compensated_ns;
@@ -226,6 +231,8 @@ static void add_node(const Addition *addition, uint32_t index) {
         add_state(addition, node);
     else if (kind == FT_MARK && inside)
         add_mark(addition, node);
+    else if (kind == FT_GUESS && inside)
+        addition->run->guessed_calls += node->count;
     else if (kind == FT_CALL_SITE && (inside || !node->parent))
         add_call_site(addition, node);
     else if (is_sample(node))

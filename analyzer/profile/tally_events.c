@@ -89,8 +89,11 @@ static void take_event(Worker *worker, uint32_t code) {
         worker->tally.nodes[worker->node].count += change == FRAME_CALLED;
     } else if (kind == FT_STATE) {
         worker->state = state_from_operand(operand);
-    } else if (kind == FT_MARK) {
+    } else if (kind == FT_MARK || kind == FT_GUESS) {
         add_to_child(worker, code, 1, 0);
+    } else if (kind == FT_LEFT_OUT) {
+        add_to_child(worker, ft_left_out_code(ft_left_out_entry(code), 0), ft_left_out_calls(code),
+                     0);
     } else if (kind == FT_SAMPLE) {
         take_sample(worker, operand);
     } else if (kind == FT_CALL_SITE) {

@@ -67,6 +67,21 @@ static void warn_of_damage(Profile *profile, const Trace *trace, bool has_gaps) 
          trace->file->path, extent);
 }
 
+static void warn_of_guesses(Profile *profile, const Run *run) {
+    uint64_t count = profile->run.guessed_calls;
+    bool has_hooks = false;
+    for (guint i = 0; i < run->processes->len; i++) {
+        const Process *process = run->processes->pdata[i];
+        has_hooks |= hook_cost_whole(process->costs[FT_ENTRY_PATCHED]) == 0;
+    }
+    if (count)
+        warn(profile,
+             "%s %s may have the wrong parent, after jumps, exceptions or coroutine switches that "
+             "the tracer could not follow exactly. Counts are still exact.%s",
+             format_count(count).text, count == 1 ? "call" : "calls",
+             has_hooks ? " Tracing the ordinary build with --patch avoids most of these." : "");
+}
+
 static void warn_of_unknown_functions(Profile *profile) {
     for (guint i = 0; i < profile->functions->len; i++)
         if (g_array_index(profile->functions, FunctionCost, i).function->kind == FUNCTION_UNKNOWN)
@@ -230,6 +245,7 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
     }
     if (run->threads->len == 0)
         warn(profile, "The trace holds no calls and no samples.");
+    warn_of_guesses(profile, run);
     warn_of_unknown_functions(profile);
     warn_of_nameless_code(profile);
     if (following.estimated)

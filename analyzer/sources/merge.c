@@ -45,6 +45,7 @@ static void merge_run(Profile *profile, const RunInfo *part) {
     sum->duration_ns = MAX(sum->duration_ns, part->duration_ns);
     sum->events += part->events;
     sum->lost_events += part->lost_events;
+    sum->guessed_calls += part->guessed_calls;
     sum->damaged |= part->damaged;
     sum->measured_ns += part->measured_ns;
     sum->overhead_ns += part->overhead_ns;

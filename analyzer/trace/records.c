@@ -3,12 +3,19 @@
 #include <lz4.h>
 
 static const uint8_t structure_sizes[] = {
-    [FT_RECORD_PROCESS] = sizeof(FtProcessRecord),   [FT_RECORD_MODULE] = sizeof(FtModuleRecord),
-    [FT_RECORD_SYMBOL] = sizeof(FtSymbolRecord),     [FT_RECORD_FUNCTION] = sizeof(FtAddressRecord),
-    [FT_RECORD_LABEL] = sizeof(FtAddressRecord),     [FT_RECORD_ADDRESS] = sizeof(FtAddressRecord),
-    [FT_RECORD_THREAD] = sizeof(FtThreadRecord),     [FT_RECORD_COST] = sizeof(FtCostRecord),
-    [FT_RECORD_SAMPLING] = sizeof(FtSamplingRecord), [FT_RECORD_CODE] = sizeof(FtCodeRecord),
+    [FT_RECORD_PROCESS] = sizeof(FtProcessRecord),
+    [FT_RECORD_MODULE] = sizeof(FtModuleRecord),
+    [FT_RECORD_SYMBOL] = sizeof(FtSymbolRecord),
+    [FT_RECORD_FUNCTION] = sizeof(FtAddressRecord),
+    [FT_RECORD_LABEL] = sizeof(FtAddressRecord),
+    [FT_RECORD_ADDRESS] = sizeof(FtAddressRecord),
+    [FT_RECORD_THREAD] = sizeof(FtThreadRecord),
+    [FT_RECORD_COST] = sizeof(FtCostRecord),
+    [FT_RECORD_SAMPLING] = sizeof(FtSamplingRecord),
+    [FT_RECORD_CODE] = sizeof(FtCodeRecord),
     [FT_RECORD_EXIT] = sizeof(FtClockSync),
+    [FT_RECORD_ENTRY_COST] = sizeof(FtEntryCostRecord),
+    [FT_RECORD_ENTRY] = sizeof(FtEntryRecord),
 };
 
 static bool parse_record(Record *record, const char *at, const char *end) {

@@ -16,6 +16,8 @@ typedef struct {
         FtAddressRecord address;
         FtThreadRecord thread;
         FtCostRecord cost;
+        FtEntryCostRecord entry_cost;
+        FtEntryRecord entry;
         FtSamplingRecord sampling;
         FtCodeRecord code;
         FtClockSync exit;

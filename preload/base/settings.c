@@ -2,7 +2,7 @@
 
 #include <sys/auxv.h>
 
-#include "base/section.h"
+#include "base/arena.h"
 #include "base/text.h"
 
 #define KIB UINT64_C(1024)
@@ -34,17 +34,9 @@ static const Unit time_units[] = {
 static const Unit rate_units[] = {{"", 1}, {"hz", 1}, {"k", 1000}, {"khz", 1000}, {0}};
 static const Unit no_units[] = {{"", 1}, {0}};
 
-static const char blanks[] = " \t\r\n";
-
-static size_t trimmed_length(const char *text, size_t length) {
-    while (length > 0 && strchr(blanks, text[length - 1]))
-        length--;
-    return length;
-}
-
 static bool is_word(const char *text, const char *word) {
-    text += strspn(text, blanks);
-    size_t length = trimmed_length(text, strlen(text));
+    text += strspn(text, TEXT_BLANKS);
+    size_t length = text_trimmed_length(text, strlen(text));
     /* Not strncasecmp(), which needs a locale that the earliest hooks do not have yet. */
     for (size_t i = 0; i < length; i++)
         if (word[i] != (text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]))
@@ -55,7 +47,7 @@ static bool is_word(const char *text, const char *word) {
 /* Reads "1.5M" or "10 us". A zero needs no unit. */
 static bool read_quantity(const char *text, const Unit *units, uint64_t least, uint64_t most,
                           uint64_t *result) {
-    const char *start = text + strspn(text, blanks), *cursor = start;
+    const char *start = text + strspn(text, TEXT_BLANKS), *cursor = start;
     uint64_t number = text_read_number(&cursor, 10), fraction = 0;
     if (cursor == start)
         return false;
@@ -74,33 +66,9 @@ static bool read_quantity(const char *text, const Unit *units, uint64_t least, u
     return true;
 }
 
-/* Rewrites a list, parted by commas or lines and with # comments, as its globs. */
-static Patterns split_patterns(char *list) {
-    Patterns patterns = {.globs = list};
-    char *out = list;
-    const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (strncmp(list, byte_order_mark, strlen(byte_order_mark)) == 0)
-        list += strlen(byte_order_mark);
-    while (*(list += strspn(list, ", \t\r\n"))) {
-        char *end = list + strcspn(list, ",#\r\n");
-        size_t length = trimmed_length(list, (size_t)(end - list));
-        if (*end == '#')
-            end += strcspn(end, "\r\n");
-        end += *end != '\0';
-        if (length > 0) {
-            memmove(out, list, length);
-            out[length] = '\0';
-            out += length + 1;
-            patterns.count++;
-        }
-        list = end;
-    }
-    return patterns;
-}
-
 static bool read_patterns(const char *value, const char *directory, Patterns *patterns) {
-    value += strspn(value, blanks);
-    size_t length = trimmed_length(value, strlen(value));
+    value += strspn(value, TEXT_BLANKS);
+    size_t length = text_trimmed_length(value, strlen(value));
     char *list =
         value[0] == '@' ? system_allocate(MAX_PATTERN_FILE + 2) : arena_copy(value, length);
     if (!list)
@@ -115,17 +83,8 @@ static bool read_patterns(const char *value, const char *directory, Patterns *pa
         if (size < 0 || size > MAX_PATTERN_FILE || strlen(list) < (size_t)size)
             return false;
     }
-    *patterns = split_patterns(list);
+    *patterns = patterns_split(list);
     return true;
-}
-
-bool patterns_match(const Patterns *patterns, const char *symbol) {
-    size_t whole = strlen(symbol), stem = strcspn(symbol, ".@");
-    const char *glob = patterns->globs;
-    for (size_t i = 0; i < patterns->count; i++, glob += strlen(glob) + 1)
-        if (text_matches(glob, symbol, stem) || (stem < whole && text_matches(glob, symbol, whole)))
-            return true;
-    return false;
 }
 
 static bool read_choice(const char *value, const char *no, const char *yes, bool *result) {

@@ -2,13 +2,8 @@
 #ifndef PRELOAD_SETTINGS_H
 #define PRELOAD_SETTINGS_H
 
-#include "base/system.h"
+#include "base/patterns.h"
 #include "ftrace_format.h"
-
-typedef struct {
-    const char *globs; /* each ends in NUL */
-    size_t count;
-} Patterns;
 
 typedef struct {
     const char *variable;
@@ -37,10 +32,6 @@ typedef struct {
 
 extern Settings settings;
 
-static inline bool in_summary_mode(void) {
-    return settings.mode == FT_MODE_SUMMARY;
-}
-
 /* A copy of a variable's value; NULL if it is unset or empty, and always in a setuid program. Only
  * inside a section. */
 const char *settings_variable(const char *name);
@@ -48,8 +39,5 @@ const char *settings_variable(const char *name);
 /* Only inside a section. A bad value leaves the default and, with `complain`, a line on stderr.
  * Files of patterns are looked for in `directory`. */
 void settings_read(const char *directory, bool complain);
-
-/* Whether one of the patterns matches the symbol, with or without a suffix such as .constprop.0. */
-bool patterns_match(const Patterns *patterns, const char *symbol);
 
 #endif

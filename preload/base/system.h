@@ -19,6 +19,11 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define OPAQUE __attribute__((noinline))
+#else
+#define OPAQUE __attribute__((noipa)) /* is called just as it is declared */
+#endif
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -37,6 +42,12 @@
 #else
 #define MACHINE_PC(machine) ((uintptr_t)(machine).pc)
 #define MACHINE_SP(machine) ((uintptr_t)(machine).sp)
+#endif
+
+#ifdef __aarch64__
+#define LARGEST_PAGE 65536
+#else
+#define LARGEST_PAGE 4096
 #endif
 
 #define NS_PER_SECOND UINT64_C(1000000000)

@@ -4,10 +4,10 @@
 
 enum {
     FIRST_CAPACITY = 1024,
-    GROWTH = 4,
+    LARGE_CAPACITY = 1 << 16, /* up to here it grows fourfold, and then twofold */
     MOST_CAPACITY = 1 << 26,
-    LONGEST_PROBE = 64, /* so many entries follow the last one that a tag can start at */
-    CLAIMED = 1,        /* a tag: the value is not written yet */
+    LONGEST_PROBE = 64, /* so many entries follow the last one that a hash can start at */
+    CLAIMED = 1,        /* a hash: the rest of the entry is not written yet */
     HUGE_PAGE = 2 << 20,
 };
 
@@ -16,47 +16,84 @@ static size_t capacity_of(const TableRows *rows) {
 }
 
 static size_t bytes_for(size_t capacity) {
-    return sizeof(TableRows) + (capacity + LONGEST_PROBE) * sizeof(TableEntry);
+    return sizeof(TableRows) + (capacity + LONGEST_PROBE + 1) * sizeof(TableEntry);
 }
 
 /* A sparse table keeps nearly every hook to one probe. */
-bool table_is_full(const TableRows *rows) {
+static bool is_full(const TableRows *rows) {
     return rows->used >= capacity_of(rows) / 3;
 }
 
-void table_add(TableRows *rows, uint64_t tag, uint64_t value) {
-    TableEntry *entry = table_first_entry(rows, tag);
-    for (int probe = 0; probe < LONGEST_PROBE && entry->tag != tag; probe++, entry++) {
+bool table_wants_room(const Table *table) {
+    return is_full(table->rows) && (table->is_stale || !table->is_exhausted);
+}
+
+static void add(TableRows *rows, TableKey key, uint64_t value) {
+    TableEntry *entry = table_first_entry(rows, key.hash);
+    for (int probe = 0; probe < LONGEST_PROBE && entry->key.hash != key.hash; probe++, entry++) {
         uint64_t none = 0;
-        if (entry->tag == 0 && __atomic_compare_exchange_n(&entry->tag, &none, CLAIMED, false,
-                                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+        if (entry->key.hash == 0 &&
+            __atomic_compare_exchange_n(&entry->key.hash, &none, CLAIMED, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
+            entry->key.first = key.first;
+            entry->key.second = key.second;
             entry->value = value;
-            __atomic_store_n(&entry->tag, tag, __ATOMIC_RELEASE); /* pairs with table_find() */
+            /* Pairs with table_find(). */
+            __atomic_store_n(&entry->key.hash, key.hash, __ATOMIC_RELEASE);
             __atomic_add_fetch(&rows->used, 1, __ATOMIC_RELAXED);
             return;
         }
     }
 }
 
-bool table_renew(Table *table, bool forget) {
-    TableRows *old = *table;
-    if (old && !table_is_full(old))
-        return true;
-    size_t capacity = old ? capacity_of(old) * (forget ? 1 : GROWTH) : FIRST_CAPACITY;
-    TableRows *rows = capacity <= MOST_CAPACITY ? system_allocate(bytes_for(capacity)) : NULL;
-    if (!rows)
-        return false;
-    if (bytes_for(capacity) > HUGE_PAGE)
-        SYSTEM_CALL(madvise, rows, bytes_for(capacity), MADV_HUGEPAGE);
-    SYSTEM_CALL(madvise, rows, bytes_for(capacity), MADV_POPULATE_WRITE); /* cheaper than faults */
+void table_add(Table *table, TableKey key, uint64_t value) {
+    TableRows *rows = table->rows;
+    if (!is_full(rows))
+        add(rows, key, value);
+}
+
+/* `rows` may be NULL, or retired ones of this capacity. */
+static TableRows *empty_rows(TableRows *rows, size_t capacity) {
+    size_t bytes = bytes_for(capacity);
+    if (rows) /* a thread that was slow to notice may have added to them */
+        SYSTEM_CALL(madvise, rows, bytes, MADV_DONTNEED);
+    else if (capacity > MOST_CAPACITY || !(rows = system_allocate(bytes)))
+        return NULL;
+    if (bytes > HUGE_PAGE)
+        SYSTEM_CALL(madvise, rows, bytes, MADV_HUGEPAGE);
+    SYSTEM_CALL(madvise, rows, bytes, MADV_POPULATE_WRITE); /* cheaper than faults */
     rows->offset_mask = (uint32_t)((capacity - 1) * sizeof(TableEntry));
-    for (size_t i = 0; old && !forget && i < capacity_of(old) + LONGEST_PROBE; i++) {
-        uint64_t tag = __atomic_load_n(&old->entries[i].tag, __ATOMIC_ACQUIRE);
-        if (tag > CLAIMED)
-            table_add(rows, tag, old->entries[i].value);
-    }
-    __atomic_store_n(table, rows, __ATOMIC_RELEASE);
-    if (old)
-        SYSTEM_CALL(madvise, old, bytes_for(capacity_of(old)), MADV_DONTNEED);
-    return true;
+    return rows;
+}
+
+bool table_begin(Table *table) {
+    TableRows *rows = empty_rows(NULL, FIRST_CAPACITY);
+    if (rows)
+        *table = (Table){.rows = rows};
+    return rows != NULL;
+}
+
+static void copy_entries(TableRows *to, const TableRows *from) {
+    for (size_t i = 0; i < capacity_of(from) + LONGEST_PROBE; i++)
+        if (__atomic_load_n(&from->entries[i].key.hash, __ATOMIC_ACQUIRE) > CLAIMED)
+            add(to, from->entries[i].key, from->entries[i].value);
+}
+
+void table_make_room(Table *table) {
+    if (!table_wants_room(table))
+        return;
+    TableRows *old = table->rows;
+    size_t capacity = capacity_of(old);
+    bool forget = table->is_stale;
+    TableRows *rows = forget ? empty_rows(table->retired, capacity)
+                             : empty_rows(NULL, capacity * (capacity < LARGE_CAPACITY ? 4 : 2));
+    table->is_stale = false;
+    table->is_exhausted = !rows;
+    if (!rows)
+        return;
+    if (!forget)
+        copy_entries(rows, old);
+    __atomic_store_n(&table->rows, rows, __ATOMIC_RELEASE);
+    table->retired = forget ? old : NULL;
+    SYSTEM_CALL(madvise, old, bytes_for(capacity), MADV_DONTNEED);
 }

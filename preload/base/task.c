@@ -1,7 +1,5 @@
 #include "base/task.h"
 
-#include "base/section.h"
-
 static THREAD_LOCAL Task host;
 static THREAD_LOCAL Guest *volatile guests; /* only grows; those that have gone are reused */
 
@@ -26,11 +24,11 @@ bool task_is_crowded(void) {
     return false;
 }
 
-Guest *task_add_guest(void) {
+Guest *task_add_guest(void *(*allocate)(size_t size)) {
     Guest *guest = guests;
     while (guest && guest->tid)
         guest = guest->next;
-    if (!guest && (guest = arena_allocate(sizeof *guest))) {
+    if (!guest && (guest = allocate(sizeof *guest))) {
         guest->next = guests;
         __atomic_store_n(&guests, guest, __ATOMIC_RELEASE);
     }

@@ -10,7 +10,6 @@
 
 typedef struct {
     unsigned depth;
-    unsigned lock_depth;
     int saved_errno;
     uint64_t saved_mask;
     struct Thread *saved_thread;
@@ -20,6 +19,7 @@ typedef struct {
     struct Thread *thread; /* once it is set up; after a fork the parent's, until it is again */
     bool refused;          /* it could not be */
     Section section;
+    unsigned lock_depth;
 } Task;
 
 typedef struct Guest {
@@ -41,8 +41,9 @@ bool task_is_guest(const Task *task);
 /* Whether another task may be running on this one's storage. Anywhere. */
 bool task_is_crowded(void);
 
-/* A guest that is about to start, or NULL. Only inside a section, with the lock held. */
-Guest *task_add_guest(void);
+/* A guest that is about to start, or NULL. `allocate` gives memory for it, unless one has gone.
+ * Only inside a section, with the lock held. */
+Guest *task_add_guest(void *(*allocate)(size_t size));
 
 /* In a forked child, which has none. */
 void task_forget_guests(void);

@@ -63,42 +63,10 @@ uint64_t text_hash(const char *text) {
     return hash;
 }
 
-/* Returns what follows the glob's first element if that matches `letter`, or NULL. */
-static const char *match_element(const char *glob, char letter) {
-    if (*glob == '[') {
-        bool negated = glob[1] == '!' || glob[1] == '^';
-        const char *member = glob + 1 + negated;
-        const char *end = *member ? strchr(member + 1, ']') : NULL;
-        bool found = false;
-        for (; end && member < end; member++) {
-            char low = *member;
-            if (member[1] == '-' && member + 2 < end)
-                member += 2;
-            found |= low <= letter && letter <= *member;
-        }
-        if (end)
-            return found != negated ? end + 1 : NULL;
-    }
-    return *glob == '?' || *glob == letter ? glob + 1 : NULL;
-}
-
-bool text_matches(const char *glob, const char *name, size_t length) {
-    const char *after_star = NULL;
-    size_t star_end = 0;
-    for (size_t at = 0; at < length;) {
-        if (*glob == '*') {
-            after_star = ++glob;
-            star_end = at;
-        } else if ((glob = match_element(glob, name[at]))) {
-            at++;
-        } else if (after_star) {
-            glob = after_star;
-            at = ++star_end;
-        } else {
-            return false;
-        }
-    }
-    return glob[strspn(glob, "*")] == '\0';
+size_t text_trimmed_length(const char *text, size_t length) {
+    while (length > 0 && strchr(TEXT_BLANKS, text[length - 1]))
+        length--;
+    return length;
 }
 
 void text_complain(const char *const *strings) {

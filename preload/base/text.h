@@ -35,8 +35,10 @@ const char *text_file_name(const char *path);
 
 uint64_t text_hash(const char *text);
 
-/* Whether the first `length` bytes of `name` match a glob with *, ? and [...]. */
-bool text_matches(const char *glob, const char *name, size_t length);
+#define TEXT_BLANKS " \t\r\n"
+
+/* `length`, less the blanks at the end. */
+size_t text_trimmed_length(const char *text, size_t length);
 
 /* Prints "ftrace: ...", as one line on stderr. Signals must be blocked. */
 void text_complain(const char *const *strings);

@@ -1,62 +1,62 @@
 /* The library's side of ftrace.h. */
 #include <errno.h>
 
-#include "base/clock.h"
 #include "base/settings.h"
+#include "entry/load.h"
 #include "ftrace.h"
-#include "life/process.h"
-#include "record/log.h"
-#include "record/tree.h"
-#include "stack/sites.h"
+#include "life/threads.h"
+#include "record/ids.h"
+#include "record/pause.h"
+#include "record/sink.h"
+#include "stack/site_cache.h"
 #include "stack/stack.h"
+#include "stack/verdict.h"
 #include "store/records.h"
 
 /* To the hooks, a region is a function that was inlined into the top frame. */
 static void begin_region(Thread *thread, const char *name) {
-    const Label *label = sites_label(thread, name);
+    const Label *label = ids_label(thread, name);
     if (!label)
         return;
-    Frame frame = *stack_top(thread);
-    frame.function = (uintptr_t)label->name;
-    frame.site = frame_site(&frame) | FRAME_REGION;
-    sites_resolve(thread, &frame, false);
+    Frame frame = *frames_top(thread);
+    frame.region = label;
+    frame.traits = (FrameTraits){.bits = FRAME_REGION};
+    verdict_resolve(thread, &frame, false);
     stack_push(thread, &frame, FT_ENTER);
 }
 
 static void end_region(Thread *thread) {
-    if (stack_top(thread)->site & FRAME_REGION)
+    if (frames_top(thread)->traits.kind == FRAME_REGION)
         stack_pop(thread, FT_EXIT);
 }
 
 static void mark(Thread *thread, const char *name) {
-    const Label *label = sites_paused() ? NULL : sites_label(thread, name);
-    if (label && in_summary_mode())
-        tree_add(thread, ft_code(FT_MARK, value_function(label->facts)), 1, 0);
-    else if (label)
-        log_add(thread, ft_code(FT_MARK, value_function(label->facts)), NULL);
+    uint32_t id = site_cache_is_paused() ? 0 : ids_of_label(ids_label(thread, name)).id;
+    if (id)
+        sink->add_instant(thread, ft_code(FT_MARK, id));
 }
 
 static int snapshot(Thread *thread, const char *path) {
-    uint64_t since = thread_pause();
+    uint64_t since = pause_begin();
     int result = file_copy(path);
-    thread_resume(thread, since);
+    pause_end(thread, since);
     if (result < 0)
         errno = -result;
     return result < 0 ? -1 : 0;
 }
 
 static void name_code(Thread *thread, const char *name, const void *start, size_t size) {
-    uint64_t since = thread_pause();
+    uint64_t since = pause_begin();
     FtCodeRecord record = {(uintptr_t)start, size, since};
     RECORD(FT_RECORD_CODE, record, name);
-    thread_resume(thread, since);
+    pause_end(thread, since);
 }
 
 static void set_paused(bool paused) {
     if (section_depth() > 0)
         return;
-    process_prepare(); /* or FTRACE_PAUSED would be read later, and win */
-    sites_pause(paused);
+    load_settings(); /* or FTRACE_PAUSED would be read later, and win */
+    site_cache_pause(paused);
 }
 
 int ftrace_request(enum ftrace_request request, const char *text, const void *start, size_t size) {

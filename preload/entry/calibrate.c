@@ -1,37 +1,61 @@
 #include "entry/calibrate.h"
 
-#include "base/clock.h"
-#include "base/settings.h"
+#include "base/fork_wiped.h"
+#include "base/lock.h"
+#include "entry/hooks.h"
+#include "life/process.h"
 #include "record/log.h"
-#include "stack/sites.h"
 #include "stack/stack.h"
 #include "store/records.h"
 
 enum { ROUNDS = 9, CALLS_PER_ROUND = 128, CALLEE_PERCENT = 40 };
 
-void __cyg_profile_func_enter(void *function, void *call_site);
-void __cyg_profile_func_exit(void *function, void *call_site);
+/* Empty functions, as the compiler instruments them. The site cache must tell them apart. */
+#define DEFINE_HOOKED_PROBE(name)                                                                  \
+    static __attribute__((noinline)) IN_HOOK_SECTION void name(void) {                             \
+        __cyg_profile_func_enter((void *)(name), __builtin_return_address(0));                     \
+        __cyg_profile_func_exit((void *)(name), __builtin_return_address(0));                      \
+        __asm__ volatile("");                                                                      \
+    }
+DEFINE_HOOKED_PROBE(hooked_probe)
+DEFINE_HOOKED_PROBE(dropped_probe)
 
-static FtCostRecord cost;
+static struct {
+    void (*probe)(void);
+    bool is_dropped;
+    FtCostRecord cost;
+} entries[FT_ENTRY_COUNT] = {
+    [FT_ENTRY_HOOKED] = {.probe = hooked_probe},
+    [FT_ENTRY_HOOKED_DROPPED] = {.probe = dropped_probe, .is_dropped = true},
+};
 
-/* The hooks write to these in place of the real thread's. */
+/* The recorder writes to these in place of the real thread's. */
 static struct {
     Thread thread;
     FtNode node;
     uint64_t current;
+    Block *block;
 } stand_in;
 
-/* An empty function, as the compiler instruments it. Its section tells --check that these calls are
- * not the program's. */
-static __attribute__((noinline, section("ftrace_hooks"))) void probe(void) {
-    __cyg_profile_func_enter((void *)probe, __builtin_return_address(0));
-    __cyg_profile_func_exit((void *)probe, __builtin_return_address(0));
-    __asm__ volatile("");
+static bool prepare_stand_in(bool is_dropped) {
+    Thread *thread = &stand_in.thread;
+    thread->watch = &thread->seen;
+    thread->current = &stand_in.current;
+    thread->tally_countdown = INT32_MAX;
+    if (fork_wiped.variant == VARIANT_TREE)
+        thread->probe_verdict.tree = tree_verdict(&stand_in.node, !is_dropped);
+    else
+        thread->probe_verdict.log = (LogVerdict){.function_id = !is_dropped, .scope = 1};
+    stand_in.block = stand_in.block ? stand_in.block : block_scratch(BLOCK_SMALL);
+    if (!stand_in.block || !stack_reset(thread, CALLER_STACK_POINTER()))
+        return false;
+    stack_set_bottom(thread, thread->probe_verdict);
+    log_init(thread);
+    return true;
 }
 
-static uint64_t time_round(Block *block) {
-    if (!in_summary_mode())
-        log_use_scratch(&stand_in.thread, block);
+static uint64_t time_round(void (*probe)(void)) {
+    log_use_scratch(&stand_in.thread, stand_in.block);
     active_thread = &stand_in.thread;
     uint64_t start = clock_ticks();
     for (int i = 0; i < CALLS_PER_ROUND; i++)
@@ -41,40 +65,40 @@ static uint64_t time_round(Block *block) {
     return elapsed;
 }
 
-static void measure(void) {
-    bool summary = in_summary_mode();
-    Thread *thread = &stand_in.thread;
-    thread->watch = &thread->seen;
-    thread->current = &stand_in.current;
-    thread->probe_value = summary ? (uintptr_t)&stand_in.node | VALUE_COUNTED : 1;
-    static Block *block;
-    block = block ? block : block_scratch(BLOCK_SMALL);
-    if (!block || !stack_reset(thread, CALLER_STACK_POINTER(), thread->probe_value))
+static void measure(FtEntry entry) {
+    bool is_dropped = entries[entry].is_dropped;
+    if ((is_dropped && variant_logs_every_call(fork_wiped.variant)) || !entries[entry].probe ||
+        !prepare_stand_in(is_dropped))
         return;
-    log_init(thread);
-
     uint64_t fastest = UINT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t elapsed = time_round(block);
+        uint64_t elapsed = time_round(entries[entry].probe);
         fastest = elapsed < fastest ? elapsed : fastest;
     }
-    /* The enter hook does its lookup before it reads the clock, so the caller bears a
-     * little more. */
+    /* The lookup comes before the clock is read, so the caller bears a little more. */
     uint64_t whole = fastest * FT_COST_SCALE / CALLS_PER_ROUND;
-    cost.callee = (uint32_t)(whole * CALLEE_PERCENT / 100);
-    cost.caller = (uint32_t)(whole - cost.callee);
+    uint32_t callee = is_dropped ? 0 : (uint32_t)(whole * CALLEE_PERCENT / 100);
+    entries[entry].cost = (FtCostRecord){callee, (uint32_t)(whole - callee)};
+}
+
+static void describe(FtEntry entry) {
+    FtEntryCostRecord record = {.entry = entry, .cost = entries[entry].cost};
+    if (record.cost.caller && entry == FT_ENTRY_HOOKED)
+        RECORD(FT_RECORD_COST, record.cost, NULL);
+    else if (record.cost.caller)
+        RECORD(FT_RECORD_ENTRY_COST, record, NULL);
 }
 
 void calibrate(void) {
-    if (task_is_crowded()) /* another task's hooks would find the stand-in */
-        return;
+    static uint32_t last_generation;
     lock_acquire();
-    measure();
-    calibration_describe();
+    bool is_new_child = last_generation && last_generation != process_generation;
+    last_generation = process_generation;
+    for (FtEntry entry = 0; entry < FT_ENTRY_COUNT; entry++) {
+        /* Another task's calls would find the stand-in. */
+        if (!is_new_child && !task_is_crowded())
+            measure(entry);
+        describe(entry);
+    }
     lock_release();
-}
-
-void calibration_describe(void) {
-    if (cost.callee)
-        RECORD(FT_RECORD_COST, cost, NULL);
 }

@@ -3,8 +3,6 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-#include "base/section.h"
-
 /* The traditional SIGSTKSZ, which holds the kernel's frame and the timer's handler. */
 #ifdef __aarch64__
 enum { LEAST_SIZE = 16384 };

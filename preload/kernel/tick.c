@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
-#include "base/section.h"
+#include "base/lock.h"
 #include "base/text.h"
 
 enum { SEARCHED_BYTES = 1024, ATTEMPTS = 3 };

@@ -1,44 +1,35 @@
 #include "life/process.h"
 
 #include <limits.h>
-#include <pthread.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "base/fork_wiped.h"
 #include "base/settings.h"
-#include "entry/calibrate.h"
 #include "names/modules.h"
 #include "names/perf_map.h"
+#include "record/ids.h"
 #include "record/log.h"
-#include "sampling/sampler.h"
-#include "stack/sites.h"
+#include "record/log_sink.h"
+#include "record/tree_sink.h"
+#include "stack/extent.h"
+#include "stack/parked.h"
+#include "stack/site_cache.h"
 #include "store/pack.h"
 #include "store/records.h"
 #include "store/run.h"
 
 long process_pid;
-uint64_t process_start_realtime_ns;
-
-int __cxa_atexit(void (*function)(void *), void *argument, void *library);
-
-static void prepare(void) {
-    static bool prepared;
-    if (prepared)
-        return;
-    prepared = true;
-    SYSTEM_CALL(madvise, &fork_wiped, sizeof fork_wiped, MADV_WIPEONFORK);
-    run_join();
-    threads_prepare();
-    sites_pause(settings.start_paused);
-}
+uint32_t process_generation;
+static uint64_t start_realtime_ns;
 
 void process_prepare(void) {
-    section_begin();
-    lock_acquire();
-    prepare();
-    lock_release();
-    section_end();
+    if (sink)
+        return;
+    fork_wiped_prepare();
+    run_join();
+    sink = settings.mode == FT_MODE_SUMMARY ? &tree_sink : &log_sink;
+    site_cache_pause(settings.start_paused);
 }
 
 static void describe_command(void) {
@@ -67,88 +58,45 @@ static void describe(void) {
 }
 
 static Variant choose_variant(void) {
-    if (in_summary_mode())
-        return VARIANT_SUMMARY;
+    if (sink == &tree_sink)
+        return VARIANT_TREE;
     if (clock_in_use != FT_CLOCK_CYCLES || settings.focus.count || settings.max_depth ||
         settings.min_time_ns)
         return VARIANT_GENERAL;
     return settings.sample_hz || settings.switches ? VARIANT_SAMPLED : VARIANT_PLAIN;
 }
 
+static bool begin_tables(void) {
+    return ids_begin() && site_cache_begin() && extent_begin() && (!sink->begin || sink->begin());
+}
+
 bool process_begin(void) {
-    if (fork_wiped.variant != VARIANT_UNSET)
-        return fork_wiped.variant != VARIANT_OFF;
-    prepare();
+    if (fork_wiped.stage != STAGE_NEW)
+        return fork_wiped.stage == STAGE_RECORDING;
+    process_prepare();
     process_pid = SYSTEM_CALL(getpid);
-    process_start_realtime_ns = clock_ns(CLOCK_REALTIME_COARSE); /* as files are stamped */
-    threads_begin();
+    process_generation++;
+    start_realtime_ns = clock_ns(CLOCK_REALTIME_COARSE); /* as files are stamped */
     records_begin();
     modules_begin();
     pack_begin();
-    if (!file_begin() || !sites_begin()) {
-        fork_wiped.variant = VARIANT_OFF;
+    parked_begin();
+    if (!file_begin() || !begin_tables()) {
+        fork_wiped.stage = STAGE_OFF;
         section_activate(NULL);
         return false;
     }
     describe();
-    calibration_describe();
     log_min_ticks = clock_ticks_in(clock_rate(clock_sync()), settings.min_time_ns);
+    fork_wiped.stage = STAGE_RECORDING;
     __atomic_store_n(&fork_wiped.variant, choose_variant(), __ATOMIC_RELEASE);
     return true;
 }
 
-void process_finish(void) {
-    Variant variant = fork_wiped.variant;
-    if (variant == VARIANT_UNSET || variant == VARIANT_OFF || section_depth() > 0 ||
-        SYSTEM_CALL(getpid) != process_pid)
-        return;
-    section_begin();
-    lock_acquire();
-    FtClockSync end = clock_sync();
-    threads_finish();
+void process_end(FtClockSync end) {
     if (settings.sample_hz)
-        perf_map_copy();
+        perf_map_copy(process_pid, start_realtime_ns);
     RECORD(FT_RECORD_EXIT, end, NULL);
     records_flush();
     file_finish();
-    lock_release();
-    section_end();
-}
-
-static void finish_at_exit(void *unused) {
-    (void)unused;
-    process_finish();
-}
-
-/* With FTRACE_SAMPLE a program is recorded from its start, whether or not it ever calls a hook. */
-static void start_sampling(void) {
-    if (settings.sample_hz)
-        thread_for_event(CALLER_STACK_POINTER());
-}
-
-static void begin_child(void) {
-    task_forget_guests();
-    /* An emulator may not have wiped it. If an earlier handler of the program made a call, we have
-     * begun. */
-    if (process_pid != SYSTEM_CALL(getpid)) {
-        memset(&fork_wiped, 0, offsetof(ForkWiped, arena_left) + sizeof fork_wiped.arena_left);
-        if (own_thread())
-            sampler_disown(own_thread());
-    }
-    start_sampling();
-}
-
-/* Hooks may have run before this, from other constructors. */
-__attribute__((constructor(101))) static void load(void) {
-    section_begin();
-    clock_prepare();
-    lock_acquire();
-    prepare();
-    run_publish();
-    lock_release();
-    pthread_atfork(NULL, NULL, begin_child);
-    /* Tied to no library and registered before the loader's own, it runs after every destructor. */
-    __cxa_atexit(finish_at_exit, NULL, NULL);
-    section_end();
-    start_sampling();
 }

@@ -1,21 +1,23 @@
-/* The life of a traced process: being loaded, its first recorded call, and its exit. */
+/* A process's part of the trace. Only inside a section, with the lock held. */
 #ifndef PRELOAD_PROCESS_H
 #define PRELOAD_PROCESS_H
 
 #include "base/system.h"
+#include "ftrace_format.h"
 
 /* Of the process that is recording, which a child that has not recorded yet is not. */
 extern long process_pid;
-extern uint64_t process_start_realtime_ns;
 
-/* Reads the settings, if that is still to do. Anywhere. */
+/* Counts the processes that have begun in this memory: each child is one more than its parent. */
+extern uint32_t process_generation;
+
+/* Reads the settings, if that is still to do. */
 void process_prepare(void);
 
-/* Starts this process's part of the trace, if that is still to do. False if there is no trace to
- * write to. Only inside a section, with the lock held. */
+/* Starts it, if that is still to do. False if there is no trace to write to. */
 bool process_begin(void);
 
-/* Leaves the trace as small and as well checksummed as it can be. Recording may go on. Anywhere. */
-void process_finish(void);
+/* Says that the process exited at `end`, and packs its records. */
+void process_end(FtClockSync end);
 
 #endif

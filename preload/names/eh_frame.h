@@ -43,15 +43,18 @@ typedef enum {
     EH_RETURN_UNDEFINED, /* the outermost frame */
 } EhReturnPlace;
 
+enum { EH_FP_UNCHANGED = 0, EH_FP_ELSEWHERE = 1 };
+
 /* How to find the CFA: the stack pointer as it was just before the function was called. A rule of
  * all zeros knows nothing. */
 typedef union {
     struct {
         int32_t offset;
-        uint8_t kind;         /* EhCfaKind */
-        uint8_t base;         /* a register, by DWARF's number */
-        uint8_t return_place; /* EhReturnPlace */
-        bool is_signal_frame;
+        int16_t fp_offset; /* from the CFA to the caller's frame pointer, or an EH_FP_ value */
+        uint8_t base;      /* a register, by DWARF's number */
+        uint8_t kind : 2;  /* EhCfaKind */
+        uint8_t return_place : 2; /* EhReturnPlace */
+        bool is_signal_frame : 1;
     };
     uint64_t bits;
 } EhRule;

@@ -1,4 +1,5 @@
-/* Runs a function's CFA program, keeping only the rules for the CFA and the return address. */
+/* Runs a function's CFA program, keeping only the rules for the CFA, the return address and the
+ * frame pointer. */
 #include "names/eh_frame.h"
 
 enum {
@@ -71,28 +72,29 @@ static void set_expression(EhRows *rows, EhCursor expression) {
     rows->rule.offset = is_saved ? (int32_t)offset : 0;
 }
 
-static EhReturnPlace place_at(uint64_t offset) {
-    return offset + sizeof(uintptr_t) == 0 ? EH_RETURN_BELOW_CFA : EH_RETURN_ELSEWHERE;
-}
+typedef struct {
+    enum { PLACE_ON_STACK, PLACE_AS_AT_FIRST, PLACE_UNCHANGED, PLACE_UNDEFINED, PLACE_OTHER } kind;
+    uint64_t offset; /* from the CFA */
+} Place;
 
 /* Reads the rest of an instruction that says where a register is. */
-static EhReturnPlace read_place(EhRows *rows, uint8_t opcode) {
+static Place read_place(EhRows *rows, uint8_t opcode) {
     EhCursor *program = &rows->program;
     switch (opcode) {
     case CFA_OFFSET:
     case CFA_OFFSET_EXTENDED:
-        return place_at(scaled(rows, eh_read_uleb(program)));
+        return (Place){PLACE_ON_STACK, scaled(rows, eh_read_uleb(program))};
     case CFA_OFFSET_EXTENDED_SF:
-        return place_at(scaled(rows, (uint64_t)eh_read_sleb(program)));
+        return (Place){PLACE_ON_STACK, scaled(rows, (uint64_t)eh_read_sleb(program))};
     case CFA_NEGATIVE_OFFSET_EXTENDED:
-        return place_at(-scaled(rows, eh_read_uleb(program)));
+        return (Place){PLACE_ON_STACK, -scaled(rows, eh_read_uleb(program))};
     case CFA_RESTORE:
     case CFA_RESTORE_EXTENDED:
-        return rows->first_return_place;
+        return (Place){.kind = PLACE_AS_AT_FIRST};
     case CFA_UNDEFINED:
-        return EH_RETURN_UNDEFINED;
+        return (Place){.kind = PLACE_UNDEFINED};
     case CFA_SAME_VALUE:
-        break;
+        return (Place){.kind = PLACE_UNCHANGED};
     case CFA_REGISTER:
     case CFA_VAL_OFFSET:
     case CFA_VAL_OFFSET_SF:
@@ -105,13 +107,30 @@ static EhReturnPlace read_place(EhRows *rows, uint8_t opcode) {
     default:
         fail(rows);
     }
-    return EH_RETURN_ELSEWHERE;
+    return (Place){.kind = PLACE_OTHER};
+}
+
+static EhReturnPlace return_place(const EhRows *rows, Place place) {
+    if (place.kind == PLACE_AS_AT_FIRST)
+        return rows->first_return_place;
+    if (place.kind == PLACE_ON_STACK && place.offset + sizeof(uintptr_t) == 0)
+        return EH_RETURN_BELOW_CFA;
+    return place.kind == PLACE_UNDEFINED ? EH_RETURN_UNDEFINED : EH_RETURN_ELSEWHERE;
+}
+
+static int16_t fp_offset(Place place) {
+    if (place.kind == PLACE_AS_AT_FIRST || place.kind == PLACE_UNCHANGED)
+        return EH_FP_UNCHANGED;
+    bool fits = place.kind == PLACE_ON_STACK && -place.offset - 1 < INT16_MAX;
+    return fits ? (int16_t)place.offset : EH_FP_ELSEWHERE;
 }
 
 static void place_register(EhRows *rows, uint8_t opcode, uint64_t number) {
-    EhReturnPlace place = read_place(rows, opcode);
+    Place place = read_place(rows, opcode);
     if (number == rows->function->return_register)
-        rows->rule.return_place = place;
+        rows->rule.return_place = return_place(rows, place);
+    else if (number == EH_REGISTER_FP)
+        rows->rule.fp_offset = fp_offset(place);
 }
 
 static void remember(EhRows *rows) {

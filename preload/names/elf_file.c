@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/mman.h>
 
-#include "base/section.h"
+#include "base/arena.h"
 #include "base/text.h"
 
 enum { BUCKET_BITS = 8, MOST_BUCKETS = 1 << 24, LARGEST_FUNCTION = 1 << 22 };

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/auxv.h>
 
-#include "base/section.h"
+#include "base/arena.h"
 #include "names/elf_file.h"
 #include "store/descriptor.h"
 #include "store/records.h"
@@ -26,10 +26,12 @@ typedef struct Module {
 static Module *modules;
 static uint32_t generation, last_id;
 volatile uint32_t modules_unloads;
+volatile int modules_unloading;
 
 void modules_begin(void) {
     generation++;
     last_id = 0;
+    modules_unloading = 0;
 }
 
 static char path[PATH_MAX];

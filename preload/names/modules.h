@@ -14,6 +14,9 @@ typedef struct {
 /* Counts up around every dlclose(): an address may then mean another module. */
 extern volatile uint32_t modules_unloads;
 
+/* How many are under way. Nothing that is learnt of an address meanwhile may be kept. */
+extern volatile int modules_unloading;
+
 /* A new process has described no module yet. */
 void modules_begin(void);
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "life/process.h"
 #include "store/records.h"
 
 static uint64_t read_hex(const char **cursor) {
@@ -24,22 +23,22 @@ static void copy_line(char *line, void *unused) {
 }
 
 /* Anyone can write in /tmp, and an earlier process may have had this pid. */
-static bool is_own(const struct statx *status) {
+static bool is_own(const struct statx *status, uint64_t start_realtime_ns) {
     uint64_t written_ns =
         (uint64_t)status->stx_mtime.tv_sec * NS_PER_SECOND + status->stx_mtime.tv_nsec;
     return S_ISREG(status->stx_mode) && status->stx_uid == system_user() &&
-           written_ns >= process_start_realtime_ns;
+           written_ns >= start_realtime_ns;
 }
 
-void perf_map_copy(void) {
+void perf_map_copy(long pid, uint64_t start_realtime_ns) {
     char path[64];
     Text text = TEXT_IN(path);
     TEXT_ADD(&text, "/tmp/perf-");
-    text_add_number(&text, (uint64_t)process_pid, 10);
+    text_add_number(&text, (uint64_t)pid, 10);
     TEXT_ADD(&text, ".map");
     struct statx status;
     int fd = system_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    if (fd >= 0 && system_fstat(fd, &status) == 0 && is_own(&status))
+    if (fd >= 0 && system_fstat(fd, &status) == 0 && is_own(&status, start_realtime_ns))
         text_read_lines(fd, copy_line, NULL);
     system_close(fd);
 }

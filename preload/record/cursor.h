@@ -3,8 +3,7 @@
  *
  * A cursor is one word that holds both the depth of the stack and the next slot of the log. A hook
  * reads its thread's, writes its frame above the top, and takes two steps, each one instruction:
- *   1. It swaps its event into the slot, if that is still empty. From here on the event has
- * happened.
+ *   1. It swaps its event into the slot, if that is still empty. From here on it has happened.
  *   2. It stores the next cursor.
  * If step 1 fails, nothing has happened, and it starts over. A handler that comes between the steps
  * leaves the cursor lagging behind the log, and so does step 2 after that handler. Either way the
@@ -13,7 +12,7 @@
 #define PRELOAD_CURSOR_H
 
 #include "base/clock.h"
-#include "life/thread.h"
+#include "record/thread.h"
 
 /* The high half is the top frame's byte offset. The low half is an FT_EMPTY code whose operand is a
  * lap, which differs for each use of a block, and the slot's index: it is also what that slot holds
@@ -66,14 +65,15 @@ ALWAYS_INLINE bool cursor_is_settled(const Thread *thread, Cursor cursor) {
     return (uint32_t)*cursor_slot(thread, cursor) == (uint32_t)cursor;
 }
 
-/* Writes all but the value of the frame above `top`. The cursor must be settled: if it lags, an
- * interrupted hook's frame is there. */
+/* Writes all but the verdict and the path of the frame above `top`. The cursor must be settled: if
+ * it lags, an interrupted hook's frame is there. */
 ALWAYS_INLINE void cursor_write_frame(Frame *top, const Frame *frame) {
     top[1].sp = frame->sp;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     top[1].function = frame->function;
-    top[1].call_site = frame->call_site;
     top[1].site = frame->site;
+    top[1].return_address = frame->return_address;
+    top[1].traits.bits = frame->traits.bits;
 }
 
 /* After step 2: a handler that logs nothing may have used the frame's place before it, unnoticed by

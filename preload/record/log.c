@@ -1,20 +1,20 @@
 #include "record/log.h"
 
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/settings.h"
-#include "entry/calibrate.h"
+#include "record/frames.h"
+#include "record/log_blocks.h"
+#include "record/pause.h"
 #include "record/thread_record.h"
-#include "sampling/sampler.h"
-#include "stack/sites.h"
-#include "stack/stack.h"
+#include "record/upcalls.h"
 #include "store/pack.h"
 
 /* A block ends with this, which no cursor takes for empty: a full block needs no check of
  * its own. */
 #define END_SLOT UINT64_MAX
 
-/* A thread earns a larger block by filling this many, so that short ones leave a small file. */
-enum { BLOCKS_PER_CLASS = 16, BLOCKS_PER_CALIBRATION = 32, STRETCH_SLOTS = 4 };
+enum { STRETCH_SLOTS = 4 };
 
 volatile uint64_t log_min_ticks;
 
@@ -88,6 +88,12 @@ void log_settle(Thread *thread) {
     }
 }
 
+uint64_t *log_last_slot(const Thread *thread) {
+    Cursor cursor = cursor_read(thread);
+    return cursor_index(cursor) > thread->log.context_count ? cursor_slot(thread, cursor) - 1
+                                                            : NULL;
+}
+
 static uint64_t last_time(const Thread *thread) {
     uint32_t used = slots_used(thread);
     if (!thread->log.block)
@@ -100,13 +106,13 @@ static uint64_t last_time(const Thread *thread) {
 /* Copies the ids of the innermost logged frames to the block's first slots. */
 static void write_context(const Thread *thread, FtEventsHeader *header, uint64_t *slots,
                           uint32_t most) {
-    const Frame *bottom = (const Frame *)thread->frames, *top = stack_top(thread), *frame = top;
+    const Frame *bottom = (const Frame *)thread->frames, *top = frames_top(thread), *frame = top;
     for (; frame > bottom && header->context_count < most; frame--)
-        header->context_count += value_function(frame->value) != 0;
+        header->context_count += frame->verdict.log.function_id != 0;
     header->context_cut = frame > bottom;
     while (frame++ < top)
-        if (value_function(frame->value))
-            *slots++ = slot_of(value_function(frame->value), header->start_ticks);
+        if (frame->verdict.log.function_id)
+            *slots++ = slot_of(frame->verdict.log.function_id, header->start_ticks);
 }
 
 /* May write one slot more. */
@@ -152,53 +158,6 @@ static uint64_t count_events(const Thread *thread) {
     return events;
 }
 
-/* Returns the block to fill next in trace mode, or NULL when the file takes no more. */
-static Block *next_trace_block(Thread *thread) {
-    Block *full = thread->log.block;
-    if (!full)
-        return block_acquire(BLOCK_SMALL);
-    if (!pack_events(full, slots_used(thread))) {
-        block_keep(full, true); /* its events are safe where they are */
-        return NULL;
-    }
-    if (thread->log.sequence % BLOCKS_PER_CALIBRATION == 0)
-        calibrate();
-    bool earned = full->size_class < BLOCK_LARGE && thread->log.sequence % BLOCKS_PER_CLASS == 0;
-    Block *larger = earned ? block_acquire(full->size_class + 1) : NULL;
-    if (larger)
-        block_release(full);
-    return larger ? larger : full;
-}
-
-/* The same in ring mode: a new block while the ring is below its size, and then the oldest. */
-static Block *next_ring_block(Thread *thread) {
-    enum { FEWEST_BLOCKS = 4 };
-    Log *log = &thread->log;
-    BlockClass largest =
-        settings.ring_size >= FEWEST_BLOCKS * block_size(BLOCK_LARGE) ? BLOCK_LARGE : BLOCK_MEDIUM;
-    BlockClass size_class = log->sequence < largest ? log->sequence : largest;
-    Block *block = NULL;
-    if (size_class < largest || log->ring_bytes + block_size(largest) <= settings.ring_size)
-        block = block_acquire(size_class);
-    if (block && size_class == largest)
-        log->ring_bytes += block_size(largest);
-    while (!block && log->block) {
-        Block *oldest = log->oldest;
-        if (oldest == log->block)
-            return oldest;
-        log->oldest = oldest->next;
-        if (oldest->size_class == log->block->size_class)
-            block = oldest;
-        else
-            block_release(oldest);
-    }
-    if (block) {
-        block->next = NULL;
-        *(log->block ? &log->block->next : &log->oldest) = block;
-    }
-    return block;
-}
-
 static void rotate(Thread *thread) {
     Log *log = &thread->log;
     uint64_t start_ticks = log->block ? last_time(thread) : clock_ticks();
@@ -209,7 +168,8 @@ static void rotate(Thread *thread) {
     if (log->losing) {
         file_count_lost(count_events(thread));
     } else {
-        block = ring ? next_ring_block(thread) : next_trace_block(thread);
+        block =
+            ring ? log_blocks_next_in_ring(log) : log_blocks_next_in_trace(log, slots_used(thread));
         log->losing = !block;
     }
     if (block || (block = block_scratch(log->block ? log->block->size_class : BLOCK_SMALL)))
@@ -264,13 +224,13 @@ void log_add_stretch(Thread *thread, FtState state, uint64_t from, uint64_t to) 
 }
 
 static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
-    uint64_t since = thread_pause();
-    sampler_collect(thread, false);
+    uint64_t since = pause_begin();
+    upcalls.collect_samples(thread, false);
     bool has_block = make_room(thread, STRETCH_SLOTS + 2);
     if (has_block) {
-        thread_note_pause(thread, since);
+        pause_note(thread, since);
         if (frame)
-            stack_write_above(thread, cursor_read(thread), frame);
+            frames_write_above(thread, cursor_read(thread), frame);
         put_in_order(thread, code, clock_ticks());
     } else {
         file_count_lost(1);
@@ -282,17 +242,12 @@ static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
 bool log_add(Thread *thread, uint32_t code, const Frame *frame) {
     Cursor cursor = cursor_read(thread);
     if (frame)
-        stack_write_above(thread, cursor, frame);
+        frames_write_above(thread, cursor, frame);
     Reading now = reading_of(clock_ticks());
-    if (sampler_has_news(thread) || !cursor_log(thread, cursor, code, now))
+    if (thread_has_sample_pending(thread) || !cursor_log(thread, cursor, code, now))
         return add_in_section(thread, code, frame);
     cursor_store(thread, cursor + cursor_change(code));
     return true;
-}
-
-static void keep_blocks(const Log *log, bool quiet) {
-    for (Block *block = log->oldest ? log->oldest : log->block; block; block = block->next)
-        block_keep(block, quiet || block != log->block);
 }
 
 void log_close(Thread *thread) {
@@ -305,7 +260,7 @@ void log_close(Thread *thread) {
     } else if (settings.mode == FT_MODE_TRACE && pack_events(log->block, slots_used(thread))) {
         block_release(log->block);
     } else {
-        keep_blocks(log, true);
+        log_blocks_keep(log, true);
         return;
     }
     log_init(thread);
@@ -320,16 +275,12 @@ void log_abandon(Thread *thread) {
     if (thread->log.losing)
         file_count_lost(count_events(thread));
     else
-        keep_blocks(&thread->log, false);
+        log_blocks_keep(&thread->log, false);
 }
 
 void log_release(Thread *thread) {
     Log *log = &thread->log;
     if (settings.mode == FT_MODE_TRACE || log->losing)
         log_close(thread);
-    while (log->oldest) {
-        Block *block = log->oldest;
-        log->oldest = block->next;
-        block_release(block);
-    }
+    log_blocks_release_ring(log);
 }

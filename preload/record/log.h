@@ -20,6 +20,9 @@ void log_settle(Thread *thread);
  * Anywhere. */
 bool log_add(Thread *thread, uint32_t code, const Frame *frame);
 
+/* The latest event, if it is in the live block; or NULL. Anywhere. */
+uint64_t *log_last_slot(const Thread *thread);
+
 /* Takes back the enter of the top frame, and the frame, if nothing has happened since and the call
  * was shorter than FTRACE_MIN_TIME. */
 ALWAYS_INLINE bool log_retract(Thread *thread, Cursor cursor, Reading now) {
@@ -29,7 +32,7 @@ ALWAYS_INLINE bool log_retract(Thread *thread, Cursor cursor, Reading now) {
     uint64_t enter = *cursor_slot(thread, before);
     /* Between the swaps this looks like an interrupted enter. A handler completes that, and in
      * doing so alters the slot, so that the second swap fails and the call stays. */
-    return (uint32_t)enter == (uint32_t)cursor_top(thread, cursor)->value &&
+    return (uint32_t)enter == cursor_top(thread, cursor)->verdict.log.function_id &&
            now.high == thread->epoch && (uint32_t)(now.low - (enter >> 32)) < log_min_ticks &&
            cursor_is_settled(thread, cursor) && swap_if(&thread->cursor, cursor, before) &&
            swap_if(cursor_slot(thread, before), enter, (uint32_t)before);

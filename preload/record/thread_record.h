@@ -2,7 +2,7 @@
 #ifndef PRELOAD_THREAD_RECORD_H
 #define PRELOAD_THREAD_RECORD_H
 
-#include "life/thread.h"
+#include "record/thread.h"
 
 /* Of any thread of this process. */
 void thread_describe(Thread *thread, FtThreadPhase phase);

@@ -1,8 +1,14 @@
 #include "record/tree.h"
 
 #include "base/clock.h"
-#include "stack/sites.h"
-#include "stack/stack.h"
+#include "record/cursor.h"
+#include "record/pause.h"
+
+static Table children; /* of all trees */
+
+bool trees_begin(void) {
+    return table_begin(&children);
+}
 
 static bool grow(Thread *thread) {
     enum { BLOCKS_PER_CLASS = 4 };
@@ -49,32 +55,24 @@ static FtNode *allocate(Thread *thread) {
         } else if (tree->full) {
             room = false;
         } else {
-            uint64_t since = thread_pause();
+            uint64_t since = pause_begin();
             tree->full = tree->next == tree->end && !grow(thread);
-            thread_resume(thread, since);
+            pause_end(thread, since);
         }
     }
     return NULL;
 }
 
 FtNode *tree_child(Thread *thread, FtNode *parent, uint32_t code, uint32_t scope) {
-    uint64_t tag = table_tag((uintptr_t)parent, code);
-    FtNode *node = (FtNode *)(uintptr_t)table_find(sites_facts, tag);
+    TableKey key = table_key((uintptr_t)parent, code);
+    FtNode *node = (FtNode *)(uintptr_t)table_find(&children, key);
     if (node || !(node = allocate(thread)))
         return node;
     node->parent = (uintptr_t)parent;
     node->scope = scope;
     __atomic_store_n(&node->code, code, __ATOMIC_RELEASE); /* now a reader sees it */
-    sites_remember(thread, &sites_facts, tag, (uintptr_t)node);
+    pause_add_to_table(thread, &children, key, (uintptr_t)node);
     return node;
-}
-
-void tree_add(Thread *thread, uint32_t code, uint64_t count, uint64_t ticks) {
-    FtNode *node = tree_child(thread, value_node(stack_top(thread)->value), code, 0);
-    if (node) {
-        node->count += count;
-        node->ticks += ticks;
-    }
 }
 
 uint64_t tree_take_time(Thread *thread, FtClockSync now) {

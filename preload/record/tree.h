@@ -3,7 +3,10 @@
 #ifndef PRELOAD_TREE_H
 #define PRELOAD_TREE_H
 
-#include "life/thread.h"
+#include "record/thread.h"
+
+/* For a new process. Only inside a section, with the lock held. */
+bool trees_begin(void);
 
 /* Gives the thread a tree, or carries on with the one that it took over. Only inside a section. */
 bool tree_open(Thread *thread);
@@ -11,9 +14,6 @@ bool tree_open(Thread *thread);
 /* The child of `parent` with this code, made with `scope` if it is new; NULL if the file is full.
  * Anywhere. */
 FtNode *tree_child(Thread *thread, FtNode *parent, uint32_t code, uint32_t scope);
-
-/* Adds to a child of the innermost frame's node. */
-void tree_add(Thread *thread, uint32_t code, uint64_t count, uint64_t ticks);
 
 /* The ticks from where time had been handed out up to `now`, which the caller now hands out. */
 uint64_t tree_take_time(Thread *thread, FtClockSync now);

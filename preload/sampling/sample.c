@@ -1,10 +1,10 @@
 #include "sampling/sample.h"
 
 #include "base/settings.h"
-#include "record/log.h"
-#include "record/tree.h"
-#include "stack/sites.h"
-#include "stack/stack.h"
+#include "record/frames.h"
+#include "record/ids.h"
+#include "record/sink.h"
+#include "stack/site_cache.h"
 
 enum { MOST_CALL_SITES = 64, MOST_FRAMES_SEARCHED = 4096 };
 
@@ -23,21 +23,15 @@ bool sample_is_in_shim(uintptr_t pc) {
 }
 
 static void record_call_site(Thread *thread, const Sample *sample, uintptr_t address) {
-    uint32_t code = ft_code(FT_CALL_SITE, sites_address(thread, address));
-    FtNode *node = in_summary_mode() ? tree_child(thread, thread->tree.root, code, 0) : NULL;
-    if (node) {
-        node->count++;
-        node->ticks += sample->weight;
-    } else if (!in_summary_mode()) {
-        log_add_at(thread, code, sample->ticks);
-    }
+    uint32_t code = ft_code(FT_CALL_SITE, ids_of_address(thread, address));
+    sink->add_sample(thread, &(SampleEntry){code, sample->ticks, sample->weight});
 }
 
 /* Each distinct one once, so that a recursion counts once. */
 static void record_call_sites(Thread *thread, const Sample *sample) {
     uintptr_t seen[MOST_CALL_SITES], address = sample->last_return;
     size_t count = 0;
-    for (uint32_t depth = stack_depth(thread), searched = 0; depth > 0; depth--) {
+    for (uint32_t depth = frames_depth(thread), searched = 0; depth > 0; depth--) {
         size_t i = 0;
         while (i < count && seen[i] != address)
             i++;
@@ -45,18 +39,15 @@ static void record_call_sites(Thread *thread, const Sample *sample) {
             record_call_site(thread, sample, seen[count++] = address);
         if (count == MOST_CALL_SITES || ++searched == MOST_FRAMES_SEARCHED)
             break;
-        address = stack_frame(thread, depth)->call_site;
+        address = frames_at(thread, depth)->return_address;
     }
 }
 
 void sample_record(Thread *thread, const Sample *sample) {
-    if (!settings.sample_hz || sites_paused())
+    if (!settings.sample_hz || site_cache_is_paused())
         return;
-    uint32_t code = ft_code(FT_SAMPLE, sample->pc ? sites_address(thread, sample->pc) : 0);
-    if (in_summary_mode())
-        tree_add(thread, code, 1, sample->pc ? sample->weight : 0);
-    else
-        log_add_at(thread, code, sample->ticks);
+    uint32_t code = ft_code(FT_SAMPLE, sample->pc ? ids_of_address(thread, sample->pc) : 0);
+    sink->add_sample(thread, &(SampleEntry){code, sample->ticks, sample->pc ? sample->weight : 0});
     if (sample->pc)
         record_call_sites(thread, sample);
 }
@@ -64,7 +55,7 @@ void sample_record(Thread *thread, const Sample *sample) {
 uintptr_t sample_return_slot(const Thread *thread, uintptr_t sp) {
 #if defined(__x86_64__) || defined(__i386__)
     enum { SAME_STACK = 16 * 1024 };
-    uint64_t frame_sp = stack_top(thread)->sp;
+    uint64_t frame_sp = frames_top(thread)->sp;
     return sp < frame_sp && frame_sp - sp < SAME_STACK ? (uintptr_t)frame_sp - sizeof(uintptr_t)
                                                        : 0;
 #else

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_SAMPLE_H
 #define PRELOAD_SAMPLE_H
 
-#include "life/thread.h"
+#include "record/thread.h"
 
 typedef struct {
     uintptr_t pc;          /* 0 in the shim */

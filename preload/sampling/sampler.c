@@ -3,34 +3,27 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/settings.h"
 #include "kernel/cpu_timer.h"
 #include "kernel/perf_ring.h"
 #include "kernel/tick.h"
 #include "record/log.h"
-#include "record/tree.h"
+#include "record/pause.h"
+#include "record/sink.h"
+#include "record/upcalls.h"
 #include "sampling/sample.h"
-#include "stack/sites.h"
-#include "stack/stack.h"
+#include "stack/site_cache.h"
 #include "store/records.h"
 
 enum {
     SUMMARY_PERIOD_NS = 250000,
-    MOST_ECHOES = 2,
+    MOST_FUTILE_COLLECTIONS = 2,
     DRAIN_PERIOD_NS = 4000000, /* of CPU time, for code that calls no hook */
 };
 
 static bool fell_in_pause(const Thread *thread, uint64_t ticks) {
     return ticks >= thread->pause_start && ticks < thread->pause_end;
-}
-
-/* ---- Time, in summary mode ---- */
-
-static void add_self_time(Thread *thread, uint64_t ticks, bool in_tracer) {
-    if (in_tracer)
-        tree_add(thread, ft_code(FT_STATE, FT_STATE_TRACER), 0, ticks);
-    else
-        value_node(stack_top(thread)->value)->ticks += ticks;
 }
 
 /* ---- The perf ring ---- */
@@ -41,17 +34,9 @@ typedef struct {
     ClockRate rate;
 } Drain;
 
-/* Running time waits for the next sample to say whose it is; time off the CPU is known exactly. */
 static void pass_time(Thread *thread, FtClockSync until) {
     Sampler *sampler = &thread->sampler;
-    if (!in_summary_mode()) {
-        if (sampler->state != FT_STATE_RUNNING)
-            log_add_stretch(thread, sampler->state, sampler->state_since, until.ticks);
-    } else if (sampler->state == FT_STATE_RUNNING) {
-        thread->tree.unsampled += tree_take_time(thread, until);
-    } else {
-        tree_add(thread, ft_code(FT_STATE, sampler->state), 0, tree_take_time(thread, until));
-    }
+    sink->pass_time(thread, sampler->state, sampler->state_since, until);
     sampler->state_since = until.ticks;
 }
 
@@ -59,7 +44,7 @@ static void use_perf_record(const PerfRecord *record, void *data) {
     const Drain *drain = data;
     Thread *thread = drain->thread;
     if (record->kind == PERF_LOST) {
-        if (!in_summary_mode() || settings.sample_hz)
+        if (!sink->times_by_sampling || settings.sample_hz)
             RECORD_NOTE_ONCE("the kernel dropped some samples or context switches, so sampled and "
                              "blocked times may be too low");
         return;
@@ -77,11 +62,8 @@ static void use_perf_record(const PerfRecord *record, void *data) {
         .pc = in_tracer ? 0 : record->pc,
         .last_return = slot ? perf_ring_stack_word(thread->sampler.ring, record, slot) : 0,
         .ticks = when.ticks,
-        .weight = thread->tree.unsampled,
+        .weight = sink->credit_time(thread, in_tracer),
     };
-    thread->tree.unsampled = 0;
-    if (in_summary_mode())
-        add_self_time(thread, sample.weight, in_tracer);
     sample_record(thread, &sample);
 }
 
@@ -113,9 +95,14 @@ static void infer_switch(Thread *thread) {
     int64_t missed_ns =
         (int64_t)((after->wall_ns - before.wall_ns) - (after->cpu_ns - before.cpu_ns));
     if (missed_ns > NOISE_NS)
-        log_add_stretch(
-            thread, after->waits == before.waits ? FT_STATE_PREEMPTED : FT_STATE_BLOCKED,
-            now.ticks - clock_ticks_in(clock_rate(now), (uint64_t)missed_ns), now.ticks);
+        sink->pass_time(thread,
+                        after->waits == before.waits ? FT_STATE_PREEMPTED : FT_STATE_BLOCKED,
+                        now.ticks - clock_ticks_in(clock_rate(now), (uint64_t)missed_ns), now);
+}
+
+static void credit_time_until_now(Thread *thread, bool in_tracer) {
+    sink->pass_time(thread, FT_STATE_RUNNING, 0, clock_sync());
+    sink->credit_time(thread, in_tracer);
 }
 
 void sampler_collect(Thread *thread, bool in_tracer) {
@@ -123,30 +110,30 @@ void sampler_collect(Thread *thread, bool in_tracer) {
     if (word == thread->seen || thread->vfork.pending)
         return;
     thread->seen = word;
-    if (!thread->sampler.ring && in_summary_mode()) {
-        add_self_time(thread, tree_take_time(thread, clock_sync()), in_tracer);
+    if (thread->sampler.purpose == WATCH_FOR_TIMES) {
+        credit_time_until_now(thread, in_tracer);
         return;
     }
-    uint64_t since = thread_pause();
+    uint64_t since = pause_begin();
     log_settle(thread);
-    if (thread->sampler.ring)
+    if (thread->sampler.purpose == WATCH_PERF_RING)
         drain_ring(thread);
     else
         infer_switch(thread);
-    if (!in_summary_mode() && section_depth() == 1)
-        log_add_stretch(thread, FT_STATE_TRACER, since, 0);
+    if (!sink->times_by_sampling) /* where noting a pause means collecting */
+        pause_note(thread, since);
     section_end();
 
     /* Under strace, every system call of ours is a context switch, which would call for another. */
-    thread->sampler.echoes = sampler_has_news(thread) ? thread->sampler.echoes + 1 : 0;
-    if (thread->sampler.echoes > MOST_ECHOES)
+    thread->sampler.futile_collections =
+        thread_has_sample_pending(thread) ? thread->sampler.futile_collections + 1 : 0;
+    if (thread->sampler.futile_collections > MOST_FUTILE_COLLECTIONS)
         thread->seen = *thread->watch;
 }
 
 /* ---- The CPU timer ---- */
 
 static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
-    enum { NS_PER_US = 1000 };
     FtClockSync now = clock_sync();
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
              weight_ns = cpu_ns - thread->sampler.cpu_ns;
@@ -159,18 +146,18 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
         .ticks = now.ticks,
         .weight = clock_ticks_in(clock_rate(now), weight_ns),
     };
-    if (!in_summary_mode() && !sites_paused())
-        log_add_at(thread, ft_code(FT_WEIGHT, (uint32_t)(weight_ns / NS_PER_US)), now.ticks);
+    if (!site_cache_is_paused())
+        sink->add_weight(thread, now.ticks, weight_ns);
     sample_record(thread, &sample);
 }
 
 static void on_timer(uintptr_t pc, uintptr_t sp) {
-    Thread *thread = thread_for_jump(sp); /* which drains a ring */
+    Thread *thread = upcalls.thread_if_recording(sp); /* which drains a ring */
     if (!thread || thread->sampler.ring || !thread->sampler.timer.period_ns)
         return;
-    uint64_t since = thread_pause();
+    uint64_t since = pause_begin();
     sample_by_timer(thread, pc, sp);
-    thread_resume(thread, since);
+    pause_end(thread, since);
 }
 
 void sampler_update_timer(Thread *thread) {
@@ -224,10 +211,11 @@ static FtSource open_ring(Thread *thread, uint64_t period_ns) {
     /* Blind to the kernel, it would give a system call's time to whatever runs next: for summary
      * times, ticks are coarser but true. */
     request.in_kernel = thread->sampler.ring != NULL;
-    if (!request.in_kernel && (settings.sample_hz || !in_summary_mode()))
+    if (!request.in_kernel && (settings.sample_hz || !sink->times_by_sampling))
         thread->sampler.ring = perf_ring_open(request);
     if (!thread->sampler.ring)
         return 0;
+    thread->sampler.purpose = WATCH_PERF_RING;
     thread->watch = perf_ring_word(thread->sampler.ring);
     return request.in_kernel ? FT_SOURCE_PERF : FT_SOURCE_PERF_USER;
 }
@@ -242,26 +230,29 @@ static bool watch_ticks(Thread *thread) {
 }
 
 void sampler_start(Thread *thread) {
-    if (!settings.sample_hz && !in_summary_mode() && !settings.switches)
+    if (!settings.sample_hz && !sink->times_by_sampling && !settings.switches)
         return;
-    uint64_t period_ns = settings.sample_hz  ? NS_PER_SECOND / settings.sample_hz
-                         : in_summary_mode() ? SUMMARY_PERIOD_NS
-                                             : 0;
+    uint64_t period_ns = settings.sample_hz        ? NS_PER_SECOND / settings.sample_hz
+                         : sink->times_by_sampling ? SUMMARY_PERIOD_NS
+                                                   : 0;
     FtSource perf = open_ring(thread, period_ns);
     if (settings.sample_hz) {
         thread->sampler.timer = cpu_timer_create(perf ? DRAIN_PERIOD_NS : period_ns, on_timer);
         sampler_update_timer(thread);
         describe(perf ? perf : FT_SOURCE_CPU_TIMER, FT_PURPOSE_ADDRESSES, period_ns);
     }
-    if (!in_summary_mode()) {
+    if (!sink->times_by_sampling) {
         if (perf && !settings.sample_hz) {
             describe(perf, FT_PURPOSE_SWITCHES, 0);
         } else if (!perf && settings.switches && watch_ticks(thread)) {
+            thread->sampler.purpose = WATCH_FOR_SWITCHES;
             read_cpu_use(&thread->sampler.cpu_use);
             describe(FT_SOURCE_TICK, FT_PURPOSE_SWITCHES, tick_period_ns());
         }
         return;
     }
+    if (!perf)
+        thread->sampler.purpose = WATCH_FOR_TIMES;
     if (perf) {
         describe(perf, FT_PURPOSE_SUMMARY_TIMES, period_ns);
     } else if (watch_ticks(thread)) {
@@ -270,7 +261,7 @@ void sampler_start(Thread *thread) {
         thread->watch = (const volatile uint32_t *)&thread->cursor + 1; /* the depth */
         describe(FT_SOURCE_EVERY_CALL, FT_PURPOSE_SUMMARY_TIMES, 0);
     }
-    tree_take_time(thread, clock_sync()); /* starting up was the shim's time, in no frame */
+    credit_time_until_now(thread, true);
 }
 
 void sampler_stop(Thread *thread) {
@@ -278,11 +269,9 @@ void sampler_stop(Thread *thread) {
     if (sampler->timer.period_ns)
         cpu_timer_delete(sampler->timer);
     sampler_collect(thread, false);
-    if (in_summary_mode())
-        add_self_time(thread, thread->tree.unsampled + tree_take_time(thread, clock_sync()), false);
+    credit_time_until_now(thread, false);
     PerfRing *ring = sampler->ring;
     thread->watch = &thread->seen;
-    thread->tree.unsampled = 0;
     *sampler = (Sampler){0};
     if (ring)
         perf_ring_close(ring);

@@ -6,7 +6,7 @@
 #ifndef PRELOAD_SAMPLER_H
 #define PRELOAD_SAMPLER_H
 
-#include "life/thread.h"
+#include "record/thread.h"
 
 /* On the thread itself, and only inside a section. They do nothing if no setting asks
  * for samples. */
@@ -21,10 +21,6 @@ void sampler_before_jump(Thread *thread, uintptr_t sp, uintptr_t target);
 
 /* In a forked child, which inherits neither ring nor timer. */
 void sampler_disown(Thread *thread);
-
-ALWAYS_INLINE bool sampler_has_news(const Thread *thread) {
-    return *thread->watch != thread->seen;
-}
 
 /* Records what is new, if anything. With `in_tracer` it fell in a pause of the shim. Anywhere. */
 void sampler_collect(Thread *thread, bool in_tracer);

@@ -1,87 +1,153 @@
 #include "stack/parked.h"
 
-typedef struct {
-    Parked parked;
-    uint64_t low, high; /* the stack pointers of its innermost and outermost frames */
-} Entry;
+#include "base/arena.h"
 
-/* Sorted by `low`, and never overlapping. */
-static Entry *entries;
-static size_t capacity;
+enum { BELOW, ABOVE };
+
+/* A treap, sorted by `low`: a program may have a coroutine for each of its connections. */
+static Parked *root;
+static bool is_changing;
 volatile size_t parked_count;
 
-/* Unused arrays of 2^n frames, linked through their first frame's `value`. */
-static Frame *spare_arrays[32];
+typedef struct Spare {
+    struct Spare *next;
+} Spare;
+
+static Spare *spare_entries, *spare_arrays[33]; /* arrays of 2^n frames */
+
+void parked_begin(void) {
+    if (is_changing) {
+        root = NULL;
+        parked_count = 0;
+    }
+    is_changing = false;
+}
+
+static void *take_spare(Spare **list, size_t size) {
+    Spare *spare = *list;
+    if (!spare)
+        return arena_allocate(size);
+    *list = spare->next;
+    return spare;
+}
+
+static void add_spare(Spare **list, void *memory) {
+    ((Spare *)memory)->next = *list;
+    __atomic_store_n(list, memory, __ATOMIC_RELEASE); /* another thread may fork */
+}
 
 static unsigned size_order(uint32_t count) {
     return 32 - (unsigned)__builtin_clz(count);
 }
 
-static Frame *allocate_frames(uint32_t count) {
-    unsigned order = size_order(count);
-    Frame *frames = spare_arrays[order];
-    if (!frames)
-        return arena_allocate(sizeof *frames << order);
-    spare_arrays[order] = (Frame *)(uintptr_t)frames->value;
-    return frames;
+static void set_changing(bool changing) {
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    is_changing = changing;
+    __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-static size_t first_above(uint64_t sp) {
-    size_t low = 0, high = parked_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (entries[middle].low <= sp)
-            low = middle + 1;
-        else
-            high = middle;
+static uint64_t priority(const Parked *parked) {
+    return table_hash(parked->low, 0);
+}
+
+static void insert(Parked *parked) {
+    set_changing(true);
+    Parked **link = &root;
+    while (*link && priority(*link) > priority(parked))
+        link = &(*link)->sides[parked->low > (*link)->low];
+    Parked *rest = *link, **ends[] = {&parked->sides[BELOW], &parked->sides[ABOVE]};
+    *link = parked;
+    while (rest) {
+        bool side = rest->low > parked->low;
+        *ends[side] = rest;
+        ends[side] = &rest->sides[!side];
+        rest = rest->sides[!side];
     }
-    return low;
-}
-
-Parked parked_take(Parked *parked) {
-    Entry *entry = (Entry *)parked;
-    Parked taken = *parked;
-    parked_count--;
-    memmove(entry, entry + 1, (size_t)(entries + parked_count - entry) * sizeof *entry);
-    return taken;
-}
-
-void parked_free(Parked parked) {
-    unsigned order = size_order(parked.count);
-    parked.frames->value = (uintptr_t)spare_arrays[order];
-    spare_arrays[order] = parked.frames;
-}
-
-static bool make_room(void) {
-    if (parked_count < capacity)
-        return true;
-    size_t larger = capacity ? 2 * capacity : 16;
-    Entry *moved = arena_allocate(larger * sizeof *moved);
-    if (!moved)
-        return false;
-    if (capacity)
-        memcpy(moved, entries, capacity * sizeof *moved);
-    entries = moved;
-    capacity = larger;
-    return true;
-}
-
-void parked_add(const Frame *frames, uint32_t count) {
-    Entry entry = {{allocate_frames(count), count}, frames[count - 1].sp, frames[0].sp};
-    if (!entry.parked.frames || !make_room())
-        return;
-    memcpy(entry.parked.frames, frames, count * sizeof *frames);
-    entry.high = entry.high > entry.low ? entry.high : entry.low;
-    size_t at = first_above(entry.high);
-    while (at > 0 && entries[at - 1].high >= entry.low)
-        parked_free(parked_take(&entries[--at].parked));
-    memmove(entries + at + 1, entries + at, (parked_count - at) * sizeof entry);
-    entries[at] = entry;
+    *ends[BELOW] = *ends[ABOVE] = NULL;
     parked_count++;
+    set_changing(false);
+}
+
+void parked_take(Parked *parked) {
+    set_changing(true);
+    Parked **link = &root;
+    while (*link != parked)
+        link = &(*link)->sides[parked->low > (*link)->low];
+    Parked *halves[] = {parked->sides[BELOW], parked->sides[ABOVE]};
+    while (halves[BELOW] && halves[ABOVE]) {
+        bool side = priority(halves[ABOVE]) > priority(halves[BELOW]);
+        *link = halves[side];
+        link = &halves[side]->sides[!side];
+        halves[side] = *link;
+    }
+    *link = halves[BELOW] ? halves[BELOW] : halves[ABOVE];
+    parked_count--;
+    set_changing(false);
+}
+
+void parked_free(Parked *parked) {
+    if (!parked->lender)
+        add_spare(&spare_arrays[size_order(parked->count)], parked->frames);
+    add_spare(&spare_entries, parked);
 }
 
 void parked_around(uintptr_t sp, Parked *nearest[2]) {
-    size_t above = first_above(sp);
-    nearest[0] = above > 0 ? &entries[above - 1].parked : NULL;
-    nearest[1] = above < parked_count ? &entries[above].parked : NULL;
+    nearest[BELOW] = nearest[ABOVE] = NULL;
+    for (Parked *parked = root; parked; parked = parked->sides[parked->low <= sp])
+        nearest[parked->low > sp] = parked;
+}
+
+Parked *parked_find_loan(uintptr_t sp, uint64_t ticket) {
+    Parked *nearest[2];
+    parked_around(sp, nearest);
+    return nearest[BELOW] && nearest[BELOW]->ticket == ticket ? nearest[BELOW] : NULL;
+}
+
+static uint64_t high_of(const Parked *parked) {
+    return parked->frames[0].sp > parked->low ? parked->frames[0].sp : parked->low;
+}
+
+/* Coroutines that were dropped leave their frames here until their memory is a stack again. But one
+ * stack may also be a local variable on another, and is then small beside it. */
+static bool replaces(const Parked *new, const Parked *old) {
+    enum { SMALLEST_STACK = 16 << 10 };
+    const Parked *outer = new->low < old->low ? new : old, *inner = outer == new ? old : new;
+    bool is_inside =
+        high_of(outer) - outer->low > SMALLEST_STACK && high_of(inner) < high_of(outer);
+    return new->low == old->low ||
+           (!new->lender && !old->lender &&high_of(outer) >= inner->low && !is_inside);
+}
+
+static void drop_replaced(const Parked *new) {
+    Parked *nearest[2];
+    for (uint64_t from = new->lender ? new->low : high_of(new); from >= new->low;) {
+        parked_around((uintptr_t)from, nearest);
+        Parked *old = nearest[BELOW];
+        from = old ? old->low - 1 : 0;
+        if (old && replaces(new, old)) {
+            parked_take(old);
+            parked_free(old);
+        }
+    }
+}
+
+uint64_t parked_add(const Parked *parked) {
+    static uint64_t last_ticket;
+    Parked *copy = take_spare(&spare_entries, sizeof *copy);
+    if (!copy)
+        return 0;
+    *copy = *parked;
+    if (!parked->lender) {
+        unsigned order = size_order(parked->count);
+        if (!(copy->frames = take_spare(&spare_arrays[order], sizeof(Frame) << order))) {
+            add_spare(&spare_entries, copy);
+            return 0;
+        }
+        memcpy(copy->frames, parked->frames, parked->count * sizeof(Frame));
+    }
+    copy->low = parked->departure.sp ? parked->departure.sp : parked->frames[parked->count - 1].sp;
+    copy->ticket = ++last_ticket;
+    drop_replaced(copy);
+    insert(copy);
+    return copy->ticket;
 }

@@ -1,35 +1,25 @@
-/* The one place that keeps the shadow stack true when frames end without their exit hook, or stacks
- * change: longjmp, unwinding, cancellation, coroutines, signal stacks.
- *
- * There are two sources of truth. Wrappers announce the jumps that they can see, which is exact
- * even for inlined frames. For the rest, stack pointers and return addresses tell at the
- * next hook. */
+/* Keeps the shadow stack true when frames have ended unseen, or the thread has changed stacks:
+ * __builtin_longjmp, cancellation, hand-written coroutines, signal stacks, and anything in a static
+ * program. The machine's stack tells at the next call or return. jumps.h is for what a wrapper
+ * announces beforehand, which is exact even for inlined frames. Anywhere. */
 #ifndef PRELOAD_REPAIR_H
 #define PRELOAD_REPAIR_H
 
-#include "life/thread.h"
+#include "record/thread.h"
 
-/* Makes the top of the stack the true parent of `frame`, and sets the frame's flags. Returns
- * whether the same call at the same distance from its parent can be trusted without
- * another look. */
-bool repair_before_enter(Thread *thread, Frame *frame);
+/* For a thread whose first frame is at `sp`. */
+void repair_begin_thread(Thread *thread, uintptr_t sp);
+
+/* Makes the top of the stack the true parent of `frame`, whose frame pointer is `fp`, and sets the
+ * frame's traits. Returns whether the same call at the same distance from its parent can be trusted
+ * without another look. */
+bool repair_before_enter(Thread *thread, Frame *frame, uintptr_t fp);
 
 /* Makes the top of the stack the frame that `exit` ends. False if no such frame is known. */
-bool repair_before_exit(Thread *thread, const Frame *exit);
+bool repair_before_exit(Thread *thread, const Frame *exit, uintptr_t fp);
 
-/* Control is about to go from `sp` back to the frame whose stack pointer is `target`. Closes the
- * real frames on the way, and returns how many. Those inlined into the target stay. */
-uint32_t repair_unwind(Thread *thread, uintptr_t sp, uintptr_t target);
-
-/* The function at `sp` calls setjmp. Knowing the top frame makes a later jump exact even if that
- * function is not instrumented, or has moved its stack pointer. */
-void repair_setjmp(Thread *thread, uintptr_t sp);
-
-/* Like repair_unwind(), but also leaves inlined frames: what calls setjmp is never inlined. */
-void repair_longjmp(Thread *thread, uintptr_t sp, uintptr_t target);
-
-/* The thread is about to go from `sp` to a saved context, or a new one, whose stack pointer is
- * `target`. Unless it has `saved` where it is, that may be a jump up its own stack. */
-void repair_switch(Thread *thread, uintptr_t sp, uintptr_t target, bool saved);
+/* The depth just below the frames of the innermost signal stack or coroutine; or 0, and false, if
+ * the top is on the thread's own stack. */
+bool repair_find_outer_top(const Thread *thread, uint32_t *depth);
 
 #endif

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "base/section.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "store/run.h"
 

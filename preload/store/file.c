@@ -6,8 +6,9 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
-#include "base/section.h"
+#include "base/lock.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "store/descriptor.h"

@@ -4,7 +4,7 @@
 #include <lz4.h>
 
 #include "base/clock.h"
-#include "base/section.h"
+#include "base/lock.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,6 +1,6 @@
 #include "store/records.h"
 
-#include "base/section.h"
+#include "base/lock.h"
 #include "store/pack.h"
 
 enum { LONGEST_STRING = 30000 };

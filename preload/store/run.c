@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <sys/utsname.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
-#include "base/section.h"
 #include "base/settings.h"
 #include "base/text.h"
 

@@ -18,5 +18,13 @@ foreach name : unit_tests
     timeout: 600)
 endforeach
 
+test('site_cache',
+  executable('test_site_cache', 'test_site_cache.c',
+    '../../preload/base/system.c', '../../preload/base/table.c',
+    c_args: '-DCMOCKA_DISABLE_DEPRECATION_WARNINGS',
+    include_directories: shim_headers,
+    dependencies: cmocka),
+  suite: 'unit')
+
 # For test_line_tables.py.
 executable('print_lines', 'print_lines.c', dependencies: analyzer_dep)

@@ -2,8 +2,10 @@
 #include <sched.h>
 #include <stdarg.h>
 
+#include "base/arena.h"
+#include "base/lock.h"
 #include "entry/wrappers/original.h"
-#include "life/thread.h"
+#include "life/threads.h"
 
 WRAPS(clone);
 
@@ -23,7 +25,7 @@ static int run_guest(void *data) {
 static Guest *add_guest(void) {
     section_begin();
     lock_acquire();
-    Guest *guest = task_add_guest();
+    Guest *guest = task_add_guest(arena_allocate);
     lock_release();
     section_end();
     return guest;

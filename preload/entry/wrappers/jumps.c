@@ -5,10 +5,12 @@
 #include <setjmp.h>
 #include <ucontext.h>
 
+#include "entry/wrappers/jump_buffer.h"
 #include "entry/wrappers/original.h"
+#include "life/threads.h"
+#include "record/frames.h"
 #include "sampling/sampler.h"
-#include "stack/repair.h"
-#include "stack/stack.h"
+#include "stack/jumps.h"
 
 _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
 
@@ -18,41 +20,11 @@ WRAPS(longjmp);
 WRAPS(_longjmp);
 WRAPS(siglongjmp);
 WRAPS(__longjmp_chk);
+WRAPS(getcontext);
 WRAPS(setcontext);
 WRAPS(swapcontext);
 WRAPS(vfork);
 WRAPS(pthread_exit);
-
-/* glibc scrambles the saved stack pointer: an exclusive or with a secret, and on x86 a rotation. */
-static uintptr_t scrambled_sp(const struct __jmp_buf_tag *buffer) {
-#if defined(__x86_64__)
-    uintptr_t word = (uintptr_t)buffer->__jmpbuf[6];
-    return word >> 17 | word << 47;
-#elif defined(__i386__)
-    uintptr_t word = (uintptr_t)buffer->__jmpbuf[4];
-    return word >> 9 | word << 23;
-#else
-    return (uintptr_t)buffer->__jmpbuf[13];
-#endif
-}
-
-static __attribute__((noinline)) uintptr_t secret(void) {
-#if defined(__x86_64__)
-    uintptr_t guard;
-    __asm__("mov %%fs:0x30, %0" : "=r"(guard));
-    return guard;
-#elif defined(__i386__)
-    uintptr_t guard;
-    __asm__("mov %%gs:0x18, %0" : "=r"(guard));
-    return guard;
-#else
-    jmp_buf own;
-    uintptr_t sp;
-    _setjmp(own);
-    __asm__ volatile("mov %0, sp" : "=r"(sp));
-    return scrambled_sp(own) ^ sp;
-#endif
-}
 
 /* A compiler makes no tail call to a function that it knows to return twice. */
 #define HIDDEN_ORIGINAL(name)                                                                      \
@@ -63,9 +35,9 @@ static __attribute__((noinline)) uintptr_t secret(void) {
     })
 
 static void announce_jump_point(uintptr_t sp) {
-    Thread *thread = thread_for_jump(sp);
+    Thread *thread = thread_if_recording(sp);
     if (thread)
-        repair_setjmp(thread, sp);
+        jumps_set_point(thread, sp);
 }
 
 EXPORTED int _setjmp(jmp_buf buffer) {
@@ -78,12 +50,17 @@ EXPORTED int __sigsetjmp(jmp_buf buffer, int save_mask) {
     return HIDDEN_ORIGINAL(__sigsetjmp)(buffer, save_mask);
 }
 
+EXPORTED int getcontext(ucontext_t *context) {
+    announce_jump_point(CALLER_STACK_POINTER());
+    return HIDDEN_ORIGINAL(getcontext)(context);
+}
+
 static void announce_jump(const struct __jmp_buf_tag *buffer, uintptr_t sp) {
-    Thread *thread = thread_for_jump(sp);
-    if (!thread)
+    Thread *thread = thread_if_recording(sp);
+    uintptr_t target = thread ? jump_buffer_sp(buffer) : 0;
+    if (!target)
         return;
-    uintptr_t target = scrambled_sp(buffer) ^ secret();
-    repair_longjmp(thread, sp, target);
+    jumps_longjmp(thread, sp, target);
     sampler_before_jump(thread, sp, target);
 }
 
@@ -99,35 +76,36 @@ LONGJMP_WRAPPER(_longjmp)
 LONGJMP_WRAPPER(siglongjmp)
 LONGJMP_WRAPPER(__longjmp_chk)
 
-static void announce_switch(uintptr_t sp, const ucontext_t *target, bool saved) {
-    Thread *thread = thread_for_jump(sp);
+static void announce_switch(uintptr_t sp, const ucontext_t *saved, const ucontext_t *target) {
+    Thread *thread = thread_if_recording(sp);
     if (!thread)
         return;
-    repair_switch(thread, sp, MACHINE_SP(target->uc_mcontext), saved);
+    jumps_switch(thread, (Departure){sp, saved},
+                 (Departure){MACHINE_SP(target->uc_mcontext), target});
     sampler_before_jump(thread, sp, MACHINE_SP(target->uc_mcontext));
 }
 
 EXPORTED int setcontext(const ucontext_t *target) {
-    announce_switch(CALLER_STACK_POINTER(), target, false);
+    announce_switch(CALLER_STACK_POINTER(), NULL, target);
     return ORIGINAL(setcontext)(target);
 }
 
 EXPORTED int swapcontext(ucontext_t *saved, const ucontext_t *target) {
-    announce_switch(CALLER_STACK_POINTER(), target, true);
+    announce_switch(CALLER_STACK_POINTER(), saved, target);
     return HIDDEN_ORIGINAL(swapcontext)(saved, target);
 }
 
 EXPORTED pid_t vfork(void) {
-    Thread *thread = thread_for_jump(CALLER_STACK_POINTER());
+    Thread *thread = thread_if_recording(CALLER_STACK_POINTER());
     if (thread)
         thread_expect_vfork(thread);
     return ORIGINAL(vfork)();
 }
 
 EXPORTED void pthread_exit(void *result) {
-    Thread *thread = thread_for_jump(CALLER_STACK_POINTER());
+    Thread *thread = thread_if_recording(CALLER_STACK_POINTER());
     if (thread)
-        thread->exit_depth = stack_depth(thread);
+        thread->repair.exit_depth = frames_depth(thread);
     ORIGINAL(pthread_exit)(result);
     __builtin_unreachable();
 }

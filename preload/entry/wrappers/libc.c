@@ -5,11 +5,14 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/arena.h"
+#include "base/lock.h"
 #include "base/settings.h"
+#include "entry/load.h"
 #include "entry/wrappers/original.h"
 #include "kernel/cpu_timer.h"
-#include "life/process.h"
-#include "stack/sites.h"
+#include "life/threads.h"
+#include "stack/site_cache.h"
 #include "store/descriptor.h"
 
 WRAPS(dlclose);
@@ -20,9 +23,9 @@ WRAPS(_exit);
 WRAPS(pthread_create);
 
 EXPORTED int dlclose(void *handle) {
-    sites_unloading(+1);
+    site_cache_unloading(+1);
     int result = ORIGINAL(dlclose)(handle);
-    sites_unloading(-1);
+    site_cache_unloading(-1);
     return result;
 }
 
@@ -55,7 +58,7 @@ EXPORTED void closefrom(int first) {
 }
 
 EXPORTED void _exit(int status) {
-    process_finish();
+    load_finish();
     ORIGINAL(_exit)(status);
     __builtin_unreachable();
 }

@@ -8,12 +8,15 @@ EXPORTED const char *__asan_default_options(void) {
 }
 
 /* ThreadSanitizer watches memcpy() and its like but cannot see the shim's lock, and would report
- * races. The linker sends the shim's own calls here, and on to forms that it does not watch. */
+ * races. The linker sends the shim's own calls here, and on to forms that it does not watch. A
+ * compiler that saw the check to be idle would turn those back into the plain ones: a loop. */
 #define UNWATCHED(name, Source)                                                                    \
     void *checked_##name(void *to, Source from, size_t size,                                       \
                          size_t room) __asm__("__" #name "_chk");                                  \
     void *__wrap_##name(void *to, Source from, size_t size) {                                      \
-        return checked_##name(to, from, size, size);                                               \
+        size_t room = size;                                                                        \
+        __asm__("" : "+r"(room));                                                                  \
+        return checked_##name(to, from, size, room);                                               \
     }
 
 UNWATCHED(memcpy, const void *)

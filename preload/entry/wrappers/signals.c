@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "entry/wrappers/original.h"
 #include "kernel/cpu_timer.h"
+#include "life/threads.h"
 #include "sampling/sampler.h"
 
 WRAPS(sigaction);
@@ -27,7 +28,7 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 }
 
 EXPORTED int sigaltstack(const stack_t *stack, stack_t *old) {
-    Thread *thread = settings.sample_hz ? thread_for_jump(CALLER_STACK_POINTER()) : NULL;
+    Thread *thread = settings.sample_hz ? thread_if_recording(CALLER_STACK_POINTER()) : NULL;
     if (!thread)
         return ORIGINAL(sigaltstack)(stack, old);
     section_begin();

@@ -1,17 +1,20 @@
-#include "life/thread.h"
+#include "life/threads.h"
 
 #include <errno.h>
 #include <pthread.h>
 
-#include "base/clock.h"
+#include "base/arena.h"
+#include "base/fork_wiped.h"
+#include "base/lock.h"
 #include "base/settings.h"
-#include "entry/calibrate.h"
 #include "life/process.h"
 #include "record/log.h"
+#include "record/sink.h"
 #include "record/thread_record.h"
-#include "record/tree.h"
+#include "record/upcalls.h"
 #include "sampling/sampler.h"
-#include "stack/sites.h"
+#include "stack/coroutines.h"
+#include "stack/repair.h"
 #include "stack/stack.h"
 #include "store/records.h"
 
@@ -47,27 +50,6 @@ static void list_remove(ThreadList *list, Thread *thread) {
     list->count--;
 }
 
-uint64_t thread_pause(void) {
-    section_begin();
-    return clock_ticks();
-}
-
-void thread_note_pause(Thread *thread, uint64_t since) {
-    if (section_depth() > 1)
-        return;
-    thread->pause_start = since;
-    thread->pause_end = clock_ticks();
-    if (in_summary_mode())
-        sampler_collect(thread, true);
-    else
-        log_add_stretch(thread, FT_STATE_TRACER, since, 0);
-}
-
-void thread_resume(Thread *thread, uint64_t since) {
-    thread_note_pause(thread, since);
-    section_end();
-}
-
 static bool is_dead(const Thread *thread) {
     return SYSTEM_CALL(tgkill, process_pid, thread->tid, 0) == -ESRCH;
 }
@@ -79,7 +61,7 @@ static Thread *reap(void) {
         Thread *thread = threads.ended.first;
         list_remove(&threads.ended, thread);
         if (is_dead(thread)) {
-            log_release(thread);
+            sink->release(thread);
             return thread;
         }
         list_append(&threads.ended, thread);
@@ -94,22 +76,32 @@ static bool renew(Thread *thread, uintptr_t sp) {
     *thread = (Thread){
         .frames = thread->frames,
         .frames_limit = thread->frames_limit,
-        .jump_points = thread->jump_points,
+        .repair = inherited ? thread->repair : (Repair){.jump_points = thread->repair.jump_points},
         .signal_stack.lent = thread->signal_stack.lent,
         .log.first_cursor = thread->log.first_cursor,
         .tree = inherited ? (Tree){0} : thread->tree,
         .index = !inherited && thread->tree.first ? thread->index : ++threads.last_index,
         .tid = (uint32_t)SYSTEM_CALL(gettid),
-        .generation = threads.generation,
-        .coroutine_root = thread->coroutine_root,
-        .handler_root = thread->handler_root,
+        .generation = process_generation,
     };
     thread->watch = &thread->seen;
-    if ((in_summary_mode() && !tree_open(thread)) ||
-        !stack_reset(thread, sp, sites_bottom_value(thread)))
+    Verdict bottom;
+    if (!stack_reset(thread, sp) || !sink->open(thread, &bottom))
         return false;
-    log_init(thread);
+    stack_set_bottom(thread, bottom);
+    if (!inherited)
+        repair_begin_thread(thread, sp);
     list_append(&threads.running, thread);
+    return true;
+}
+
+/* In a forked child the lists are the parent's. */
+static bool begin_process(void) {
+    threads_prepare();
+    if (!process_begin())
+        return false;
+    if (threads.generation != process_generation)
+        threads = (typeof(threads)){.generation = process_generation};
     return true;
 }
 
@@ -117,11 +109,11 @@ static Thread *attach(uintptr_t sp) {
     Task *task = task_current();
     Thread *thread = task->thread;
     bool inherited = thread != NULL;
-    uint32_t inherited_depth = inherited ? stack_depth(thread) : 0;
+    uint32_t inherited_depth = inherited ? frames_depth(thread) : 0;
     if (inherited)
         sampler_disown(thread);
     lock_acquire();
-    bool ready = process_begin() && !task->refused &&
+    bool ready = begin_process() && !task->refused &&
                  (thread || (thread = reap()) || (thread = arena_allocate(sizeof *thread))) &&
                  renew(thread, sp);
     lock_release();
@@ -134,12 +126,12 @@ static Thread *attach(uintptr_t sp) {
                          "slow to record while it ran, so their times are too high");
     else if (has_end_key)
         pthread_setspecific(end_key, thread);
-    if (thread->index == 1 && !inherited)
-        calibrate();
+    if (thread->index == 1)
+        upcalls.calibrate();
     sampler_start(thread);
     thread_describe(thread, FT_THREAD_STARTED);
     for (uint32_t depth = 1; depth <= inherited_depth; depth++)
-        stack_resume(thread, *stack_frame(thread, depth));
+        stack_resume(thread, frames_at(thread, depth));
     return thread;
 }
 
@@ -148,27 +140,26 @@ static bool vfork_child_is_running(Thread *thread) {
     if (thread->vfork.pending && SYSTEM_CALL(getpid) == thread->vfork.pid) {
         thread->vfork.pending = false;
         log_settle(thread);
-        stack_unwind_to(thread, thread->vfork.depth, FT_LEAVE_ABANDONED);
+        coroutines_leave_to(thread, thread->vfork.depth, (Departure){0});
     }
     return thread->vfork.pending;
 }
 
 void thread_expect_vfork(Thread *thread) {
     thread->vfork.pending = true;
-    thread->vfork.depth = stack_depth(thread);
+    thread->vfork.depth = frames_depth(thread);
     thread->vfork.pid = SYSTEM_CALL(getpid);
     active_thread = NULL;
 }
 
 static bool is_current(const Thread *thread) {
-    return thread && fork_wiped.variant != VARIANT_UNSET &&
-           thread->generation == threads.generation;
+    return thread && fork_wiped.stage != STAGE_NEW && thread->generation == process_generation;
 }
 
 static Thread *activate(uintptr_t sp) {
     const Task *task = task_current();
     Thread *thread = task->thread;
-    if (task->section.depth > 0 || fork_wiped.variant == VARIANT_OFF)
+    if (task->section.depth > 0 || fork_wiped.stage == STAGE_OFF)
         return NULL;
     if (task_is_crowded() && is_current(thread) && !thread->closed && !thread->vfork.pending)
         return thread;
@@ -176,10 +167,9 @@ static Thread *activate(uintptr_t sp) {
     thread = is_current(task->thread) ? task->thread : attach(sp);
     if (thread && thread->closed) {
         thread->closed = false;
-        log_reopen(thread);
-        tree_reopen(thread);
+        sink->reopen(thread);
     }
-    if (!thread && fork_wiped.variant != VARIANT_OFF) {
+    if (!thread && fork_wiped.stage != STAGE_OFF) {
         file_report_loss(ENOMEM);
         file_count_lost(1);
     }
@@ -190,24 +180,24 @@ static Thread *activate(uintptr_t sp) {
 
 Thread *thread_for_event(uintptr_t sp) {
     Thread *thread = active_thread;
-    if (!(thread && fork_wiped.variant != VARIANT_UNSET) && !(thread = activate(sp)))
+    if (!(thread && fork_wiped.stage != STAGE_NEW) && !(thread = activate(sp)))
         return NULL;
     log_settle(thread);
     sampler_collect(thread, false);
     return thread;
 }
 
-Thread *thread_for_jump(uintptr_t sp) {
+Thread *thread_if_recording(uintptr_t sp) {
     return own_thread() ? thread_for_event(sp) : NULL;
 }
 
 void thread_end(void) {
-    Thread *thread = thread_for_jump(0);
+    Thread *thread = thread_if_recording(0);
     if (!thread || thread->ended)
         return;
     section_begin();
     sampler_stop(thread);
-    stack_unwind_to(thread, 0, FT_LEAVE_ABANDONED);
+    coroutines_leave_to(thread, 0, (Departure){0});
     thread_describe(thread, FT_THREAD_ENDED);
     lock_acquire();
     thread->ended = true;
@@ -225,11 +215,11 @@ static void end_thread(void *unused) {
 void threads_prepare(void) {
     /* Setting one of the first keys allocates nothing. */
     enum { KEYS_WITHOUT_MALLOC = 32 };
-    has_end_key = pthread_key_create(&end_key, end_thread) == 0 && end_key < KEYS_WITHOUT_MALLOC;
-}
-
-void threads_begin(void) {
-    threads = (typeof(threads)){.generation = threads.generation + 1};
+    static bool is_prepared;
+    if (!is_prepared)
+        has_end_key =
+            pthread_key_create(&end_key, end_thread) == 0 && end_key < KEYS_WITHOUT_MALLOC;
+    is_prepared = true;
 }
 
 static void finish(Thread *thread) {
@@ -241,12 +231,7 @@ static void finish(Thread *thread) {
     if (!thread->ended)
         thread_describe(thread, FT_THREAD_RUNNING);
     thread->closed = quiet;
-    if (in_summary_mode())
-        tree_keep(thread, quiet);
-    else if (quiet)
-        log_close(thread);
-    else
-        log_abandon(thread);
+    sink->close(thread, quiet);
 }
 
 void threads_finish(void) {

@@ -1,0 +1,73 @@
+#include "entry/load.h"
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "base/fork_wiped.h"
+#include "base/lock.h"
+#include "base/settings.h"
+#include "life/process.h"
+#include "life/threads.h"
+#include "sampling/sampler.h"
+#include "store/run.h"
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+
+void load_settings(void) {
+    section_begin();
+    lock_acquire();
+    process_prepare();
+    threads_prepare();
+    lock_release();
+    section_end();
+}
+
+void load_finish(void) {
+    if (fork_wiped.stage != STAGE_RECORDING || section_depth() > 0 ||
+        SYSTEM_CALL(getpid) != process_pid)
+        return;
+    section_begin();
+    lock_acquire();
+    FtClockSync end = clock_sync();
+    threads_finish();
+    process_end(end);
+    lock_release();
+    section_end();
+}
+
+static void finish_at_exit(void *unused) {
+    (void)unused;
+    load_finish();
+}
+
+/* With FTRACE_SAMPLE a program is recorded from its start, whether or not it ever calls a hook. */
+static void start_sampling(void) {
+    if (settings.sample_hz)
+        thread_for_event(CALLER_STACK_POINTER());
+}
+
+static void begin_child(void) {
+    task_forget_guests();
+    /* If an earlier handler of the program made a call, the child has begun. */
+    if (process_pid != SYSTEM_CALL(getpid)) {
+        fork_wiped_clear();
+        if (own_thread())
+            sampler_disown(own_thread());
+    }
+    start_sampling();
+}
+
+/* Hooks may have run before this, from other constructors. */
+__attribute__((constructor(101))) static void load(void) {
+    section_begin();
+    clock_prepare();
+    load_settings();
+    lock_acquire();
+    run_publish();
+    lock_release();
+    pthread_atfork(NULL, NULL, begin_child);
+    /* Tied to no library and registered before the loader's own, it runs after every destructor. */
+    __cxa_atexit(finish_at_exit, NULL, NULL);
+    section_end();
+    start_sampling();
+}

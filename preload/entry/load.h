@@ -1,0 +1,11 @@
+/* The shim's constructor, and what runs when a process forks or exits. */
+#ifndef PRELOAD_LOAD_H
+#define PRELOAD_LOAD_H
+
+/* Reads the settings, if that is still to do. Anywhere. */
+void load_settings(void);
+
+/* Leaves the trace as small and as well checksummed as it can be. Recording may go on. Anywhere. */
+void load_finish(void);
+
+#endif

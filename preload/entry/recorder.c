@@ -1,0 +1,47 @@
+#include "entry/recorder.h"
+
+#include "base/fork_wiped.h"
+#include "life/threads.h"
+#include "record/sink.h"
+#include "stack/repair.h"
+#include "stack/stack.h"
+#include "stack/verdict.h"
+
+void recorder_enter(FrameKind kind, const Call *call, uintptr_t fp) {
+    Thread *thread = thread_for_event(call->sp);
+    if (!thread)
+        return;
+    Frame frame = frame_of(kind, call);
+    frame.verdict = site_cache_find(fork_wiped.variant, frames_top(thread), &frame);
+    if (!frame.verdict.bits)
+        verdict_resolve(thread, &frame, repair_before_enter(thread, &frame, fp));
+    stack_push(thread, &frame, FT_ENTER);
+}
+
+void recorder_exit(FrameKind kind, const Call *call, uintptr_t fp) {
+    Thread *thread = thread_for_event(call->sp);
+    Frame frame = frame_of(kind, call);
+    if (thread && repair_before_exit(thread, &frame, fp))
+        stack_pop(thread, FT_EXIT);
+}
+
+static void tally_if_due(FrameKind kind, bool was_dropped) {
+    Thread *thread = active_thread;
+    FtEntry entry = kind == FRAME_PATCHED ? FT_ENTRY_PATCHED : FT_ENTRY_HOOKED;
+    if (thread && thread->tally_countdown < 0 && thread == own_thread() &&
+        (thread = thread_for_event(0)))
+        tally_record(thread, entry + was_dropped);
+}
+
+void recorder_finish_enter(FrameKind kind, const Call *call, Verdict verdict) {
+    Frame frame = frame_of(kind, call);
+    frame.verdict = verdict;
+    if (own_thread() && !section_depth())
+        frames_rewrite_top(own_thread(), &frame);
+    if (!sink->keeps(verdict))
+        tally_if_due(kind, true);
+}
+
+void recorder_finish_exit(FrameKind kind) {
+    tally_if_due(kind, false);
+}

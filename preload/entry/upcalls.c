@@ -1,0 +1,11 @@
+#include "record/upcalls.h"
+
+#include "entry/calibrate.h"
+#include "life/threads.h"
+#include "sampling/sampler.h"
+
+const Upcalls upcalls = {
+    .collect_samples = sampler_collect,
+    .calibrate = calibrate,
+    .thread_if_recording = thread_if_recording,
+};

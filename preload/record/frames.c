@@ -1,0 +1,41 @@
+#include "record/frames.h"
+
+#include "base/arena.h"
+#include "record/sink.h"
+
+enum { FIRST_FRAMES = 64, GROWTH = 8 };
+
+bool frames_grow(Thread *thread) {
+    uint64_t old_size = thread->frames ? thread->frames_limit + 2 * sizeof(Frame) : 0;
+    uint64_t size = old_size ? old_size * GROWTH : FIRST_FRAMES * sizeof(Frame);
+    char *frames = size <= UINT32_MAX ? arena_allocate((size_t)size) : NULL;
+    if (!frames)
+        return false;
+    if (old_size) /* the old copy stays: see cursor_read() */
+        memcpy(frames, thread->frames, (size_t)old_size);
+    thread->frames = frames;
+    thread->frames_limit = (uintptr_t)(size - 2 * sizeof(Frame));
+    return true;
+}
+
+void frames_write_above(const Thread *thread, Cursor cursor, const Frame *frame) {
+    Frame *top = cursor_top(thread, cursor);
+    cursor_write_frame(top, frame);
+    top[1].verdict = frame->verdict;
+    top[1].path = sink->keeps(frame->verdict) ? frame_path(top, frame->function) : top->path;
+}
+
+void frames_rewrite_top(const Thread *thread, const Frame *frame) {
+    frames_write_above(thread, cursor_read(thread) - CURSOR_FRAME, frame);
+}
+
+void frames_push(Thread *thread, const Frame *frame) {
+    Cursor cursor = cursor_read(thread);
+    frames_write_above(thread, cursor, frame);
+    cursor_store(thread, cursor + CURSOR_FRAME);
+    frames_rewrite_top(thread, frame);
+}
+
+void frames_pop(Thread *thread) {
+    cursor_store(thread, cursor_read(thread) - CURSOR_FRAME);
+}

@@ -1,0 +1,102 @@
+#include "record/ids.h"
+
+#include "base/arena.h"
+#include "base/lock.h"
+#include "base/settings.h"
+#include "names/modules.h"
+#include "record/pause.h"
+#include "store/records.h"
+
+typedef enum { ID_FUNCTION, ID_ADDRESS, ID_LABEL } IdKind;
+
+/* The first holds for the life of the process; the second, until a module is unloaded. */
+static Table by_definition, by_address;
+static uint32_t last_function, last_address;
+
+bool ids_begin(void) {
+    last_function = last_address = 0;
+    return table_begin(&by_definition) && table_begin(&by_address);
+}
+
+void ids_forget_addresses(void) {
+    by_address.is_stale = true;
+}
+
+static TableKey key_of(IdKind kind, uint32_t among, uint64_t which) {
+    return table_key((uint64_t)kind << 32 | among, which);
+}
+
+static Facts facts_of(uint32_t id, const char *name) {
+    Facts facts = {.bits = id};
+    facts.is_excluded = patterns_match_symbol(&settings.exclude, name);
+    facts.is_focused = patterns_match_symbol(&settings.focus, name);
+    return facts;
+}
+
+/* Gives a function or an address its id, the same one however often its module is reloaded. */
+static Facts define(Thread *thread, IdKind kind, uintptr_t address, uintptr_t site) {
+    uint64_t since = pause_begin();
+    lock_acquire();
+    bool function = kind == ID_FUNCTION;
+    Location location = function ? modules_locate_function(address, site) : modules_locate(address);
+    TableKey key = key_of(kind, location.module_id, location.offset);
+    Facts facts = {.bits = table_find(&by_definition, key)};
+    uint32_t *last_id = function ? &last_function : &last_address;
+    if (!facts.id && *last_id < FT_OPERAND_MASK) {
+        const char *name = modules_name(location);
+        FtAddressRecord record = {++*last_id, location.module_id, location.offset};
+        RECORD(function ? FT_RECORD_FUNCTION : FT_RECORD_ADDRESS, record, NULL);
+        facts = function ? facts_of(record.id, name) : (Facts){.bits = record.id};
+        pause_add_to_table(thread, &by_definition, key, facts.bits);
+    }
+    lock_release();
+    pause_end(thread, since);
+    return facts;
+}
+
+static Facts look_up(Thread *thread, IdKind kind, uintptr_t address, uintptr_t site) {
+    TableKey key = key_of(kind, modules_unloads, address);
+    Facts facts = {.bits = table_find(&by_address, key)};
+    if (!facts.id && (facts = define(thread, kind, address, site)).id && !modules_unloading)
+        pause_add_to_table(thread, &by_address, key, facts.bits);
+    return facts;
+}
+
+Facts ids_of_function(Thread *thread, uintptr_t function, uintptr_t site) {
+    return look_up(thread, ID_FUNCTION, function, site);
+}
+
+uint32_t ids_of_address(Thread *thread, uintptr_t address) {
+    return look_up(thread, ID_ADDRESS, address, 0).id;
+}
+
+/* Leaves in `key` where the label is, or where it belongs. Names with one hash take turns. */
+static Label *find_label(const char *name, TableKey *key) {
+    uint64_t hash = text_hash(name);
+    for (uint32_t turn = 0;; turn++) {
+        *key = key_of(ID_LABEL, turn, hash);
+        Label *label = (Label *)(uintptr_t)table_find(&by_definition, *key);
+        if (!label || strcmp(label->name, name) == 0)
+            return label;
+    }
+}
+
+const Label *ids_label(Thread *thread, const char *name) {
+    TableKey key;
+    Label *label = find_label(name, &key);
+    if (label)
+        return label;
+    uint64_t since = pause_begin();
+    lock_acquire();
+    if (!(label = find_label(name, &key)) && last_function < FT_OPERAND_MASK &&
+        (label = arena_allocate(sizeof *label + strlen(name) + 1))) {
+        FtAddressRecord record = {.id = ++last_function};
+        RECORD(FT_RECORD_LABEL, record, name);
+        label->facts = facts_of(record.id, name).bits;
+        memcpy(label->name, name, strlen(name) + 1);
+        pause_add_to_table(thread, &by_definition, key, (uintptr_t)label);
+    }
+    lock_release();
+    pause_end(thread, since);
+    return label;
+}

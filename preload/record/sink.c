@@ -1,0 +1,3 @@
+#include "record/sink.h"
+
+const Sink *sink;
