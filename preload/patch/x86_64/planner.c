@@ -9,8 +9,8 @@
 typedef struct {
     Plan *plan;
     const Survey *survey;
-    Function *function, *previous; /* `previous` may be NULL */
-    const Loop *loops;             /* the function's own */
+    Function *function;
+    const Loop *loops; /* the function's own */
     size_t loop_count;
 } Planner;
 
@@ -26,12 +26,10 @@ static uintptr_t first_target(const Survey *survey, uintptr_t begin, uintptr_t e
 }
 
 static PatchLeft judge_facts(const Survey *survey, const Function *function) {
-    unsigned facts = function->facts;
-    if (facts & FACT_NO_ENTRY ||
-        (facts & FACT_MAY_BE_PART && !marks_have(&survey->named, function->start)))
+    if (survey_is_part(survey, function))
         return PATCH_LEFT_NO_ENTRY;
     /* Whoever takes the address after a system call wants to know if a signal came before it. */
-    if (facts & FACT_CONVENTION ||
+    if (function->facts & FACT_CONVENTION ||
         (function->after_syscall &&
          marks_have(&survey->named, function->start + function->after_syscall)))
         return PATCH_LEFT_CONVENTION;
@@ -69,8 +67,7 @@ static PatchLeft cover(const Planner *planner, size_t size, PlanEntry *entry) {
 
 /* Takes room from the padding after `owner`, for a short jump that ends at `from`. 0 if none. */
 static uintptr_t take_padding(const Survey *survey, Function *owner, uintptr_t from) {
-    if (!owner)
-        return 0;
+
     uintptr_t island = owner->padding, end = island + LONG_JUMP_SIZE;
     if (end > owner->padding_end || (intptr_t)(island - from) != (int8_t)(island - from) ||
         first_target(survey, owner->end, end) < end)
@@ -80,10 +77,20 @@ static uintptr_t take_padding(const Survey *survey, Function *owner, uintptr_t f
 }
 
 static uint32_t take_island(const Planner *planner, uintptr_t from) {
-    uintptr_t island = take_padding(planner->survey, planner->previous, from);
-    if (!island)
-        island = take_padding(planner->survey, planner->function, from);
-    return island ? offset_of(planner, island) : 0;
+    const List *functions = &planner->survey->functions;
+    Function *first = functions->items, *owner = planner->function;
+    while (owner > first && owner[-1].padding_end - INT8_MIN > from)
+        owner--;
+    for (; owner < first + functions->count && owner->end <= from + INT8_MAX; owner++) {
+        /* A short function that is still to come may need its padding itself. */
+        if (owner > planner->function &&
+            owner->start + owner->skipped + LONG_JUMP_SIZE > owner->end)
+            continue;
+        uintptr_t island = take_padding(planner->survey, owner, from);
+        if (island)
+            return offset_of(planner, island);
+    }
+    return 0;
 }
 
 static void reserve(Function *function, uintptr_t end) {
@@ -149,7 +156,7 @@ static PatchRefusal plan_surveyed(Plan *plan, Survey *survey) {
     Planner planner = {.plan = plan, .survey = survey, .loops = survey->loops.items};
     size_t loops_left = survey->loops.count;
     LIST_EACH (Function, function, &survey->functions) {
-        planner.previous = planner.function;
+
         planner.function = function;
         planner.loops += planner.loop_count;
         loops_left -= planner.loop_count;

@@ -37,8 +37,10 @@ static void mark_jump_table(Survey *survey, const JumpTable *table) {
             const Function *other = survey_function_at(survey, target);
             if (!other)
                 return;
+            /* This may be a table of functions, or past the table's end. Parts are not aligned. */
             if (other->start == target)
-                LIST_ADD(&survey->crossings, Crossing, user, target, table->is_absolute);
+                LIST_ADD(&survey->crossings, Crossing, user, target,
+                         table->is_absolute || target % 16 == 0);
         } else if (target == user->start + user->skipped) {
             user->facts |= FACT_FOREIGN_LOOP;
         }

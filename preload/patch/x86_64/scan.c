@@ -11,6 +11,7 @@ typedef struct {
     uint8_t slot_base;    /* with `slot_offset`, where the return address is */
     intptr_t slot_offset;
     bool has_indirect_jump;
+    uintptr_t latest; /* instruction */
 } Scan;
 
 static void enter_row(Scan *scan, const EhRows *rows) {
@@ -20,12 +21,16 @@ static void enter_row(Scan *scan, const EhRows *rows) {
         is_on_rsp && rule.offset == WORD && rule.return_place == EH_RETURN_BELOW_CFA;
     scan->slot_base = is_on_rsp                                                    ? BASE_RSP
                       : rule.kind != EH_CFA_UNKNOWN && rule.base == EH_REGISTER_FP ? BASE_RBP
-                                                                                   : BASE_NO_MEMORY;
+                                                                                   : BASE_OTHER;
     /* A frame that has realigned the stack keeps a copy above its frame pointer. */
     scan->slot_offset = rule.kind == EH_CFA_SAVED ? WORD : (intptr_t)rule.offset - WORD;
 
     Function *function = scan->function;
-    if (rule.is_signal_frame || (rows->start == function->start && !scan->has_entry_frame))
+    /* A part that would start with a landing pad starts with a nop, and its frame after that. */
+    bool is_first = rows->start == function->start ||
+                    (rows->start == function->start + 1 &&
+                     shape_at(function->start, function->end).flow == FLOW_NOP);
+    if (rule.is_signal_frame || (is_first && !scan->has_entry_frame))
         function->facts |= FACT_NO_ENTRY;
     else if (rule.return_place != EH_RETURN_BELOW_CFA)
         function->facts |= FACT_CONVENTION;
@@ -65,7 +70,8 @@ static void note_jump(Scan *scan, Shape shape, uintptr_t at) {
     Function *function = scan->function;
     uintptr_t target = shape_target(shape, at);
     marks_set(&survey->reached, target);
-    if (target < function->start || target >= function->end)
+    /* A branch that cannot be taken may lead to the function's end. */
+    if (target < function->start || target > function->end - (shape.flow == FLOW_JUMP))
         LIST_ADD(&survey->crossings, Crossing, function, target,
                  shape.flow == FLOW_JUMP && scan->has_entry_frame);
     else if (target == function->start || target == function->start + function->skipped)
@@ -141,33 +147,41 @@ uintptr_t scan_padding(uintptr_t at, uintptr_t end) {
     return at;
 }
 
+/* Returns where the last instruction that starts before `end` ends. */
+static uintptr_t scan_row(Scan *scan, uintptr_t at, uintptr_t end) {
+    uintptr_t function_end = scan->function->end;
+    for (size_t length; at < end; at += length) {
+        const Shape *shape = shape_find(at, function_end, &length);
+        if (UNLIKELY(!length)) {
+            scan->function->facts |= FACT_UNDECODABLE;
+            length = 1;
+        }
+        scan->latest = at;
+        if (shape->base | (shape->traits & (TRAIT_POPS | TRAIT_LOADS_CONSTANT)))
+            note_operands(scan, *shape, at);
+        if (shape->flow >= FLOW_BRANCH)
+            note_flow(scan, *shape, at);
+    }
+    return at;
+}
+
 void scan_function(Survey *survey, Function *function, const EhFunction *unwind) {
     Scan scan = {.survey = survey, .function = function};
     size_t table_count = survey->tables.count;
     note_first_instruction(function);
-    Shape shape = {0};
     uintptr_t at = function->start, end = function->end;
     EhRows rows;
     for (eh_rows_begin(&rows, unwind); eh_rows_next(&rows);) {
         enter_row(&scan, &rows);
-        for (uintptr_t row_end = rows.end; at < row_end; at += shape.length) {
-            shape = shape_at(at, end);
-            if (UNLIKELY(!shape.length)) {
-                function->facts |= FACT_UNDECODABLE;
-                shape.length = 1;
-            }
-            if (shape.base || shape.traits)
-                note_operands(&scan, shape, at);
-            if (shape.flow)
-                note_flow(&scan, shape, at);
-        }
+        at = scan_row(&scan, at, rows.end);
     }
     if (!scan.has_indirect_jump)
         survey->tables.count = table_count;
 
     /* A compiler ends a function with a call only if that does not return. */
     function->padding = function->padding_end = end;
-    if (shape_is_last(shape) || shape_is_call(shape))
+    Shape last = shape_at(scan.latest, end);
+    if (shape_is_last(last) || shape_is_call(last))
         function->padding_end = scan_padding(end, function->next);
 }
 

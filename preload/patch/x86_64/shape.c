@@ -103,7 +103,7 @@ static unsigned leaf_of(Shape shape) {
         kind_count++;
         shape_kinds[kind] = shape;
     }
-    return SHAPE_LEAF + (unsigned)kind;
+    return SHAPE_LEAF + (unsigned)kind * SHAPE_LENGTHS + shape.length;
 }
 
 static void remember(const uint8_t *beginning, size_t size, Shape shape) {
@@ -118,7 +118,7 @@ static void remember(const uint8_t *beginning, size_t size, Shape shape) {
     *cell = (uint16_t)leaf_of(shape);
 }
 
-Shape shape_decode(uintptr_t at, uintptr_t end) {
+static Shape decode(uintptr_t at, uintptr_t end) {
     /* Static, because the stack may be a small one. */
     static ZydisDecoder decoder;
     static ZydisDecoderContext context;
@@ -155,6 +155,12 @@ Shape shape_decode(uintptr_t at, uintptr_t end) {
     if (instruction.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW)
         remember((const uint8_t *)at, deciding, shape);
     return shape;
+}
+
+const Shape *shape_decode(uintptr_t at, uintptr_t end) {
+    static Shape latest;
+    latest = decode(at, end);
+    return &latest;
 }
 
 void shapes_forget(void) {

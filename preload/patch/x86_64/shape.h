@@ -22,8 +22,8 @@ typedef enum {
     FLOW_ODD_RETURN, /* far, or popping arguments */
 } Flow;
 
-/* Of the memory operand. */
-typedef enum { BASE_NO_MEMORY, BASE_RIP, BASE_RSP, BASE_RBP, BASE_ABSOLUTE, BASE_OTHER } Base;
+/* Of the memory operand. "Other" includes having none. */
+typedef enum { BASE_OTHER, BASE_RIP, BASE_RSP, BASE_RBP, BASE_ABSOLUTE } Base;
 
 enum {
     TRAIT_ADDRESS_ONLY = 1, /* lea */
@@ -44,23 +44,35 @@ typedef union {
     uint64_t bits;
 } Shape;
 
-/* A trie of beginnings. A cell is 0, a node's number, or SHAPE_LEAF plus a shape's number. */
-enum { SHAPE_LEAF = 0x8000, SHAPE_NODES = 0x4000, SHAPE_KINDS = 0x1000 };
+/* A trie of beginnings. A cell is 0, a node's number, or a leaf: SHAPE_LEAF, a shape's number, and
+ * in the low bits its length, which the next instruction is waiting for. */
+enum { SHAPE_LEAF = 0x8000, SHAPE_NODES = 0x4000, SHAPE_KINDS = 0x800, SHAPE_LENGTHS = 16 };
 extern uint16_t shape_nodes[SHAPE_NODES][256];
 extern Shape shape_kinds[SHAPE_KINDS];
 
-Shape shape_decode(uintptr_t at, uintptr_t end);
+const Shape *shape_decode(uintptr_t at, uintptr_t end);
 
-/* Reads nothing from `end` on, which must be above `at`. Needs the host's lock. */
-ALWAYS_INLINE Shape shape_at(uintptr_t at, uintptr_t end) {
-    unsigned cell = 0;
+/* Reads nothing from `end` on, which must be above `at`. Needs the host's lock. The answer lasts
+ * until the next call. */
+ALWAYS_INLINE const Shape *shape_find(uintptr_t at, uintptr_t end, size_t *length) {
+    size_t cell = 0;
     for (uintptr_t byte = at; byte < end && (cell = shape_nodes[cell][*(const uint8_t *)byte]);
-         byte++)
-        if (cell & SHAPE_LEAF) {
-            Shape shape = shape_kinds[cell - SHAPE_LEAF];
-            return shape.length <= end - at ? shape : (Shape){0};
-        }
-    return shape_decode(at, end);
+         byte++) {
+        *length = cell % SHAPE_LENGTHS;
+        if (cell < SHAPE_LEAF)
+            continue;
+        if (*length <= end - at)
+            return &shape_kinds[(cell - SHAPE_LEAF) / SHAPE_LENGTHS];
+        break;
+    }
+    const Shape *shape = shape_decode(at, end);
+    *length = shape->length;
+    return shape;
+}
+
+ALWAYS_INLINE Shape shape_at(uintptr_t at, uintptr_t end) {
+    size_t length;
+    return *shape_find(at, end, &length);
 }
 
 /* Gives the trie's memory back. */

@@ -84,19 +84,22 @@ static void note_symbol(const Elf64_Sym *symbol, const char *name, void *data) {
 
 /* A part that needs no frame starts with the unwind rule of an entry. What gives it away is how it
  * is entered or left. It must not be patched: the flags and the red zone are live there. */
-static void judge_crossing(Survey *survey, const Crossing *crossing) {
+static void judge_crossing(const Survey *survey, const Crossing *crossing) {
     Function *to = survey_function_at(survey, crossing->target), *from = crossing->from;
     if (!to)
         return;
-    if (crossing->target != to->start) {
-        /* The entries of a PLT share one unwind entry. */
-        if (!(to->facts & FACT_NO_ENTRY))
-            from->facts |= FACT_MAY_BE_PART;
+    if (crossing->target == to->start) {
+        if (!crossing->may_be_tail_call || from->facts & FACT_USES_RED_ZONE)
+            to->facts |= FACT_MAY_BE_PART;
+    } else if (!(to->facts & FACT_NO_ENTRY)) {
+        /* Linkers put cold parts first. */
+        bool is_to_part = to < from && !marks_have(&survey->named, to->start);
+        (is_to_part ? to : from)->facts |= FACT_MAY_BE_PART;
         if (crossing->target == to->start + to->skipped)
             to->facts |= FACT_FOREIGN_LOOP;
-    } else if (!crossing->may_be_tail_call || from->facts & FACT_USES_RED_ZONE) {
-        to->facts |= FACT_MAY_BE_PART;
     }
+    if (survey_is_part(survey, to))
+        from->facts |= to->facts & FACT_READS_RETURN;
 }
 
 static void scan_functions(Survey *survey, bool is_whole) {

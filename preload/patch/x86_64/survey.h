@@ -75,6 +75,11 @@ ALWAYS_INLINE bool survey_is_target(const Survey *survey, uintptr_t address) {
     return marks_have(&survey->reached, address) || marks_have(&survey->named, address);
 }
 
+ALWAYS_INLINE bool survey_is_part(const Survey *survey, const Function *function) {
+    return function->facts & FACT_NO_ENTRY ||
+           (function->facts & FACT_MAY_BE_PART && !marks_have(&survey->named, function->start));
+}
+
 /* Surveys the given functions or, if that is NULL, the whole module. Sets `refusal` on failure. */
 void survey_init(Survey *survey, const Image *image, const uintptr_t *functions, size_t count);
 void survey_deinit(Survey *survey);
