@@ -67,6 +67,9 @@ MOVED = {
     "indirect_call": Entry(
         "fn f; endbr64; grow; call *p(%rip); shrink; ret; end f;" + DOUBLE
         + ".data; p: .quad double", [0, 2, 10], 6),
+    "short_call": Entry(
+        "fn f; lea double(%rip), %rsi; jmp g; end f;" + DOUBLE
+        + "fn g; grow; call *%rsi; shrink; ret; end g", [0, 2, 10], 9),
     "call_keeps_return_address": Entry(
         "fn f; call who; 1: lea 1b(%rip), %rcx; sub %rcx, %rax; ret; end f;"
         "fn who; mov (%rsp), %rax; ret; end who", [0, 0, 0], 3, {"reads_return": 1}),
@@ -119,9 +122,8 @@ LEFT = {
         ".section .rodata; t: .byte 0xff, 0xff, 1, 4, 0, 1, 1b - f, 0",
         [0, 1, 5], 0, {"branch_target": 1}),
     "return_into_jump": Entry(
-        "fn f; lea double(%rip), %rsi; jmp g; end f;" + DOUBLE
-        + "fn h; mov $1, %eax; .skip 10, 0x90; ret; end h; fn g; grow; call *%rsi; shrink; ret;"
-        "end g", [0, 2, 10], 6, {"branch_target": 1}),
+        "fn f; lea 1f(%rip), %rsi; jmp g; 1: lea 1(%rdi), %rax; ret; end f;"
+        "fn g, 1; grow; call *%rsi; shrink; ret; end g", [1, 2, 6], 3, {"branch_target": 1}),
     "red_zone_across_loop": Entry(
         "fn f; 1: add %rdi, -8(%rsp); dec %rdi; jg 1b; mov %rdi, %rax; ret; end f",
         [-1, 0, 0], 0, {"branch_target": 1}),
@@ -168,6 +170,13 @@ LEFT = {
     "part_that_jumps_back": Entry(
         "fn f; lea 1(%rdi), %rax; nop; jmp .Lpart; 1: ret; end f; .Lpart: .cfi_startproc;"
         "add $1, %rax; nop; jmp 1b; .cfi_endproc", [2, 3, 7], 3, {"no_entry": 1}),
+    "part_after_nop": Entry(
+        DOUBLE.replace("double", "f") + ".cfi_startproc; nop; .cfi_def_cfa_offset 16;"
+        "add $1, %rax; shrink; ret; .cfi_endproc", [0, 2, 10], 3, {"no_entry": 1}),
+    "part_reads_return": Entry(
+        "fn f; grow; mov %rdi, %rax; nop; jmp .Lpart; end f; .Lpart: .cfi_startproc;"
+        ".cfi_def_cfa_offset 16; mov 8(%rsp), %rcx; shrink; ret; .cfi_endproc",
+        [0, 1, 5], 0, {"no_entry": 1, "reads_return": 1}),
     "part_by_name": Entry(
         "fn f; {disp32} jmp f.cold; end f;" + DOUBLE.replace("double", "f.cold"),
         [0, 2, 10], 3, {"no_entry": 1}),

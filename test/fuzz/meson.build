@@ -6,3 +6,11 @@ executable('fuzz_reader',
   dependencies: analyzer_dep,
   link_args: '-fsanitize=fuzzer',
   build_by_default: false)
+
+eh_frame_target = static_library('eh_frame_target', 'fuzz_eh_frame.c',
+  '../../preload/names/eh_frame.c', '../../preload/names/eh_rows.c',
+  include_directories: shim_headers)
+executable('fuzz_eh_frame',
+  link_whole: eh_frame_target,
+  link_args: '-fsanitize=fuzzer',
+  build_by_default: false)
