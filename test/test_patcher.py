@@ -198,10 +198,21 @@ def test_libgcc_unwinds_through_patched_frames(work, patched, flags):
     assert outcome.calls["-", address_of(work, app, "call_first")] == 1
 
 
-def test_llvm_unwinds_through_patched_frames(work, patched):
-    unwinder = system_library("libunwind.so.1")
+@pytest.mark.parametrize("name", ["libunwind.so.1", "libunwind.so.8"], ids=["llvm", "nongnu"])
+def test_libunwind_unwinds_through_patched_frames(work, patched, name):
+    unwinder = system_library(name)
     app = build(work, "patcher/unwinding.cpp", "-Wl,--no-as-needed", unwinder, compiler="g++")
     assert patched(app, modules="*").stdout.splitlines() == ["throw 3", "longjmp 0"]
+
+
+def test_libgcc_still_unwinds_beside_the_nongnu_libunwind(work, patched):
+    beside = ["-Wl,--no-as-needed", "-lgcc_s", system_library("libunwind.so.8")]
+    app = build(work, "patcher/unwinding.cpp", *beside, compiler="g++")
+    assert patched(app, "cancel", modules="*").stdout.splitlines() == [
+        "throw 3", "longjmp 0", "cancel 3", "asynchronous 90"]
+    stepper = build(work, "patcher/call.c", *beside)
+    library = assemble(work, MOVED["call"].code)
+    assert patched(stepper, library, "step", modules="libf.so").stdout.split() == ["1", "3", "11"]
 
 
 def test_gdb_sees_through_stubs(work, host):

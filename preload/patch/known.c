@@ -99,3 +99,8 @@ PatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name) {
         return PATCH_REFUSED_GO;
     return is_listed(name, managed_symbols) ? PATCH_REFUSED_MANAGED : PATCH_ACCEPTED;
 }
+
+bool known_as_nongnu_unwinder(const Image *image) {
+    const char *name = image_soname(image);
+    return is_listed(name, STRINGS("libunwind*")) && strcmp(name, "libunwind.so.1") != 0;
+}

@@ -18,4 +18,7 @@ KnownFunction known_function(const char *name);
 PatchRefusal known_module(const Image *image);
 PatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name);
 
+/* Whether it is the libunwind of nongnu.org, which needs other unwind rules than LLVM's. */
+bool known_as_nongnu_unwinder(const Image *image);
+
 #endif

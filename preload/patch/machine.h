@@ -39,6 +39,12 @@ bool machine_has_shadow_stack(void);
 /* Writable at first, aligned to a page, and covered by one unwind entry. */
 extern uint8_t machine_stubs[PATCH_STUBS_SIZE] __asm__("ftrace_return_stub");
 
+/* Each stub's return address. */
+extern uintptr_t machine_returns[PATCH_STUB_COUNT];
+
+/* Makes that unwind entry suit the libunwind of nongnu.org too, at the price of another frame. */
+extern bool machine_stubs_are_two_frames;
+
 /* A .eh_frame_hdr for any trampoline and any island. */
 extern const uint8_t machine_trampoline_unwind[];
 

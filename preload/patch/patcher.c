@@ -3,10 +3,12 @@
 #include "patch/apply.h"
 #include "patch/cache.h"
 #include "patch/known.h"
+#include "patch/stubs.h"
 #include "patch/symbols.h"
 
 #include <string.h>
 #include <sys/auxv.h>
+#include <unwind.h>
 
 PatchHost patch_host;
 
@@ -90,9 +92,22 @@ static Area *unwrap_loader_calls(const Image *image) {
     return take_functions(image, askers.addresses, askers.count, (uintptr_t)machine_unwrap_thunk);
 }
 
+#pragma weak _Unwind_RaiseException
+
+/* If this unwinder may be the one that throws, it enters a landing pad by writing to the place of
+ * that frame's return address. Behind a stub there is no such place. */
+static void suit_nongnu_unwinder(const Image *image) {
+    uintptr_t thrower = (uintptr_t)_Unwind_RaiseException;
+    machine_stubs_are_two_frames = true;
+    if (!thrower || image_holds(image, thrower))
+        stubs_avoid_landing_pads();
+}
+
 Area *patcher_take_module(const Image *image, bool is_idle) {
     if (is_off_limits(image))
         return NULL;
+    if (known_as_nongnu_unwinder(image))
+        suit_nongnu_unwinder(image);
     Area *area = NULL;
     if (patch_host.wants_module(image->path, image->is_executable))
         area = trace_module(image, is_idle);

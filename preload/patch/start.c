@@ -21,7 +21,7 @@ static const Patcher patcher = {
     .holds = holds,
     .find_object = areas_find_object,
     .stubs = (uintptr_t)machine_stubs,
-    .returns = stubs_returns,
+    .returns = machine_returns,
     .index = stubs_index,
 };
 

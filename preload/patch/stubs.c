@@ -21,20 +21,21 @@ enum {
 
 /* A reader takes an entry of the index, then compares the stub's own R. So whatever a writer is
  * doing, a reader can miss a stub, but never gets a wrong one. */
-uintptr_t stubs_returns[PATCH_STUB_COUNT];
 uint32_t stubs_index[INDEX_LENGTH];
 
 static uintptr_t exit_thunk;
 static uint32_t used = 1, written, first_free;
-static bool is_full;
+static bool is_full, avoids_landing_pads;
 
-/* The latest return addresses without an unwind entry, by hash. */
+/* The latest return addresses that were refused, by hash. They lack an unwind entry, or have this
+ * bit set. */
+#define HAS_LANDING_PADS (UINT64_C(1) << 63)
 static uintptr_t refusals[1 << REFUSAL_BITS];
 static bool has_refusals;
 
 void stubs_start(uintptr_t thunk) {
     exit_thunk = thunk;
-    stubs_returns[0] = NO_RETURN;
+    machine_returns[0] = NO_RETURN;
 }
 
 ALWAYS_INLINE uint32_t *home_of(uintptr_t return_address) {
@@ -46,7 +47,7 @@ ALWAYS_INLINE uintptr_t *refusal_of(uintptr_t return_address) {
 }
 
 ALWAYS_INLINE uintptr_t return_of(uint32_t entry) {
-    return LOAD(stubs_returns[entry / sizeof(uintptr_t)]);
+    return LOAD(machine_returns[entry / sizeof(uintptr_t)]);
 }
 
 ALWAYS_INLINE PatchStub found(uint32_t entry) {
@@ -59,15 +60,18 @@ PatchStub stubs_find(uintptr_t return_address) {
     for (const uint32_t *place = home_of(return_address); (entry = LOAD(*place)); place++)
         if (return_of(entry) == return_address)
             return found(entry);
-    if (LOAD(*refusal_of(return_address)) == return_address)
+    uintptr_t refusal = LOAD(*refusal_of(return_address));
+    if (refusal == return_address)
         return (PatchStub){.status = PATCH_STUB_NO_UNWIND_ENTRY};
+    if (refusal == (return_address | HAS_LANDING_PADS))
+        return (PatchStub){.status = PATCH_STUB_LANDING_PADS};
     return (PatchStub){.status = LOAD(is_full) ? PATCH_STUB_TABLE_FULL : PATCH_STUB_UNKNOWN};
 }
 
 static bool write_page(void) {
     uint8_t *page = &machine_stubs[written * PATCH_STUB_SIZE];
     for (uint32_t i = 0; i < STUBS_PER_PAGE; i++)
-        machine_write_stub(page + i * PATCH_STUB_SIZE, &stubs_returns[written + i], &exit_thunk);
+        machine_write_stub(page + i * PATCH_STUB_SIZE, &machine_returns[written + i], &exit_thunk);
     if (SYSTEM_CALL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_EXEC) != 0)
         return false;
     written += STUBS_PER_PAGE;
@@ -78,7 +82,7 @@ static bool write_page(void) {
 static uint32_t take_number(void) {
     uint32_t number = first_free;
     if (number)
-        first_free = (uint32_t)stubs_returns[number];
+        first_free = (uint32_t)machine_returns[number];
     else if (used < PATCH_STUB_COUNT && (used < written || write_page()))
         number = used++;
     else
@@ -87,28 +91,33 @@ static uint32_t take_number(void) {
 }
 
 /* The call lies before its return address. A made-up return address may be a function's start. */
-static bool has_unwind_entry(uintptr_t return_address) {
-    EhFunction function;
-    return eh_frame_find_loaded(return_address - 1, &function) ||
-           eh_frame_find_loaded(return_address, &function);
+static bool find_caller(uintptr_t return_address, EhFunction *caller) {
+    return eh_frame_find_loaded(return_address - 1, caller) ||
+           eh_frame_find_loaded(return_address, caller);
+}
+
+static PatchStub refuse(uintptr_t return_address, uintptr_t mark) {
+    has_refusals = true;
+    STORE(*refusal_of(return_address), return_address | mark);
+    return stubs_find(return_address);
 }
 
 PatchStub stubs_make(uintptr_t return_address) {
     PatchStub stub = stubs_find(return_address);
     if (stub.status != PATCH_STUB_UNKNOWN)
         return stub;
-    if (!has_unwind_entry(return_address)) {
-        has_refusals = true;
-        STORE(*refusal_of(return_address), return_address);
-        return (PatchStub){.status = PATCH_STUB_NO_UNWIND_ENTRY};
-    }
+    EhFunction caller;
+    if (!find_caller(return_address, &caller))
+        return refuse(return_address, 0);
+    if (caller.lsda && avoids_landing_pads)
+        return refuse(return_address, HAS_LANDING_PADS);
     uint32_t *place = home_of(return_address);
     while (*place)
         place++;
     uint32_t number = place < &stubs_index[INDEX_LENGTH - 1] ? take_number() : 0;
     if (!number)
         return (PatchStub){.status = PATCH_STUB_TABLE_FULL};
-    STORE(stubs_returns[number], return_address);
+    STORE(machine_returns[number], return_address);
     STORE(*place, number * (uint32_t)sizeof(uintptr_t));
     return found(*place);
 }
@@ -128,10 +137,10 @@ static void remove_from_index(uintptr_t return_address) {
 
 void stubs_release(uintptr_t begin, uintptr_t end) {
     for (uint32_t number = used - 1; number; number--) {
-        if (stubs_returns[number] < begin || stubs_returns[number] >= end)
+        if (machine_returns[number] < begin || machine_returns[number] >= end)
             continue;
-        remove_from_index(stubs_returns[number]);
-        STORE(stubs_returns[number], NO_RETURN + first_free);
+        remove_from_index(machine_returns[number]);
+        STORE(machine_returns[number], NO_RETURN + first_free);
         first_free = number;
         STORE(is_full, false);
     }
@@ -142,4 +151,8 @@ void stubs_forget_refusals(void) {
         if (refusals[i])
             STORE(refusals[i], 0);
     has_refusals = false;
+}
+
+void stubs_avoid_landing_pads(void) {
+    avoids_landing_pads = true;
 }

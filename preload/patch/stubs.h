@@ -4,7 +4,6 @@
 
 #include "patch/interface.h"
 
-extern uintptr_t stubs_returns[PATCH_STUB_COUNT];
 extern uint32_t stubs_index[];
 
 void stubs_start(uintptr_t exit_thunk);
@@ -13,6 +12,9 @@ PatchStub stubs_find(uintptr_t return_address);
 
 /* The rest need the host's lock. */
 PatchStub stubs_make(uintptr_t return_address);
+
+/* From now on, calls from functions with landing pads get no stubs. */
+void stubs_avoid_landing_pads(void);
 
 /* Frees the stubs that return into a module that has gone. */
 void stubs_release(uintptr_t begin, uintptr_t end);

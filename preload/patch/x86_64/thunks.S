@@ -11,6 +11,7 @@
 #define OP_DEREF 0x06
 #define OP_DUP 0x12
 #define OP_DROP 0x13
+#define OP_SWAP 0x16
 #define OP_AND 0x1a
 #define OP_MINUS 0x1c
 #define OP_MUL 0x1e
@@ -20,18 +21,21 @@
 #define OP_SHR 0x25
 #define OP_SHRA 0x26
 #define OP_BRANCH 0x28
+#define OP_EQ 0x29
 #define OP_GE 0x2a
 #define OP_GT 0x2b
 #define OP_LT 0x2d
 #define OP_NE 0x2e
 #define OP_SKIP 0x2f
 #define UNSIGNED(byte) 0x08, (byte)
+#define UNSIGNED32(word) \
+    0x0c, ((word) & 0xff), ((word) >> 8 & 0xff), ((word) >> 16 & 0xff), ((word) >> 24)
 #define SIGNED(byte) 0x09, ((byte) & 0xff)
 #define ADD(small) 0x23, (small)
 #define REGISTER(number) (0x70 + (number)), 0
 #define LOAD(size) 0x94, (size)
 
-/* From the end of an instruction to what its last four bytes lead to. 13 bytes. */
+/* From the end of an instruction to what its last four bytes lead to. */
 #define FOLLOW \
     OP_DUP, UNSIGNED(4), OP_MINUS, LOAD(4), UNSIGNED(32), OP_SHL, UNSIGNED(32), OP_SHRA, OP_PLUS
 
@@ -48,18 +52,60 @@
     .size \name, . - \name
 .endm
 
-/* A stub's frame holds nothing: its caller's stack pointer is its own, until the push. Its CFA is 8
- * higher, so that unwinders can tell the two frames apart. */
+.macro variable name, size
+    .globl \name
+    .hidden \name
+\name:
+    .skip \size
+.endm
+
+.macro count bytes:vararg
+    .set .Lcount, 0
+    .irp byte, \bytes
+    .set .Lcount, .Lcount + 1
+    .endr
+.endm
+
+.macro cfa_is bytes:vararg
+    count \bytes
+    .cfi_escape CFA_DEF_CFA_EXPRESSION, .Lcount, \bytes
+.endm
+
+.macro register_is number, bytes:vararg
+    count \bytes
+    .cfi_escape CFA_VAL_EXPRESSION, \number, .Lcount, \bytes
+.endm
+
+/* A stub's frame holds nothing: until the push, its stack pointer is its caller's, T. But libgcc
+ * tells frames apart by their CFAs, so the CFA is T + 8, and a rule gives the stack pointer.
+ *
+ * The libunwind of nongnu.org ignores that rule, and takes the CFA for the stack pointer. Where it
+ * is loaded, a stub is two frames. The first has the two values swapped, and returns to the middle
+ * of the stub's call. The second takes its stack pointer for its CFA, which leaves each unwinder
+ * with the CFA that it needs. */
+#define SECOND_FRAME 2
+#define STUB REGISTER(RIP), SIGNED(-PATCH_STUB_SIZE), OP_AND
+#define IN_STUB REGISTER(RIP), UNSIGNED(PATCH_STUB_SIZE - 1), OP_AND
+#define T IN_STUB, UNSIGNED(LAYOUT_PUSH_END), OP_GE, IN_STUB, UNSIGNED(SECOND_FRAME), OP_EQ, \
+    OP_MINUS, UNSIGNED(8), OP_MUL, REGISTER(RSP), OP_PLUS
+#define RETURN_SLOT STUB, ADD(LAYOUT_PUSH_END), FOLLOW
+/* A slot is half a stub's size, so twice its address less the stub's is the same for all. */
+#define IS_FIRST_OF_TWO RETURN_SLOT, OP_DUP, OP_PLUS, STUB, OP_MINUS, \
+    UNSIGNED32(PATCH_STUBS_SIZE / 2), OP_MINUS, LOAD(1), \
+    IN_STUB, UNSIGNED(SECOND_FRAME), OP_NE, OP_AND
+
     .section .bss.stubs, "aw", @nobits
     .balign 4096
 begin ftrace_return_stub
-    .cfi_escape CFA_VAL_EXPRESSION, RSP, 14, \
-        REGISTER(RIP), UNSIGNED(PATCH_STUB_SIZE - 1), OP_AND, UNSIGNED(LAYOUT_PUSH_END), OP_GE, \
-        UNSIGNED(8), OP_MUL, REGISTER(RSP), OP_PLUS
-    .cfi_escape CFA_VAL_EXPRESSION, RIP, 21, \
-        REGISTER(RIP), SIGNED(-PATCH_STUB_SIZE), OP_AND, ADD(LAYOUT_PUSH_END), FOLLOW, OP_DEREF
+    cfa_is T, ADD(8), IS_FIRST_OF_TWO, UNSIGNED(8), OP_MUL, OP_MINUS
+    /* These two start with the CFA on the stack. */
+    register_is RSP, T, OP_DUP, OP_PLUS, ADD(8), OP_SWAP, OP_MINUS
+    register_is RIP, T, OP_EQ, OP_DUP, STUB, ADD(SECOND_FRAME), OP_MUL, \
+        OP_SWAP, UNSIGNED(0), OP_EQ, RETURN_SLOT, OP_DEREF, OP_MUL, OP_PLUS
     .skip PATCH_STUBS_SIZE
 end ftrace_return_stub
+variable machine_returns, (PATCH_STUBS_SIZE / 2)
+variable machine_stubs_are_two_frames, 1
 
     .text
     .balign 16
@@ -71,7 +117,7 @@ begin machine_unwrap_thunk
     cmp $PATCH_STUBS_SIZE, %rax
     jae 1f
     shr $4, %rax
-    lea stubs_returns(%rip), %rdx
+    lea machine_returns(%rip), %rdx
     mov (%rdx, %rax, 8), %rax
     mov %rax, (%rsp)
 1:  mov PATCH_SAVED_RAX(%rsp), %rax
