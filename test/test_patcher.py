@@ -242,6 +242,12 @@ def test_a_library_is_patched_before_its_constructor(work, patched, call):
     assert outcome.calls["libf.so", address_of(work, library, "add")] == 5
 
 
+def test_a_library_linked_for_another_address_is_patched(work, patched, call):
+    library = build_library(work, PLUGIN, "-Wl,-Ttext-segment=0x10000000")
+    outcome = patched(call, library, modules="libf.so")
+    assert outcome.calls["libf.so", address_of(work, library, "add")] == 5
+
+
 def test_a_library_in_another_namespace_is_patched(work, patched):
     library = build_library(work, PLUGIN)
     app = build(work, "#include <dlfcn.h>\nint main(void) {\n"

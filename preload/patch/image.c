@@ -2,8 +2,9 @@
 
 #include "patch/list.h"
 
-#include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -13,13 +14,20 @@ static bool has_own_dynamic_section(const Image *image) {
     return false;
 }
 
+/* Wakes and moves nobody. valgrind would print a warning for each system_is_readable(). */
+static bool is_readable(uintptr_t address) {
+    uint32_t other = 0;
+    return SYSTEM_CALL(futex, address & -sizeof other, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other,
+                       0) != -EFAULT;
+}
+
 static bool find_headers_at(Image *image, uintptr_t address) {
     const Elf64_Ehdr *file = (const Elf64_Ehdr *)address;
-    if (!address || !system_is_readable(address) || memcmp(file->e_ident, ELFMAG, SELFMAG) != 0)
+    if (!address || !is_readable(address) || memcmp(file->e_ident, ELFMAG, SELFMAG) != 0)
         return false;
     uintptr_t first = address + file->e_phoff;
-    if (!system_is_readable(first) ||
-        !system_is_readable(first + file->e_phnum * sizeof(Elf64_Phdr) - sizeof(uint64_t)))
+    if (!is_readable(first) ||
+        !is_readable(first + file->e_phnum * sizeof(Elf64_Phdr) - sizeof(uint64_t)))
         return false;
     image->headers = (const Elf64_Phdr *)first;
     image->header_count = file->e_phnum;
@@ -37,7 +45,7 @@ static bool find_headers(Image *image) {
         return true;
     /* It was linked for an address other than 0. Its header is somewhere below its data. */
     uintptr_t page = (uintptr_t)image->map->l_ld & -(uintptr_t)PAGE_BYTES;
-    for (; system_is_readable(page); page -= PAGE_BYTES)
+    for (; is_readable(page); page -= PAGE_BYTES)
         if (find_headers_at(image, page))
             return true;
     return false;

@@ -22,7 +22,10 @@
  * A slot that already holds a stub's return address means a tail call, which is not wrapped again,
  * or a loop to the function's first instruction that could not be led past the trampoline. A
  * wrapped call may never reach its exit thunk: a function that reads its return address is given R
- * back. */
+ * back.
+ *
+ * To libgcc, a stub's frame has a CFA of S + 16. So in the frame that made a wrapped call,
+ * _Unwind_GetCFA() is 8 above the stack pointer. */
 #ifndef PRELOAD_PATCH_INTERFACE_H
 #define PRELOAD_PATCH_INTERFACE_H
 

@@ -11,7 +11,6 @@
 #define OP_DEREF 0x06
 #define OP_DUP 0x12
 #define OP_DROP 0x13
-#define OP_SWAP 0x16
 #define OP_AND 0x1a
 #define OP_MINUS 0x1c
 #define OP_MUL 0x1e
@@ -28,8 +27,9 @@
 #define OP_NE 0x2e
 #define OP_SKIP 0x2f
 #define UNSIGNED(byte) 0x08, (byte)
-#define UNSIGNED32(word) \
-    0x0c, ((word) & 0xff), ((word) >> 8 & 0xff), ((word) >> 16 & 0xff), ((word) >> 24)
+#define WORD(word) \
+    0x0d, ((word) & 0xff), ((word) >> 8 & 0xff), ((word) >> 16 & 0xff), ((word) >> 24)
+#define SMALL(number) (0x30 + (number))
 #define SIGNED(byte) 0x09, ((byte) & 0xff)
 #define ADD(small) 0x23, (small)
 #define REGISTER(number) (0x70 + (number)), 0
@@ -85,27 +85,27 @@
  * with the CFA that it needs. */
 #define SECOND_FRAME 2
 #define STUB REGISTER(RIP), SIGNED(-PATCH_STUB_SIZE), OP_AND
-#define IN_STUB REGISTER(RIP), UNSIGNED(PATCH_STUB_SIZE - 1), OP_AND
-#define T IN_STUB, UNSIGNED(LAYOUT_PUSH_END), OP_GE, IN_STUB, UNSIGNED(SECOND_FRAME), OP_EQ, \
-    OP_MINUS, UNSIGNED(8), OP_MUL, REGISTER(RSP), OP_PLUS
-#define RETURN_SLOT STUB, ADD(LAYOUT_PUSH_END), FOLLOW
-/* A slot is half a stub's size, so twice its address less the stub's is the same for all. */
-#define IS_FIRST_OF_TWO RETURN_SLOT, OP_DUP, OP_PLUS, STUB, OP_MINUS, \
-    UNSIGNED32(PATCH_STUBS_SIZE / 2), OP_MINUS, LOAD(1), \
-    IN_STUB, UNSIGNED(SECOND_FRAME), OP_NE, OP_AND
+#define IN_STUB REGISTER(RIP), SMALL(PATCH_STUB_SIZE - 1), OP_AND
+#define T IN_STUB, SMALL(LAYOUT_PUSH_END), OP_GE, IN_STUB, SMALL(SECOND_FRAME), OP_EQ, OP_MINUS, \
+    SMALL(8), OP_MUL, REGISTER(RSP), OP_PLUS
+#define PUSH_DISTANCE STUB, ADD(LAYOUT_PUSH_END - 4), OP_DEREF, WORD(0x7fffffff), OP_AND
+#define R PUSH_DISTANCE, STUB, OP_PLUS, ADD(LAYOUT_PUSH_END), OP_DEREF
+/* A slot for R is half a stub's size, so twice its address less the stub's is the same for all. */
+#define IS_FIRST_OF_TWO PUSH_DISTANCE, ADD(LAYOUT_PUSH_END), SMALL(2), OP_MUL, STUB, OP_PLUS, \
+    WORD(PATCH_STUBS_SIZE / 2), OP_MINUS, OP_DEREF, IN_STUB, SMALL(SECOND_FRAME), OP_NE, OP_AND
 
+/* These rules keep to the few operations that valgrind reads without a warning. */
     .section .bss.stubs, "aw", @nobits
     .balign 4096
 begin ftrace_return_stub
-    cfa_is T, ADD(8), IS_FIRST_OF_TWO, UNSIGNED(8), OP_MUL, OP_MINUS
+    cfa_is T, ADD(8), IS_FIRST_OF_TWO, SMALL(8), OP_MUL, OP_MINUS
     /* These two start with the CFA on the stack. */
-    register_is RSP, T, OP_DUP, OP_PLUS, ADD(8), OP_SWAP, OP_MINUS
-    register_is RIP, T, OP_EQ, OP_DUP, STUB, ADD(SECOND_FRAME), OP_MUL, \
-        OP_SWAP, UNSIGNED(0), OP_EQ, RETURN_SLOT, OP_DEREF, OP_MUL, OP_PLUS
+    register_is RSP, SIGNED(-1), OP_MUL, T, SMALL(2), OP_MUL, OP_PLUS, ADD(8)
+    register_is RIP, T, OP_EQ, STUB, ADD(SECOND_FRAME), R, OP_MINUS, OP_MUL, R, OP_PLUS
     .skip PATCH_STUBS_SIZE
 end ftrace_return_stub
 variable machine_returns, (PATCH_STUBS_SIZE / 2)
-variable machine_stubs_are_two_frames, 1
+variable machine_stubs_are_two_frames, 8
 
     .text
     .balign 16
