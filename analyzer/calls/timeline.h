@@ -7,8 +7,10 @@
 
 typedef struct {
     const Function *function;
-    uint32_t depth;   /* 0 for a root */
-    bool resumed;     /* no new call: inherited, a coroutine's, or open before the window began */
+    uint32_t
+        number;     /* of the function: a walk counts those that it meets from 0, to index arrays */
+    uint32_t depth; /* 0 for a root */
+    bool resumed;   /* no new call: inherited, a coroutine's, or open before the window began */
     int64_t start_ns; /* real timestamps, since the start of the run */
     /* Known when the call ends: */
     int64_t end_ns;

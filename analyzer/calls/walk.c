@@ -6,6 +6,7 @@ enum { MAX_DEBT_IN_CALLS = 8 };
 enum { REMEMBERED_FRAMES = 4096 };
 
 typedef struct {
+    uint32_t number;
     uint32_t shown_frames;
     double debt_ticks;
 } FunctionState;
@@ -91,6 +92,7 @@ static FunctionState *state_of(Walk *walk, const Function *function) {
     FunctionState *state = g_hash_table_lookup(walk->function_states, function);
     if (!state) {
         state = g_new0(FunctionState, 1);
+        state->number = g_hash_table_size(walk->function_states);
         g_hash_table_insert(walk->function_states, (void *)function, state);
     }
     return state;
@@ -159,6 +161,7 @@ static void open_frame(Walk *walk, uint32_t id, bool resumed) {
         *ELEMENT(walk->usages, Usage, walk->call_depth) = (Usage){0};
         Call *call = ELEMENT(walk->calls, Call, walk->call_depth);
         *call = (Call){.function = frame.function,
+                       .number = state->number,
                        .depth = (uint32_t)walk->call_depth++,
                        .resumed = resumed,
                        .start_ns = now_ns(walk)};

@@ -54,15 +54,24 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static void note_duration(void *histograms, const Call *call) {
+typedef struct {
+    GHashTable *by_function; /* owns them */
+    GPtrArray *by_number;
+} Histograms;
+
+static void note_duration(void *data, const Call *call) {
+    const Histograms *histograms = data;
+    GPtrArray *known = histograms->by_number;
     if (call->resumed)
         return;
-    Histogram *histogram = g_hash_table_lookup(histograms, call->function);
-    if (!histogram) {
-        histogram = histogram_new();
-        g_hash_table_insert(histograms, (void *)call->function, histogram);
+    if (call->number >= known->len)
+        g_ptr_array_set_size(known, (int)call->number + 1);
+    if (!known->pdata[call->number]) {
+        known->pdata[call->number] = histogram_new();
+        g_hash_table_insert(histograms->by_function, (void *)call->function,
+                            known->pdata[call->number]);
     }
-    histogram_add(histogram, call->total_ns);
+    histogram_add(known->pdata[call->number], call->total_ns);
 }
 
 static bool add_latencies(const Report *report, GArray *rows, GError **error) {
@@ -72,7 +81,9 @@ static bool add_latencies(const Report *report, GArray *rows, GError **error) {
                            "Give it the trace.");
     g_autoptr(GHashTable) histograms =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)histogram_free);
-    if (!profiler_walk(report->profiler, report->selection, &observer, histograms, error))
+    g_autoptr(GPtrArray) by_number = g_ptr_array_new();
+    if (!profiler_walk(report->profiler, report->selection, &observer,
+                       &(Histograms){histograms, by_number}, error))
         return false;
     for (guint i = 0; i < rows->len; i++) {
         Row *row = &g_array_index(rows, Row, i);

@@ -16,7 +16,8 @@ typedef struct {
     const Function *function;
     uint64_t calls;
     int64_t total_ns;
-    void *outer_place; /* its entry in `places` before this caller's */
+    uint32_t number;
+    guint outer_place; /* its entry in `places` before this caller's */
 } Callee;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
     GSequence *slowest; /* SlowCalls, the slowest first */
     GArray *open; /* SlowCalls, of which the first `open_count` are running; the rest are spare */
     guint open_count;
-    GHashTable *places; /* a Function to its index among the callees of the innermost that has it */
+    GArray *places; /* by Call.number, the index among the callees of the innermost that has it */
     const ThreadInfo *thread;
     int64_t blocked_ns; /* so far, like the next */
     int64_t preempted_ns;
@@ -92,18 +93,18 @@ static void on_enter(void *data, const Call *call) {
 static void forget_places(const Search *search, const GArray *callees) {
     for (guint i = 0; i < callees->len; i++) {
         const Callee *callee = &g_array_index(callees, Callee, i);
-        g_hash_table_insert(search->places, (void *)callee->function, callee->outer_place);
+        g_array_index(search->places, guint, callee->number) = callee->outer_place;
     }
 }
 
 static void add_callee(const Search *search, GArray *callees, const Call *call) {
-    void *place = g_hash_table_lookup(search->places, call->function);
-    guint i = GPOINTER_TO_UINT(place);
+    if (call->number >= search->places->len)
+        g_array_set_size(search->places, call->number + 1);
+    guint *place = &g_array_index(search->places, guint, call->number), i = *place;
     if (i >= callees->len || g_array_index(callees, Callee, i).function != call->function) {
-        i = callees->len;
-        g_array_append_vals(callees, &(Callee){.function = call->function, .outer_place = place},
-                            1);
-        g_hash_table_insert(search->places, (void *)call->function, GUINT_TO_POINTER(i));
+        Callee callee = {.function = call->function, .number = call->number, .outer_place = i};
+        i = *place = callees->len;
+        g_array_append_val(callees, callee);
     }
     g_array_index(callees, Callee, i).calls += !call->resumed;
     g_array_index(callees, Callee, i).total_ns += call->total_ns;
@@ -319,7 +320,7 @@ static bool write_slowest(Report *report, GError **error) {
     g_autoptr(GSequence) slowest = g_sequence_new(free_slow_call);
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(SlowCall));
     g_array_set_clear_func(open, clear_open_call);
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) places = g_array_new(FALSE, TRUE, sizeof(guint));
     size_t usual = output->format == FORMAT_TEXT ? READABLE_CALLS : LISTED_CALLS;
     Search search = {.chosen = chosen,
                      .limit = output->pruning.limit ? output->pruning.limit : usual,
