@@ -262,6 +262,7 @@ typedef enum {
     FT_RECORD_EXIT = 14,       /* FtClockSync: the process called exit() or _exit() */
     FT_RECORD_ENTRY_COST = 15, /* FtEntryCostRecord. Repeats; use the median */
     FT_RECORD_ENTRY = 16,      /* FtEntryRecord */
+    FT_RECORD_PATCH = 17,      /* FtPatchRecord; path of the module */
 } FtRecordKind;
 
 typedef struct {
@@ -345,6 +346,61 @@ typedef enum {
     FT_PURPOSE_ADDRESSES = 2,
     FT_PURPOSE_SWITCHES = 3, /* context switches alone */
 } FtPurpose;
+
+/* Why the patcher leaves a function alone. */
+typedef enum {
+    FT_LEFT_ALONE_NO_ENTRY, /* not a function: a PLT, a .cold part, _start, a signal return */
+    FT_LEFT_ALONE_EXCLUDED, /* by FTRACE_EXCLUDE */
+    FT_LEFT_ALONE_NO_UNWIND_ENTRY, /* a symbol names it, but .eh_frame does not */
+    FT_LEFT_ALONE_TOO_SHORT,       /* no room for a jump */
+    FT_LEFT_ALONE_BRANCH_TARGET,   /* something leads into the bytes that the jump would take */
+    FT_LEFT_ALONE_UNMOVABLE,       /* one of its first instructions works only where it is */
+    FT_LEFT_ALONE_UNDECODABLE,     /* it holds data, or unknown instructions */
+    FT_LEFT_ALONE_BREAKPOINT,      /* a debugger's */
+    FT_LEFT_ALONE_READS_RETURN,    /* it uses its own return address */
+    FT_LEFT_ALONE_CONVENTION,      /* it is not called, or does not return, in the usual way */
+    FT_LEFT_ALONE_COUNT
+} FtPatchLeft;
+
+/* Why it leaves a whole module alone. */
+typedef enum {
+    FT_ACCEPTED,
+    FT_REFUSED_HOOKS,   /* it calls __cyg_profile_func_enter, and is traced by that */
+    FT_REFUSED_GO,      /* Go moves its stacks */
+    FT_REFUSED_MANAGED, /* its garbage collector reads return addresses: OCaml, for example */
+    FT_REFUSED_TOOL,    /* the runtime of a sanitizer or of valgrind */
+    FT_REFUSED_NO_UNWIND_TABLES,
+    FT_REFUSED_TEXT_RELOCATIONS,
+    FT_REFUSED_THREADS,      /* other threads may already be running its code */
+    FT_REFUSED_NOT_WRITABLE, /* the system forbids changing or making code */
+    FT_REFUSED_NO_MEMORY,    /* or none within reach of a jump */
+    FT_REFUSED_SHADOW_STACK,
+    FT_REFUSED_COUNT
+} FtPatchRefusal;
+
+static inline const char *ft_patch_refusal_text(uint32_t refusal) {
+    static const char *const texts[FT_REFUSED_COUNT] = {
+        [FT_ACCEPTED] = "",
+        [FT_REFUSED_HOOKS] = "it has hooks, and is traced by those",
+        [FT_REFUSED_GO] = "it is Go code, whose stacks move",
+        [FT_REFUSED_MANAGED] = "its garbage collector reads return addresses",
+        [FT_REFUSED_TOOL] = "it is the run-time library of a sanitizer or of valgrind",
+        [FT_REFUSED_NO_UNWIND_TABLES] = "it has no unwind tables (-fasynchronous-unwind-tables)",
+        [FT_REFUSED_TEXT_RELOCATIONS] = "its code has relocations (build it with -fPIC)",
+        [FT_REFUSED_THREADS] = "other threads may already have been running it",
+        [FT_REFUSED_NOT_WRITABLE] = "the system does not allow code to be made writable",
+        [FT_REFUSED_NO_MEMORY] = "there is no memory to be had near it",
+        [FT_REFUSED_SHADOW_STACK] = "the processor's shadow stack is on",
+    };
+    return refusal < FT_REFUSED_COUNT ? texts[refusal]
+                                      : "for a reason that this version does not know";
+}
+
+typedef struct {
+    uint32_t patched;  /* functions */
+    uint32_t refusal;  /* FtPatchRefusal; with one, the counts are 0 */
+    uint32_t left[14]; /* by FtPatchLeft */
+} FtPatchRecord;
 
 /* Later code replaces earlier code at the same address. */
 typedef struct {

@@ -32,6 +32,7 @@ shim_sources = files(
   'record/log.c',
   'record/log_blocks.c',
   'record/log_sink.c',
+  'record/patching.c',
   'record/pause.c',
   'record/sink.c',
   'record/thread_record.c',
@@ -75,8 +76,22 @@ shim_arguments = [
 ]
 shim_arguments += cc.get_supported_arguments('-fno-instrument-functions')
 
+no_patching = files('entry/patch_host_absent.c')
+patching_sources = no_patching
+patching_parts = []
+if host_machine.cpu_family() == 'x86_64'
+  patching_sources = files('entry/patch_host.c', 'entry/patched.c', 'entry/preinit.c',
+    'entry/x86_64/thunks.S')
+  patching_parts = static_library('ftrace-fast-paths', 'entry/x86_64/fast_paths.c',
+    c_args: [shim_arguments, '-mgeneral-regs-only', '-mno-red-zone', '-fno-stack-protector'],
+    include_directories: shim_headers,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_lto=false'])
+endif
+
 # A private copy of LZ4 cannot be mixed up with one that the program links.
-shim = shared_library('ftrace', shim_sources, wrapper_sources,
+shim = shared_library('ftrace', shim_sources, wrapper_sources, patching_sources,
+  link_whole: patching_parts,
   c_args: shim_arguments,
   link_args: ['-fno-sanitize=all', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic',
               '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections',
@@ -89,7 +104,7 @@ shim = shared_library('ftrace', shim_sources, wrapper_sources,
 
 # A static program cannot have wrappers. The parts become one object whose internal names are local,
 # so that they cannot clash with the program's.
-shim_parts = static_library('ftrace-parts', shim_sources,
+shim_parts = static_library('ftrace-parts', shim_sources, no_patching,
   c_args: [shim_arguments, '-DFTRACE_ARCHIVE'],
   dependencies: dependency('liblz4').partial_dependency(compile_args: true),
   include_directories: shim_headers,

@@ -17,10 +17,10 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the patc
 
 PATCHER = BUILD / "preload/patch/libftrace-patch.so"
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
-FLAGS = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT / 'preload'}"]
+FLAGS = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT / 'preload'}", f"-I{ROOT / 'include'}"]
 READER = [ROOT / "preload/names/eh_frame.c", ROOT / "preload/names/eh_rows.c"]
 
-# In the order of interface.h.
+# In the order of ftrace_format.h.
 REASONS = ["no_entry", "excluded", "no_unwind_entry", "too_short", "branch_target", "unmovable",
            "undecodable", "breakpoint", "reads_return", "convention"]
 REFUSALS = [None, "hooks", "go", "managed", "tool", "no_unwind_tables", "text_relocations",

@@ -254,6 +254,8 @@ static void read_record(void *data, const Record *record) {
     case FT_RECORD_ENTRY:
         read_entry(process, &record->as.entry);
         break;
+    case FT_RECORD_PATCH:
+        break;
     case FT_RECORD_SAMPLING:
         read_sampling(process, &record->as.sampling);
         break;

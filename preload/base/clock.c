@@ -15,6 +15,10 @@ void clock_prepare(void) {
 #endif
 }
 
+void clock_read_with(void *function) {
+    read_clock = (typeof(read_clock))function;
+}
+
 FtClock clock_choose(void) {
     /* The kernel takes a counter off this list once it finds it unstable. */
     char sources[128];
@@ -33,7 +37,12 @@ void clock_adopt(FtClock clock, FtClockSync start) {
     origin = start;
 }
 
-uint64_t clock_ns(clockid_t id) {
+#ifdef __x86_64__
+/* The fast path of a patched call comes here with the vector registers unsaved. */
+__attribute__((target("no-sse")))
+#endif
+uint64_t
+clock_ns(clockid_t id) {
     struct timespec now = {0};
     if (read_clock)
         read_clock(id, &now);

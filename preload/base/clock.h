@@ -12,6 +12,9 @@ extern FtClock clock_in_use;
 /* Finds the C library's fast clock_gettime(). Until then, clocks are read by system calls. */
 void clock_prepare(void);
 
+/* Uses this function in its place; with NULL, system calls. */
+void clock_read_with(void *function);
+
 /* The best clock of this machine. */
 FtClock clock_choose(void);
 

@@ -29,14 +29,23 @@ void section_begin(void) {
         section->saved_errno = errno;
         section->saved_thread = active_thread;
         active_thread = NULL;
+    } else if (active_thread) {
+        section->stand_in = active_thread;
+        section->stand_in_depth = section->depth;
+        active_thread = NULL;
     }
     section->depth++;
 }
 
 void section_end(void) {
     Section *section = own_section();
-    if (--section->depth > 0)
+    if (--section->depth > 0) {
+        if (section->stand_in && section->depth == section->stand_in_depth) {
+            active_thread = section->stand_in;
+            section->stand_in = NULL;
+        }
         return;
+    }
     const uint64_t mask = section->saved_mask;
     if (!task_is_crowded()) { /* or these are another task's too */
         errno = section->saved_errno;

@@ -171,6 +171,11 @@ static void read_filters(Variable *it, const char *directory) {
 
 void settings_read(const char *directory, bool complain) {
     Variable variable = {.complain = complain}, *it = &variable;
+    settings.directory = directory;
+    settings.may_complain = complain;
+    if (is_set(it, "FTRACE_PATCH") && !is_word(it->value, "0"))
+        expect(it, read_patterns(it->value, directory, &settings.patch),
+               "1, or globs on the names of modules");
     if (is_set(it, "FTRACE_OUTPUT"))
         settings.output = it->value;
     if (is_set(it, "FTRACE_MODE"))

@@ -13,10 +13,13 @@ typedef struct {
 enum { MAX_FILTERS = 4, MAX_DEPTH_LIMIT = 1000000 };
 
 typedef struct {
+    const char *directory; /* where the run began */
+    bool may_complain;     /* only the first process of a run does */
     const char *output;
     FtMode mode;
     uint64_t max_size;
     uint64_t ring_size;
+    Patterns patch;
     Patterns exclude;
     Patterns focus;
     uint64_t max_depth; /* 0: any */

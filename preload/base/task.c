@@ -1,36 +1,36 @@
 #include "base/task.h"
 
-static THREAD_LOCAL Task host;
-static THREAD_LOCAL Guest *volatile guests; /* only grows; those that have gone are reused */
+THREAD_LOCAL Task task_host;
+THREAD_LOCAL Guest *volatile task_guests;
 
 Task *task_current(void) {
-    if (LIKELY(!guests))
-        return &host;
+    if (LIKELY(!task_guests))
+        return &task_host;
     long tid = SYSTEM_CALL(gettid);
-    for (Guest *guest = guests; guest; guest = guest->next)
+    for (Guest *guest = task_guests; guest; guest = guest->next)
         if (guest->tid == tid)
             return &guest->task;
-    return &host;
+    return &task_host;
 }
 
 bool task_is_guest(const Task *task) {
-    return task != &host;
+    return task != &task_host;
 }
 
 bool task_is_crowded(void) {
-    for (const Guest *guest = guests; guest; guest = guest->next)
+    for (const Guest *guest = task_guests; guest; guest = guest->next)
         if (guest->tid)
             return true;
     return false;
 }
 
 Guest *task_add_guest(void *(*allocate)(size_t size)) {
-    Guest *guest = guests;
+    Guest *guest = task_guests;
     while (guest && guest->tid)
         guest = guest->next;
     if (!guest && (guest = allocate(sizeof *guest))) {
-        guest->next = guests;
-        __atomic_store_n(&guests, guest, __ATOMIC_RELEASE);
+        guest->next = task_guests;
+        __atomic_store_n(&task_guests, guest, __ATOMIC_RELEASE);
     }
     if (guest) {
         guest->task = (Task){0};
@@ -40,5 +40,5 @@ Guest *task_add_guest(void *(*allocate)(size_t size)) {
 }
 
 void task_forget_guests(void) {
-    guests = NULL;
+    task_guests = NULL;
 }

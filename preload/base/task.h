@@ -13,6 +13,9 @@ typedef struct {
     int saved_errno;
     uint64_t saved_mask;
     struct Thread *saved_thread;
+    struct Thread
+        *stand_in; /* calibration records inside a section, but not inside a further one */
+    unsigned stand_in_depth;
 } Section;
 
 typedef struct {
@@ -32,6 +35,15 @@ typedef struct Guest {
 } Guest;
 
 enum { GUEST_STARTING = -1 };
+
+/* Private. The list only grows; guests that have gone are reused. */
+extern THREAD_LOCAL Task task_host;
+extern THREAD_LOCAL Guest *volatile task_guests;
+
+/* For code that may make no call. */
+ALWAYS_INLINE bool task_is_surely_in_section(void) {
+    return !task_guests && task_host.section.depth > 0;
+}
 
 /* The calling one. Anywhere. */
 Task *task_current(void);

@@ -22,12 +22,15 @@ DEFINE_HOOKED_PROBE(dropped_probe)
 
 static struct {
     void (*probe)(void);
-    bool is_dropped;
     FtCostRecord cost;
 } entries[FT_ENTRY_COUNT] = {
     [FT_ENTRY_HOOKED] = {.probe = hooked_probe},
-    [FT_ENTRY_HOOKED_DROPPED] = {.probe = dropped_probe, .is_dropped = true},
+    [FT_ENTRY_HOOKED_DROPPED] = {.probe = dropped_probe},
 };
+
+void calibrate_add_probe(FtEntry entry, void (*probe)(void)) {
+    entries[entry].probe = probe;
+}
 
 /* The recorder writes to these in place of the real thread's. */
 static struct {
@@ -54,7 +57,7 @@ static bool prepare_stand_in(bool is_dropped) {
     return true;
 }
 
-static uint64_t time_round(void (*probe)(void)) {
+CALLS_FOR_THE_PROGRAM static OPAQUE uint64_t time_round(void (*probe)(void)) {
     log_use_scratch(&stand_in.thread, stand_in.block);
     active_thread = &stand_in.thread;
     uint64_t start = clock_ticks();
@@ -66,7 +69,7 @@ static uint64_t time_round(void (*probe)(void)) {
 }
 
 static void measure(FtEntry entry) {
-    bool is_dropped = entries[entry].is_dropped;
+    bool is_dropped = entry == FT_ENTRY_HOOKED_DROPPED || entry == FT_ENTRY_PATCHED_DROPPED;
     if ((is_dropped && variant_logs_every_call(fork_wiped.variant)) || !entries[entry].probe ||
         !prepare_stand_in(is_dropped))
         return;

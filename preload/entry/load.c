@@ -6,6 +6,7 @@
 #include "base/fork_wiped.h"
 #include "base/lock.h"
 #include "base/settings.h"
+#include "entry/patch_host.h"
 #include "life/process.h"
 #include "life/threads.h"
 #include "sampling/sampler.h"
@@ -57,8 +58,11 @@ static void begin_child(void) {
     start_sampling();
 }
 
-/* Hooks may have run before this, from other constructors. */
-__attribute__((constructor(101))) static void load(void) {
+static void load(void) {
+    static bool is_loaded;
+    if (is_loaded)
+        return;
+    is_loaded = true;
     section_begin();
     clock_prepare();
     load_settings();
@@ -69,5 +73,31 @@ __attribute__((constructor(101))) static void load(void) {
     /* Tied to no library and registered before the loader's own, it runs after every destructor. */
     __cxa_atexit(finish_at_exit, NULL, NULL);
     section_end();
+}
+
+/* Hooks may have run before this, from other constructors. */
+__attribute__((constructor(101))) static void construct(void) {
+    load();
+    patch_host_catch_up();
     start_sampling();
 }
+
+void load_early_to_patch(void) {
+    static enum { UNKNOWN, WANTED, UNWANTED } patching;
+    if (patching == UNKNOWN && environ) {
+        section_begin();
+        patching = settings_variable("FTRACE_PATCH") ? WANTED : UNWANTED;
+        section_end();
+    }
+    if (patching == WANTED) {
+        load();
+        patch_host_catch_up();
+    }
+}
+
+#ifndef FTRACE_ARCHIVE
+/* Every module's _init calls this before its constructors, for the sake of gprof. */
+EXPORTED void __gmon_start__(void) {
+    load_early_to_patch();
+}
+#endif

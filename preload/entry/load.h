@@ -5,6 +5,10 @@
 /* Reads the settings, if that is still to do. Anywhere. */
 void load_settings(void);
 
+/* With FTRACE_PATCH, and once libc has started, does the work of the constructor before its turn.
+ */
+void load_early_to_patch(void);
+
 /* Leaves the trace as small and as well checksummed as it can be. Recording may go on. Anywhere. */
 void load_finish(void);
 

@@ -11,6 +11,7 @@
 #include "record/ids.h"
 #include "record/log.h"
 #include "record/log_sink.h"
+#include "record/patching.h"
 #include "record/tree_sink.h"
 #include "stack/extent.h"
 #include "stack/parked.h"
@@ -87,6 +88,7 @@ bool process_begin(void) {
         return false;
     }
     describe();
+    patching_describe();
     log_min_ticks = clock_ticks_in(clock_rate(clock_sync()), settings.min_time_ns);
     fork_wiped.stage = STAGE_RECORDING;
     __atomic_store_n(&fork_wiped.variant, choose_variant(), __ATOMIC_RELEASE);

@@ -148,6 +148,20 @@ Location modules_locate_function(uintptr_t function, uintptr_t site) {
     return host;
 }
 
+Location modules_locate_in(const struct link_map *map, uintptr_t address) {
+    struct dl_find_object object = {.dlfo_link_map = (struct link_map *)map,
+                                    .dlfo_map_start = (void *)map->l_addr};
+    bool is_found =
+        _dl_find_object((void *)address, &object) == 0 || system_is_readable(map->l_addr);
+    return (Location){is_found ? find_or_read(&object) : NULL, 0, address - map->l_addr};
+}
+
+const char *modules_peek_name(Location location) {
+    const ElfFile *file = location.module ? &location.module->file : NULL;
+    uint32_t symbol = file ? elf_file_symbol_at(file, location.offset) : 0;
+    return symbol ? elf_file_name(file, symbol) : "";
+}
+
 const char *modules_name(Location location) {
     const ElfFile *file = location.module ? &location.module->file : NULL;
     uint32_t symbol = file ? elf_file_symbol_at(file, location.offset) : 0;

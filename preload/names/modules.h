@@ -3,6 +3,8 @@
 #ifndef PRELOAD_MODULES_H
 #define PRELOAD_MODULES_H
 
+#include <link.h>
+
 #include "base/system.h"
 
 typedef struct {
@@ -26,6 +28,12 @@ Location modules_locate(uintptr_t address);
 /* The same for the function that a hook at `site` names. A non-PIE program's PLT slot can stand for
  * a library's function: this gives the function itself. */
 Location modules_locate_function(uintptr_t function, uintptr_t site);
+
+/* For a module that the loader may not have finished with. It is not described, so has no id. */
+Location modules_locate_in(const struct link_map *map, uintptr_t address);
+
+/* Like modules_name(), but records nothing. */
+const char *modules_peek_name(Location location);
 
 /* The name of the symbol at `location`, or "". Copies it into the trace, once. */
 const char *modules_name(Location location);

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { TRACING_THUNK, UNWRAPPING_THUNK };
+PatchHost patch_host;
+
+enum { TRACING_THUNK, LOOP_THUNK, UNWRAPPING_THUNK };
 
 static uintptr_t trampoline_of(const Area *area, size_t site) {
     return (uintptr_t)area->trampolines + site * TRAMPOLINE_SIZE;
@@ -14,7 +16,9 @@ static bool add_site(Area *area, const PlanEntry *entry, const PlanLoop *loops) 
                  .skipped = entry->skipped,
                  .moved = entry->moved,
                  .address = trampoline_of(area, area->site_count),
-                 .thunk = &area->thunks[entry->reads_return ? UNWRAPPING_THUNK : TRACING_THUNK]};
+                 .thunk = &area->thunks[entry->reads_return ? UNWRAPPING_THUNK
+                                        : entry->may_loop   ? LOOP_THUNK
+                                                            : TRACING_THUNK]};
     if (!machine_write_trampoline((uint8_t *)move.address, &move))
         return false;
 
@@ -38,11 +42,11 @@ static void fill_area(Area *area, const Plan *plan, FunctionFilter *wants, Patch
     const PlanLoop *loops = plan->loops.items;
     LIST_EACH (const PlanEntry, entry, &plan->entries) {
         if (!entry->reads_return && wants && !wants(area->map, area->base + entry->function))
-            report->left[PATCH_LEFT_EXCLUDED]++;
+            report->left[FT_LEFT_ALONE_EXCLUDED]++;
         else if (!add_site(area, entry, loops))
-            report->left[PATCH_LEFT_UNMOVABLE]++;
+            report->left[FT_LEFT_ALONE_UNMOVABLE]++;
         else if (entry->reads_return)
-            report->left[PATCH_LEFT_READS_RETURN]++;
+            report->left[FT_LEFT_ALONE_READS_RETURN]++;
         else
             report->patched++;
         loops += entry->loop_count;
@@ -137,7 +141,7 @@ static bool install(Area *area, const Plan *plan, const Image *image) {
     return is_writable;
 }
 
-static Area *refuse(PatchReport *report, PatchRefusal refusal) {
+static Area *refuse(PatchReport *report, FtPatchRefusal refusal) {
     report->refusal = refusal;
     report->patched = 0;
     memset(report->left, 0, sizeof report->left);
@@ -152,15 +156,16 @@ Area *apply_plan(const Plan *plan, const Image *image, uintptr_t thunk, Function
         return NULL;
     Area *area = area_new(image, count, count + plan->loops.count);
     if (!area)
-        return refuse(report, PATCH_REFUSED_NO_MEMORY);
+        return refuse(report, FT_REFUSED_NO_MEMORY);
     if (!wants)
         populate((uintptr_t)area->thunks, (uintptr_t)area->islands);
     area->thunks[TRACING_THUNK] = thunk;
+    area->thunks[LOOP_THUNK] = thunk == patch_host.enter_thunk ? patch_host.loop_thunk : thunk;
     area->thunks[UNWRAPPING_THUNK] = (uintptr_t)machine_unwrap_thunk;
     fill_area(area, plan, wants, report);
     bool is_empty = !area->site_count;
     if (!is_empty && install(area, plan, image))
         return area;
     area_free(area);
-    return is_empty ? NULL : refuse(report, PATCH_REFUSED_NOT_WRITABLE);
+    return is_empty ? NULL : refuse(report, FT_REFUSED_NOT_WRITABLE);
 }

@@ -5,6 +5,8 @@
 #include "patch/area.h"
 #include "patch/plan.h"
 
+extern PatchHost patch_host;
+
 typedef bool FunctionFilter(const struct link_map *map, uintptr_t function);
 
 /* Leads the functions that pass `wants` (all, if that is NULL) to `thunk`. Sets the counts and the

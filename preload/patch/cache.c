@@ -18,7 +18,7 @@ typedef struct {
     uint64_t checksum; /* of all that follows it */
     uint64_t fingerprint;
     uint32_t entry_count, loop_count;
-    uint32_t left[PATCH_LEFT_COUNT];
+    uint32_t left[FT_LEFT_ALONE_COUNT];
 } Header;
 
 #define PLAN_SUFFIX ".plan"

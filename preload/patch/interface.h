@@ -20,7 +20,7 @@
  * rest of the 128 bytes below %rsp, and must not count on an aligned stack.
  *
  * A slot that already holds a stub's return address means a tail call, which is not wrapped again,
- * or a loop to the function's first instruction that could not be led past the trampoline. A
+ * or, at the loop thunk, a loop to the first instruction that could not be led past it. A
  * wrapped call may never reach its exit thunk: a function that reads its return address is given R
  * back.
  *
@@ -61,44 +61,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Why a function is left alone. Traces hold these numbers: add at the end. */
-typedef enum {
-    PATCH_LEFT_NO_ENTRY,        /* not a function: a PLT, a .cold part, _start, a signal return */
-    PATCH_LEFT_EXCLUDED,        /* by wants_function() */
-    PATCH_LEFT_NO_UNWIND_ENTRY, /* a symbol names it, but .eh_frame does not */
-    PATCH_LEFT_TOO_SHORT,       /* no room for a jump */
-    PATCH_LEFT_BRANCH_TARGET,   /* something leads into the bytes that the jump would take */
-    PATCH_LEFT_UNMOVABLE,       /* one of its first instructions works only where it is */
-    PATCH_LEFT_UNDECODABLE,     /* it holds data, or unknown instructions */
-    PATCH_LEFT_BREAKPOINT,      /* a debugger's */
-    PATCH_LEFT_READS_RETURN,    /* it uses its own return address */
-    PATCH_LEFT_CONVENTION,      /* it is not called, or does not return, in the usual way */
-    PATCH_LEFT_COUNT
-} PatchLeft;
-
-/* Why a whole module is left alone. Traces hold these numbers: add at the end. */
-typedef enum {
-    PATCH_ACCEPTED,
-    PATCH_REFUSED_HOOKS,   /* it calls __cyg_profile_func_enter, and is traced by that */
-    PATCH_REFUSED_GO,      /* Go moves its stacks */
-    PATCH_REFUSED_MANAGED, /* its garbage collector reads return addresses: OCaml, for example */
-    PATCH_REFUSED_TOOL,    /* the runtime of a sanitizer or of valgrind */
-    PATCH_REFUSED_NO_UNWIND_TABLES,
-    PATCH_REFUSED_TEXT_RELOCATIONS,
-    PATCH_REFUSED_THREADS,      /* other threads may already be running its code */
-    PATCH_REFUSED_NOT_WRITABLE, /* the system forbids changing or making code */
-    PATCH_REFUSED_NO_MEMORY,    /* or none within reach of a jump */
-    PATCH_REFUSED_SHADOW_STACK,
-    PATCH_REFUSED_COUNT
-} PatchRefusal;
+#include "ftrace_format.h"
 
 typedef struct {
     const char *path; /* as the loader has it; for the executable, its real path */
     const struct link_map *map;
-    uintptr_t begin, end; /* of all its segments */
-    PatchRefusal refusal; /* with one, the counts are 0 */
+    uintptr_t begin, end;   /* of all its segments */
+    FtPatchRefusal refusal; /* with one, the counts are 0 */
     uint32_t patched;
-    uint32_t left[PATCH_LEFT_COUNT];
+    uint32_t left[FT_LEFT_ALONE_COUNT];
     bool was_cached;
 } PatchReport;
 
@@ -124,6 +95,7 @@ typedef struct {
     void (*module_gone)(uintptr_t begin, uintptr_t end);
 
     uintptr_t enter_thunk, exit_thunk;
+    uintptr_t loop_thunk; /* in place of the enter thunk, where a loop may lead to the trampoline */
 
     /* For plans. NULL for no cache. Made, with its parents, when first written to. */
     const char *cache_folder;
@@ -162,12 +134,10 @@ typedef struct {
      * an unwind entry, and five bytes or padding after it. */
     bool (*patch_own_function)(uintptr_t function);
 
-    /* These three take no lock, are safe in a signal handler, call nothing and use general
+    /* These two take no lock, are safe in a signal handler, call nothing and use general
      * registers only. find_stub() also remembers what make_stub() has refused. */
     PatchStub (*find_stub)(uintptr_t return_address);
     bool (*holds)(uintptr_t pc); /* whether it is in a trampoline, a stub or a jump in padding */
-    /* For the host's _dl_find_object(), to ask before the loader's. Stubs need no such help. */
-    bool (*find_object)(uintptr_t pc, struct dl_find_object *object);
 
     uintptr_t stubs;          /* PATCH_STUBS_SIZE bytes */
     const uintptr_t *returns; /* each stub's R */

@@ -79,25 +79,25 @@ KnownFunction known_function(const char *name) {
     return is_listed(name, ask_caller) ? KNOWN_ASKS_CALLER : KNOWN_NOTHING;
 }
 
-PatchRefusal known_module(const Image *image) {
+FtPatchRefusal known_module(const Image *image) {
     enum { GO_BUILD_ID = 4 };
     if (image_note(image, "Go", GO_BUILD_ID).at)
-        return PATCH_REFUSED_GO;
+        return FT_REFUSED_GO;
     if (is_listed(text_file_name(image->path), tool_files))
-        return PATCH_REFUSED_TOOL;
+        return FT_REFUSED_TOOL;
     if (image_dynamic(image, DT_TEXTREL) || image_dynamic_value(image, DT_FLAGS) & DF_TEXTREL)
-        return PATCH_REFUSED_TEXT_RELOCATIONS;
-    return PATCH_ACCEPTED;
+        return FT_REFUSED_TEXT_RELOCATIONS;
+    return FT_ACCEPTED;
 }
 
-PatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name) {
+FtPatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name) {
     if (symbol->st_shndx == SHN_UNDEF)
-        return strcmp(name, "__cyg_profile_func_enter") == 0 ? PATCH_REFUSED_HOOKS : PATCH_ACCEPTED;
+        return strcmp(name, "__cyg_profile_func_enter") == 0 ? FT_REFUSED_HOOKS : FT_ACCEPTED;
     if (name[0] == '_' && name[1] == 'Z')
-        return PATCH_ACCEPTED;
+        return FT_ACCEPTED;
     if (is_listed(name, go_symbols))
-        return PATCH_REFUSED_GO;
-    return is_listed(name, managed_symbols) ? PATCH_REFUSED_MANAGED : PATCH_ACCEPTED;
+        return FT_REFUSED_GO;
+    return is_listed(name, managed_symbols) ? FT_REFUSED_MANAGED : FT_ACCEPTED;
 }
 
 bool known_as_nongnu_unwinder(const Image *image) {

@@ -15,8 +15,8 @@ typedef enum {
 KnownFunction known_function(const char *name);
 
 /* What a module's headers, or one of its symbols, say against patching it. */
-PatchRefusal known_module(const Image *image);
-PatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name);
+FtPatchRefusal known_module(const Image *image);
+FtPatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name);
 
 /* Whether it is the libunwind of nongnu.org, which needs other unwind rules than LLVM's. */
 bool known_as_nongnu_unwinder(const Image *image);

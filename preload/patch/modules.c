@@ -140,14 +140,23 @@ void modules_loader_event(void) {
     patch_host.end();
 }
 
+/* Takes the place of _dl_find_object(), which is how libgcc finds unwind tables. A thunk's third
+ * argument is the function as it was. */
+static int find_object(void *pc, struct dl_find_object *object, typeof(_dl_find_object) *original) {
+    return areas_find_object((uintptr_t)pc, object) ? 0 : original(pc, object);
+}
+
 void modules_patch_new(void) {
     if (__atomic_load_n(&is_in_step, __ATOMIC_RELAXED) || !patch_host.begin())
         return;
-    if (!first_namespace) {
+    bool is_first = !first_namespace;
+    if (is_first) {
         first_namespace = find_first_namespace();
         is_hooked =
             patcher_take_function(first_namespace->base.r_brk, (uintptr_t)machine_loader_thunk);
     }
     catch_up();
+    if (is_first && __libc_single_threaded)
+        patcher_take_function((uintptr_t)_dl_find_object, (uintptr_t)find_object);
     patch_host.end();
 }

@@ -10,8 +10,6 @@
 #include <sys/auxv.h>
 #include <unwind.h>
 
-PatchHost patch_host;
-
 static bool has_soname(const Image *image, const char *prefix) {
     return strncmp(image_soname(image), prefix, strlen(prefix)) == 0;
 }
@@ -23,12 +21,12 @@ static bool is_off_limits(const Image *image) {
            has_soname(image, "libZydis.") || has_soname(image, "libZycore.");
 }
 
-static PatchRefusal find_plan(Plan *plan, const Image *image, bool *was_cached) {
+static FtPatchRefusal find_plan(Plan *plan, const Image *image, bool *was_cached) {
     uint64_t fingerprint = cache_fingerprint(image);
     *was_cached = fingerprint && cache_load(plan, image, fingerprint);
     if (*was_cached)
-        return PATCH_ACCEPTED;
-    PatchRefusal refusal = plan_module(plan, image);
+        return FT_ACCEPTED;
+    FtPatchRefusal refusal = plan_module(plan, image);
     if (!refusal && fingerprint)
         cache_store(plan, image, fingerprint);
     return refusal;
@@ -43,12 +41,12 @@ static Area *trace_module(const Image *image, bool is_idle) {
     Plan plan = {0};
     Area *area = NULL;
     if (!report.refusal && machine_has_shadow_stack())
-        report.refusal = PATCH_REFUSED_SHADOW_STACK;
+        report.refusal = FT_REFUSED_SHADOW_STACK;
     if (!report.refusal)
         report.refusal = find_plan(&plan, image, &report.was_cached);
     /* Asked last, because a module that has hooks is traced whatever the threads do. */
     if (!report.refusal && !is_idle)
-        report.refusal = PATCH_REFUSED_THREADS;
+        report.refusal = FT_REFUSED_THREADS;
     if (!report.refusal)
         area = apply_plan(&plan, image, patch_host.enter_thunk, patch_host.wants_function, &report);
     plan_free(&plan);

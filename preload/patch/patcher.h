@@ -2,9 +2,7 @@
 #ifndef PRELOAD_PATCH_PATCHER_H
 #define PRELOAD_PATCH_PATCHER_H
 
-#include "patch/area.h"
-
-extern PatchHost patch_host;
+#include "patch/apply.h"
 
 /* Asks the host whether it wants the module, and reports to it. `is_idle`: no other thread can be
  * running the module's code. Returns NULL if nothing was changed. */

@@ -14,6 +14,7 @@ typedef struct {
     uint8_t skipped; /* bytes of endbr64, which stay */
     uint8_t moved;   /* bytes of whole instructions */
     uint8_t loop_count;
+    bool may_loop;     /* some loop still comes through the trampoline's head */
     bool reads_return; /* it is not traced, only given its true return address */
 } PlanEntry;
 
@@ -26,16 +27,16 @@ typedef struct {
 typedef struct {
     List entries; /* by rising address */
     List loops;   /* in the order of their entries */
-    uint32_t left[PATCH_LEFT_COUNT];
+    uint32_t left[FT_LEFT_ALONE_COUNT];
 } Plan;
 
 /* These two fill in an empty plan, and belong to the processor's folder. */
-PatchRefusal plan_module(Plan *plan, const Image *image);
+FtPatchRefusal plan_module(Plan *plan, const Image *image);
 
 /* Decodes only the given functions, which must be in rising order and of a kind that nothing
  * branches into. */
-PatchRefusal plan_functions(Plan *plan, const Image *image, const uintptr_t *functions,
-                            size_t count);
+FtPatchRefusal plan_functions(Plan *plan, const Image *image, const uintptr_t *functions,
+                              size_t count);
 
 /* Frees what the planner keeps from one module to the next. */
 void plan_rest(void);

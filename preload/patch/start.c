@@ -19,7 +19,6 @@ static const Patcher patcher = {
     .patch_own_function = patch_own_function,
     .find_stub = stubs_find,
     .holds = holds,
-    .find_object = areas_find_object,
     .stubs = (uintptr_t)machine_stubs,
     .returns = machine_returns,
     .index = stubs_index,

@@ -7,7 +7,7 @@
 #include "record/pause.h"
 #include "store/records.h"
 
-typedef enum { ID_FUNCTION, ID_ADDRESS, ID_LABEL } IdKind;
+typedef enum { ID_HOOKED, ID_PATCHED, ID_ADDRESS, ID_LABEL } IdKind;
 
 /* The first holds for the life of the process; the second, until a module is unloaded. */
 static Table by_definition, by_address;
@@ -37,8 +37,9 @@ static Facts facts_of(uint32_t id, const char *name) {
 static Facts define(Thread *thread, IdKind kind, uintptr_t address, uintptr_t site) {
     uint64_t since = pause_begin();
     lock_acquire();
-    bool function = kind == ID_FUNCTION;
-    Location location = function ? modules_locate_function(address, site) : modules_locate(address);
+    bool function = kind != ID_ADDRESS;
+    Location location =
+        kind == ID_HOOKED ? modules_locate_function(address, site) : modules_locate(address);
     TableKey key = key_of(kind, location.module_id, location.offset);
     Facts facts = {.bits = table_find(&by_definition, key)};
     uint32_t *last_id = function ? &last_function : &last_address;
@@ -46,6 +47,9 @@ static Facts define(Thread *thread, IdKind kind, uintptr_t address, uintptr_t si
         const char *name = modules_name(location);
         FtAddressRecord record = {++*last_id, location.module_id, location.offset};
         RECORD(function ? FT_RECORD_FUNCTION : FT_RECORD_ADDRESS, record, NULL);
+        FtEntryRecord entry = {record.id, FT_ENTRY_PATCHED};
+        if (kind == ID_PATCHED)
+            RECORD(FT_RECORD_ENTRY, entry, NULL);
         facts = function ? facts_of(record.id, name) : (Facts){.bits = record.id};
         pause_add_to_table(thread, &by_definition, key, facts.bits);
     }
@@ -62,8 +66,13 @@ static Facts look_up(Thread *thread, IdKind kind, uintptr_t address, uintptr_t s
     return facts;
 }
 
-Facts ids_of_function(Thread *thread, uintptr_t function, uintptr_t site) {
-    return look_up(thread, ID_FUNCTION, function, site);
+Facts ids_of_function(Thread *thread, const Frame *frame) {
+    IdKind kind = frame->traits.kind == FRAME_PATCHED ? ID_PATCHED : ID_HOOKED;
+    return look_up(thread, kind, frame->function, frame->site);
+}
+
+bool ids_is_excluded(Location location) {
+    return facts_of(0, modules_peek_name(location)).is_excluded;
 }
 
 uint32_t ids_of_address(Thread *thread, uintptr_t address) {

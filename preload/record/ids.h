@@ -3,6 +3,7 @@
 #ifndef PRELOAD_IDS_H
 #define PRELOAD_IDS_H
 
+#include "names/modules.h"
 #include "record/thread.h"
 
 /* What is known of a function or a label by its name. */
@@ -17,8 +18,11 @@ typedef union {
 /* For a new process. Only inside a section, with the lock held. */
 bool ids_begin(void);
 
-/* `site` is where a hook named it: see modules_locate_function(). */
-Facts ids_of_function(Thread *thread, uintptr_t function, uintptr_t site);
+/* Of a hooked or a patched frame. */
+Facts ids_of_function(Thread *thread, const Frame *frame);
+
+/* Gives it no id, and records nothing. With the lock held. */
+bool ids_is_excluded(Location location);
 
 uint32_t ids_of_address(Thread *thread, uintptr_t address);
 

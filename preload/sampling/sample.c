@@ -1,25 +1,17 @@
 #include "sampling/sample.h"
 
+#include "base/own_code.h"
 #include "base/settings.h"
 #include "record/frames.h"
 #include "record/ids.h"
+#include "record/patching.h"
 #include "record/sink.h"
 #include "stack/site_cache.h"
 
 enum { MOST_CALL_SITES = 64, MOST_FRAMES_SEARCHED = 4096 };
 
-/* The linker's marks around the code of the library, or around the hooks in a static program. */
-#ifdef FTRACE_ARCHIVE
-extern const char shim_start[] __asm__("__start_ftrace_hooks"), shim_end[] __asm__(
-                                                                    "__stop_ftrace_hooks");
-#else
-#pragma GCC visibility push(hidden)
-extern const char shim_start[] __asm__("__ehdr_start"), shim_end[] __asm__("_DYNAMIC");
-#pragma GCC visibility pop
-#endif
-
 bool sample_is_in_shim(uintptr_t pc) {
-    return pc >= (uintptr_t)shim_start && pc < (uintptr_t)shim_end;
+    return own_code_holds(pc) || patching_holds(pc);
 }
 
 static void record_call_site(Thread *thread, const Sample *sample, uintptr_t address) {
@@ -39,7 +31,7 @@ static void record_call_sites(Thread *thread, const Sample *sample) {
             record_call_site(thread, sample, seen[count++] = address);
         if (count == MOST_CALL_SITES || ++searched == MOST_FRAMES_SEARCHED)
             break;
-        address = frames_at(thread, depth)->return_address;
+        address = patching_real_return(frames_at(thread, depth)->return_address);
     }
 }
 

@@ -30,7 +30,7 @@ static Facts facts_of(Thread *thread, const Frame *frame) {
     case FRAME_SWITCH:
         return (Facts){.bits = 0};
     default:
-        return ids_of_function(thread, frame->function, frame->site);
+        return ids_of_function(thread, frame);
     }
 }
 

@@ -9,7 +9,7 @@
 
 WRAPS(clone);
 
-static int run_guest(void *data) {
+CALLS_FOR_THE_PROGRAM static int run_guest(void *data) {
     Guest *guest = data;
     guest->tid = (int)SYSTEM_CALL(gettid);
     /* So that the kernel tells of an exec or a kill, unless the program asked to be told. */
@@ -31,7 +31,7 @@ static Guest *add_guest(void) {
     return guest;
 }
 
-EXPORTED int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...) {
+WRAPPER int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...) {
     va_list rest;
     va_start(rest, argument);
     void *parent_tid = va_arg(rest, void *), *storage = va_arg(rest, void *),

@@ -32,8 +32,9 @@ __attribute__((constructor)) static void find_runtime(void) {
     }
 }
 
-static void announce_landing(Thread *thread, struct _Unwind_Context *context, uintptr_t pad,
-                             const void *caller) {
+/* Apart from the wrapper, whose calls are the program's. */
+static OPAQUE void announce_landing(Thread *thread, struct _Unwind_Context *context, uintptr_t pad,
+                                    const void *caller) {
     Landing landing = {
         .exception = (const void *)RUNTIME(_Unwind_GetGR,
                                            caller)(context, __builtin_eh_return_data_regno(0)),
@@ -50,7 +51,7 @@ static void announce_landing(Thread *thread, struct _Unwind_Context *context, ui
 }
 
 /* A personality routine calls this last, once it has chosen where unwinding is to stop next. */
-EXPORTED void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr pad) {
+WRAPPER void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr pad) {
     const void *caller = __builtin_return_address(0);
     Thread *thread = thread_if_recording(CALLER_STACK_POINTER());
     if (thread)
@@ -58,7 +59,7 @@ EXPORTED void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr pad) {
     RUNTIME(_Unwind_SetIP, caller)(context, pad);
 }
 
-EXPORTED void *__cxa_begin_catch(void *exception) {
+WRAPPER void *__cxa_begin_catch(void *exception) {
     Thread *thread = thread_if_recording(CALLER_STACK_POINTER());
     if (thread)
         landing_catch(thread, exception);

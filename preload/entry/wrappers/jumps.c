@@ -40,17 +40,17 @@ static void announce_jump_point(uintptr_t sp) {
         jumps_set_point(thread, sp);
 }
 
-EXPORTED int _setjmp(jmp_buf buffer) {
+WRAPPER int _setjmp(jmp_buf buffer) {
     announce_jump_point(CALLER_STACK_POINTER());
     return HIDDEN_ORIGINAL(_setjmp)(buffer);
 }
 
-EXPORTED int __sigsetjmp(jmp_buf buffer, int save_mask) {
+WRAPPER int __sigsetjmp(jmp_buf buffer, int save_mask) {
     announce_jump_point(CALLER_STACK_POINTER());
     return HIDDEN_ORIGINAL(__sigsetjmp)(buffer, save_mask);
 }
 
-EXPORTED int getcontext(ucontext_t *context) {
+WRAPPER int getcontext(ucontext_t *context) {
     announce_jump_point(CALLER_STACK_POINTER());
     return HIDDEN_ORIGINAL(getcontext)(context);
 }
@@ -65,7 +65,7 @@ static void announce_jump(const struct __jmp_buf_tag *buffer, uintptr_t sp) {
 }
 
 #define LONGJMP_WRAPPER(name)                                                                      \
-    EXPORTED void name(jmp_buf buffer, int value) {                                                \
+    WRAPPER void name(jmp_buf buffer, int value) {                                                 \
         announce_jump(buffer, CALLER_STACK_POINTER());                                             \
         ORIGINAL(name)(buffer, value);                                                             \
         __builtin_unreachable();                                                                   \
@@ -85,24 +85,24 @@ static void announce_switch(uintptr_t sp, const ucontext_t *saved, const ucontex
     sampler_before_jump(thread, sp, MACHINE_SP(target->uc_mcontext));
 }
 
-EXPORTED int setcontext(const ucontext_t *target) {
+WRAPPER int setcontext(const ucontext_t *target) {
     announce_switch(CALLER_STACK_POINTER(), NULL, target);
     return ORIGINAL(setcontext)(target);
 }
 
-EXPORTED int swapcontext(ucontext_t *saved, const ucontext_t *target) {
+WRAPPER int swapcontext(ucontext_t *saved, const ucontext_t *target) {
     announce_switch(CALLER_STACK_POINTER(), saved, target);
     return HIDDEN_ORIGINAL(swapcontext)(saved, target);
 }
 
-EXPORTED pid_t vfork(void) {
+WRAPPER pid_t vfork(void) {
     Thread *thread = thread_if_recording(CALLER_STACK_POINTER());
     if (thread)
         thread_expect_vfork(thread);
     return ORIGINAL(vfork)();
 }
 
-EXPORTED void pthread_exit(void *result) {
+WRAPPER void pthread_exit(void *result) {
     Thread *thread = thread_if_recording(CALLER_STACK_POINTER());
     if (thread)
         thread->repair.exit_depth = frames_depth(thread);

@@ -22,7 +22,7 @@ WRAPS(closefrom);
 WRAPS(_exit);
 WRAPS(pthread_create);
 
-EXPORTED int dlclose(void *handle) {
+WRAPPER int dlclose(void *handle) {
     site_cache_unloading(+1);
     int result = ORIGINAL(dlclose)(handle);
     site_cache_unloading(-1);
@@ -31,14 +31,14 @@ EXPORTED int dlclose(void *handle) {
 
 /* A daemon closes every descriptor and gives up its rights, after which the trace could not be
  * opened again. So ours stays open, and to the program it looks as if it never was. */
-EXPORTED int close(int fd) {
+WRAPPER int close(int fd) {
     if (descriptor_within((unsigned)fd, (unsigned)fd) < 0)
         return ORIGINAL(close)(fd);
     errno = EBADF;
     return -1;
 }
 
-EXPORTED int close_range(unsigned first, unsigned last, int flags) {
+WRAPPER int close_range(unsigned first, unsigned last, int flags) {
     int ours = descriptor_within(first, last);
     if (ours < 0)
         return ORIGINAL(close_range)(first, last, flags);
@@ -49,7 +49,7 @@ EXPORTED int close_range(unsigned first, unsigned last, int flags) {
                : result;
 }
 
-EXPORTED void closefrom(int first) {
+WRAPPER void closefrom(int first) {
     first = first > 0 ? first : 0;
     int ours = descriptor_within((unsigned)first, UINT32_MAX);
     if (ours > first && ORIGINAL(close_range)((unsigned)first, (unsigned)ours - 1, 0) != 0)
@@ -57,7 +57,7 @@ EXPORTED void closefrom(int first) {
     ORIGINAL(closefrom)(ours < 0 ? first : ours + 1);
 }
 
-EXPORTED void _exit(int status) {
+WRAPPER void _exit(int status) {
     load_finish();
     ORIGINAL(_exit)(status);
     __builtin_unreachable();

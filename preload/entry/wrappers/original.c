@@ -1,15 +1,16 @@
 #include "entry/wrappers/original.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
+
+#include "base/section.h"
 
 WRAPS(dlclose);
 
 void *original_find(void *volatile *cache, const char *name) {
-    int saved_errno = errno;
+    section_begin();
     *cache = dlsym(RTLD_NEXT, name);
-    errno = saved_errno;
+    section_end();
     return *cache;
 }
 
@@ -30,7 +31,7 @@ static void *find_in(const char *library, const char *name) {
 void *original_for_caller(void *volatile *cache, const char *name, const void *caller) {
     if (*cache || original_find(cache, name))
         return *cache;
-    int saved_errno = errno;
+    section_begin();
     struct dl_find_object object;
     const char *own =
         _dl_find_object((void *)caller, &object) == 0 ? object.dlfo_link_map->l_name : NULL;
@@ -39,6 +40,6 @@ void *original_for_caller(void *volatile *cache, const char *name, const void *c
     for (size_t i = 0; i < COUNT_OF(libraries) && !address; i++)
         address = find_in(libraries[i], name);
     dlerror(); /* the failed lookups were not the program's */
-    errno = saved_errno;
+    section_end();
     return address;
 }

@@ -3,7 +3,7 @@
 #ifndef PRELOAD_WRAPPERS_ORIGINAL_H
 #define PRELOAD_WRAPPERS_ORIGINAL_H
 
-#include "base/system.h"
+#include "base/own_code.h"
 
 /* Stores the next definition of `name` in `*cache`, and returns it. */
 void *original_find(void *volatile *cache, const char *name);

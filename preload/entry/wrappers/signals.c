@@ -12,7 +12,7 @@
 WRAPS(sigaction);
 WRAPS(sigaltstack);
 
-EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+WRAPPER int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     if (!settings.sample_hz)
         return ORIGINAL(sigaction)(number, action, old);
     struct sigaction shielded;
@@ -27,7 +27,7 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
     return result;
 }
 
-EXPORTED int sigaltstack(const stack_t *stack, stack_t *old) {
+WRAPPER int sigaltstack(const stack_t *stack, stack_t *old) {
     Thread *thread = settings.sample_hz ? thread_if_recording(CALLER_STACK_POINTER()) : NULL;
     if (!thread)
         return ORIGINAL(sigaltstack)(stack, old);

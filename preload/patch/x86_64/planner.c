@@ -4,7 +4,7 @@
 #include "patch/x86_64/survey.h"
 
 /* In place of a reason to leave a function alone. */
-#define PATCHABLE PATCH_LEFT_COUNT
+#define PATCHABLE FT_LEFT_ALONE_COUNT
 
 typedef struct {
     Plan *plan;
@@ -25,44 +25,44 @@ static uintptr_t first_target(const Survey *survey, uintptr_t begin, uintptr_t e
     return begin;
 }
 
-static PatchLeft judge_facts(const Survey *survey, const Function *function) {
+static FtPatchLeft judge_facts(const Survey *survey, const Function *function) {
     if (survey_is_part(survey, function))
-        return PATCH_LEFT_NO_ENTRY;
+        return FT_LEFT_ALONE_NO_ENTRY;
     /* Whoever takes the address after a system call wants to know if a signal came before it. */
     if (function->facts & FACT_CONVENTION ||
         (function->after_syscall &&
          marks_have(&survey->named, function->start + function->after_syscall)))
-        return PATCH_LEFT_CONVENTION;
+        return FT_LEFT_ALONE_CONVENTION;
     return PATCHABLE;
 }
 
 /* Finds the instructions that a jump of `size` bytes would displace. */
-static PatchLeft cover(const Planner *planner, size_t size, PlanEntry *entry) {
+static FtPatchLeft cover(const Planner *planner, size_t size, PlanEntry *entry) {
     const Function *function = planner->function;
     uintptr_t site = function->start + function->skipped, jump_end = site + size, at = site;
     Shape shape = {0};
     while (at < jump_end && at < function->end && !shape_is_last(shape)) {
         if (shape_is_call(shape))
-            return PATCH_LEFT_BRANCH_TARGET; /* it would return into the jump */
+            return FT_LEFT_ALONE_BRANCH_TARGET; /* it would return into the jump */
         shape = shape_at(at, function->end);
         if (!shape.length)
-            return PATCH_LEFT_UNDECODABLE;
+            return FT_LEFT_ALONE_UNDECODABLE;
         if (shape.flow == FLOW_BREAKPOINT)
-            return PATCH_LEFT_BREAKPOINT;
+            return FT_LEFT_ALONE_BREAKPOINT;
         at += shape.length;
     }
     if (function->facts & FACT_UNDECODABLE)
-        return PATCH_LEFT_UNDECODABLE;
+        return FT_LEFT_ALONE_UNDECODABLE;
     /* Code after a jump or a return is reached somehow, even if the survey has not seen how. */
     if (at < jump_end && (!shape_is_last(shape) || scan_padding(at, function->next) < jump_end))
-        return at < function->end ? PATCH_LEFT_BRANCH_TARGET : PATCH_LEFT_TOO_SHORT;
+        return at < function->end ? FT_LEFT_ALONE_BRANCH_TARGET : FT_LEFT_ALONE_TOO_SHORT;
     if (first_target(planner->survey, site + 1, jump_end) < jump_end)
-        return PATCH_LEFT_BRANCH_TARGET;
+        return FT_LEFT_ALONE_BRANCH_TARGET;
 
     entry->moved = (uint8_t)(at - site);
     uint8_t trial[TRAMPOLINE_SIZE];
     Move move = {function->start, function->skipped, entry->moved, site, &function->start};
-    return machine_write_trampoline(trial, &move) ? PATCHABLE : PATCH_LEFT_UNMOVABLE;
+    return machine_write_trampoline(trial, &move) ? PATCHABLE : FT_LEFT_ALONE_UNMOVABLE;
 }
 
 /* Takes room from the padding after `owner`, for a short jump that ends at `from`. 0 if none. */
@@ -98,15 +98,15 @@ static void reserve(Function *function, uintptr_t end) {
         function->padding = end;
 }
 
-static PatchLeft place_jump(const Planner *planner, PlanEntry *entry) {
+static FtPatchLeft place_jump(const Planner *planner, PlanEntry *entry) {
     Function *function = planner->function;
     uintptr_t site = function->start + function->skipped;
-    PatchLeft left = cover(planner, LONG_JUMP_SIZE, entry);
+    FtPatchLeft left = cover(planner, LONG_JUMP_SIZE, entry);
     if (left == PATCHABLE) {
         reserve(function, site + LONG_JUMP_SIZE);
         return PATCHABLE;
     }
-    if (left == PATCH_LEFT_BREAKPOINT || cover(planner, SHORT_JUMP_SIZE, entry) != PATCHABLE)
+    if (left == FT_LEFT_ALONE_BREAKPOINT || cover(planner, SHORT_JUMP_SIZE, entry) != PATCHABLE)
         return left;
     reserve(function, site + SHORT_JUMP_SIZE);
     entry->island = take_island(planner, site + SHORT_JUMP_SIZE);
@@ -131,20 +131,21 @@ static bool plan_loops(const Planner *planner, PlanEntry *entry) {
     return has_all;
 }
 
-static PatchLeft plan_function(const Planner *planner) {
+static FtPatchLeft plan_function(const Planner *planner) {
     const Function *function = planner->function;
     PlanEntry entry = {.function = offset_of(planner, function->start),
                        .skipped = function->skipped,
                        .reads_return = function->facts & FACT_READS_RETURN};
-    PatchLeft left = judge_facts(planner->survey, function);
+    FtPatchLeft left = judge_facts(planner->survey, function);
     if (left == PATCHABLE)
         left = place_jump(planner, &entry);
     if (left != PATCHABLE)
         return left;
     /* The head writes to the red zone, where a loop may carry values. */
-    if (!plan_loops(planner, &entry) && function->facts & FACT_USES_RED_ZONE) {
+    entry.may_loop = !plan_loops(planner, &entry);
+    if (entry.may_loop && function->facts & FACT_USES_RED_ZONE) {
         planner->plan->loops.count -= entry.loop_count;
-        return PATCH_LEFT_BRANCH_TARGET;
+        return FT_LEFT_ALONE_BRANCH_TARGET;
     }
     PlanEntry *added = list_extend(&planner->plan->entries, 1, sizeof entry);
     if (added)
@@ -152,7 +153,7 @@ static PatchLeft plan_function(const Planner *planner) {
     return PATCHABLE;
 }
 
-static PatchRefusal plan_surveyed(Plan *plan, Survey *survey) {
+static FtPatchRefusal plan_surveyed(Plan *plan, Survey *survey) {
     Planner planner = {.plan = plan, .survey = survey, .loops = survey->loops.items};
     size_t loops_left = survey->loops.count;
     LIST_EACH (Function, function, &survey->functions) {
@@ -164,25 +165,24 @@ static PatchRefusal plan_surveyed(Plan *plan, Survey *survey) {
         while (planner.loop_count < loops_left &&
                planner.loops[planner.loop_count].end <= function->end)
             planner.loop_count++;
-        PatchLeft left = plan_function(&planner);
+        FtPatchLeft left = plan_function(&planner);
         if (left != PATCHABLE)
             plan->left[left]++;
     }
-    plan->left[PATCH_LEFT_NO_UNWIND_ENTRY] = survey->unlisted_count;
-    return plan->entries.is_short || plan->loops.is_short ? PATCH_REFUSED_NO_MEMORY
-                                                          : PATCH_ACCEPTED;
+    plan->left[FT_LEFT_ALONE_NO_UNWIND_ENTRY] = survey->unlisted_count;
+    return plan->entries.is_short || plan->loops.is_short ? FT_REFUSED_NO_MEMORY : FT_ACCEPTED;
 }
 
-PatchRefusal plan_functions(Plan *plan, const Image *image, const uintptr_t *functions,
-                            size_t count) {
+FtPatchRefusal plan_functions(Plan *plan, const Image *image, const uintptr_t *functions,
+                              size_t count) {
     Survey survey;
     survey_init(&survey, image, functions, count);
-    PatchRefusal refusal = survey.refusal ? survey.refusal : plan_surveyed(plan, &survey);
+    FtPatchRefusal refusal = survey.refusal ? survey.refusal : plan_surveyed(plan, &survey);
     survey_deinit(&survey);
     return refusal;
 }
 
-PatchRefusal plan_module(Plan *plan, const Image *image) {
+FtPatchRefusal plan_module(Plan *plan, const Image *image) {
     return plan_functions(plan, image, NULL, 0);
 }
 

@@ -138,7 +138,7 @@ void survey_init(Survey *survey, const Image *image, const uintptr_t *functions,
     *survey = (Survey){.image = image};
     if (image->file_end - image->begin >= JUMP_REACH || !marks_init(&survey->reached, image) ||
         !marks_init(&survey->named, image)) {
-        survey->refusal = PATCH_REFUSED_NO_MEMORY;
+        survey->refusal = FT_REFUSED_NO_MEMORY;
         return;
     }
     for (size_t i = 0; i < count; i++)
@@ -146,7 +146,7 @@ void survey_init(Survey *survey, const Image *image, const uintptr_t *functions,
     if (!functions)
         list_whole_module(survey);
     if (!survey->refusal && !image->unwind.count)
-        survey->refusal = PATCH_REFUSED_NO_UNWIND_TABLES;
+        survey->refusal = FT_REFUSED_NO_UNWIND_TABLES;
     if (survey->refusal)
         return;
 
@@ -158,7 +158,7 @@ void survey_init(Survey *survey, const Image *image, const uintptr_t *functions,
         judge_crossing(survey, crossing);
     if (survey->functions.is_short || survey->loops.is_short || survey->crossings.is_short ||
         survey->tables.is_short)
-        survey->refusal = PATCH_REFUSED_NO_MEMORY;
+        survey->refusal = FT_REFUSED_NO_MEMORY;
 }
 
 static void marks_deinit(Marks *marks) {

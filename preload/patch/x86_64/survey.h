@@ -57,7 +57,7 @@ typedef struct {
     Marks reached;           /* by a jump, or perhaps by a pointer in the data */
     Marks named;             /* called, or its address is taken */
     uint32_t unlisted_count; /* of function symbols with no unwind entry */
-    PatchRefusal refusal;
+    FtPatchRefusal refusal;
 } Survey;
 
 ALWAYS_INLINE void marks_set(Marks *marks, uintptr_t address) {

@@ -96,7 +96,7 @@ static void report(const PatchReport *module) {
     long us =
         (now.tv_sec - module_began.tv_sec) * 1000000 + (now.tv_nsec - module_began.tv_nsec) / 1000;
     char left[256];
-    for (int i = 0, length = 0; i < PATCH_LEFT_COUNT; i++)
+    for (int i = 0, length = 0; i < FT_LEFT_ALONE_COUNT; i++)
         length += sprintf(left + length, " %u", module->left[i]);
     say("module %s %ld %d %d %u%s\n", basename(module->path), us, module->refusal,
         module->was_cached, module->patched, left);
@@ -136,16 +136,6 @@ HIDDEN uintptr_t host_make_stub(uintptr_t to) {
     return stub.address;
 }
 
-static int (*real_find_object)(void *, struct dl_find_object *);
-
-int _dl_find_object(void *pc, struct dl_find_object *object) {
-    if (!real_find_object)
-        real_find_object = dlsym(RTLD_NEXT, "_dl_find_object");
-    return host_patcher && host_patcher->find_object((uintptr_t)pc, object)
-               ? 0
-               : real_find_object(pc, object);
-}
-
 /* libc's `environ` may not be set yet, or may be the program's own copy. */
 static const char *setting(const char *name) {
     extern void *__libc_stack_end;
@@ -169,6 +159,7 @@ static void start(void) {
                       .report = report,
                       .module_gone = module_gone,
                       .enter_thunk = (uintptr_t)host_enter,
+                      .loop_thunk = (uintptr_t)host_enter,
                       .exit_thunk = (uintptr_t)host_exit,
                       .cache_folder = setting("HOST_CACHE")};
     PatchStart *start_patcher =

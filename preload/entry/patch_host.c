@@ -1,0 +1,187 @@
+#include "entry/patch_host.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+#include "base/clock.h"
+#include "base/fork_wiped.h"
+#include "base/lock.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "entry/calibrate.h"
+#include "entry/patched.h"
+#include "life/threads.h"
+#include "names/modules.h"
+#include "record/ids.h"
+#include "record/patching.h"
+#include "record/pause.h"
+#include "stack/site_cache.h"
+
+/* The lock guards these. */
+static char real_path[PATH_MAX];
+static bool is_named; /* the last module that was wanted is so by more than a * */
+static struct {
+    Thread *thread;
+    uint64_t since;
+} work;
+
+static bool begin_work(void) {
+    if (section_depth() > 0)
+        return false;
+    Thread *thread = thread_if_recording(CALLER_STACK_POINTER());
+    uint64_t since = pause_begin();
+    lock_acquire();
+    work = (typeof(work)){thread, since};
+    return true;
+}
+
+static void end_work(void) {
+    typeof(work) done = work;
+    lock_release();
+    if (done.thread)
+        pause_note(done.thread, done.since);
+    section_end();
+}
+
+/* ---- Which modules ---- */
+
+static bool matches_whole(const char *glob, const char *text) {
+    return glob_matches(glob, text, strlen(text));
+}
+
+/* A relative glob is taken from where the run began. */
+static bool matches_path(const char *glob) {
+    size_t length = strlen(settings.directory);
+    bool is_below = strncmp(real_path, settings.directory, length) == 0 && real_path[length] == '/';
+    const char *relative = glob + (strncmp(glob, "./", 2) == 0 ? 2 : 0);
+    return matches_whole(glob, real_path) ||
+           (is_below && matches_whole(relative, real_path + length + 1));
+}
+
+static bool matches_module(const char *glob, const char *path, bool is_executable) {
+    if (strcmp(glob, "1") == 0)
+        return is_executable;
+    if (strchr(glob, '/'))
+        return matches_path(glob);
+    const char *given = is_executable ? (const char *)getauxval(AT_EXECFN) : path;
+    return matches_whole(glob, text_file_name(real_path)) ||
+           (given && matches_whole(glob, text_file_name(given)));
+}
+
+static bool wants_module(const char *path, bool is_executable) {
+    if (!realpath(path, real_path))
+        TEXT_ADD(&TEXT_IN(real_path), path);
+    bool is_wanted = false;
+    is_named = is_executable;
+    const char *glob = settings.patch.globs;
+    for (size_t i = 0; i < settings.patch.count; i++, glob += strlen(glob) + 1)
+        if (matches_module(glob, path, is_executable)) {
+            is_wanted = true;
+            is_named |= strcmp(glob, "*") != 0;
+        }
+    return is_wanted;
+}
+
+static bool wants_function(const struct link_map *map, uintptr_t function) {
+    return !ids_is_excluded(modules_locate_in(map, function));
+}
+
+/* ---- What became of them ---- */
+
+static void report_module(const PatchReport *report) {
+    static bool has_named_the_system;
+    patching_note_module(report);
+    FtPatchRefusal refusal = report->refusal;
+    bool is_the_system = refusal == FT_REFUSED_NOT_WRITABLE || refusal == FT_REFUSED_SHADOW_STACK;
+    if (!refusal || refusal == FT_REFUSED_HOOKS ||
+        (is_the_system ? has_named_the_system : !is_named))
+        return;
+    has_named_the_system |= is_the_system;
+    COMPLAIN("cannot patch ", report->path, ": ", ft_patch_refusal_text(refusal),
+             "; it runs untraced");
+}
+
+static void forget_module(uintptr_t begin, uintptr_t end) {
+    (void)begin, (void)end;
+    site_cache_unloading(0);
+}
+
+/* ---- Loading ---- */
+
+static const char *cache_folder(void) {
+    static char folder[PATH_MAX];
+    const char *own = settings_variable("FTRACE_CACHE");
+    if (own)
+        return strcmp(own, "0") == 0 ? NULL : own;
+    const char *caches = settings_variable("XDG_CACHE_HOME"), *home = settings_variable("HOME");
+    if (caches || home)
+        TEXT_ADD(&TEXT_IN(folder), caches ? caches : home, caches ? "/ftrace" : "/.cache/ftrace");
+    return folder[0] == '/' ? folder : NULL;
+}
+
+/* Beside the shim, or where it is in a build tree. */
+static const char *library_path(void) {
+    static char path[PATH_MAX];
+    static const char *const folders[] = {"patch/", ""};
+    Dl_info own;
+    struct statx status;
+    if (!dladdr((void *)library_path, &own) || !realpath(own.dli_fname, real_path))
+        return PATCH_LIBRARY;
+    for (size_t i = 0; i < COUNT_OF(folders) && system_stat(path, &status) != 0; i++) {
+        Text text = TEXT_IN(path);
+        text_add_bytes(&text, real_path, (size_t)(text_file_name(real_path) - real_path));
+        TEXT_ADD(&text, folders[i], PATCH_LIBRARY);
+    }
+    return path;
+}
+
+/* libc's clock_gettime() may be about to be patched. */
+static void read_clocks_past_libc(void) {
+    void *kernel = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
+    clock_read_with(kernel ? dlsym(kernel, "__vdso_clock_gettime") : NULL);
+}
+
+static void load_patcher(void) {
+    PatchHost host = {
+        .version = PATCH_VERSION,
+        .begin = begin_work,
+        .end = end_work,
+        .wants_module = wants_module,
+        .wants_function = settings.exclude.count ? wants_function : NULL,
+        .report = report_module,
+        .module_gone = forget_module,
+        .enter_thunk = (uintptr_t)patched_enter_thunk,
+        .loop_thunk = (uintptr_t)patched_loop_thunk,
+        .exit_thunk = (uintptr_t)patched_exit_thunk,
+        .cache_folder = cache_folder(),
+    };
+    void *library = dlopen(library_path(), RTLD_NOW | RTLD_LOCAL);
+    PatchStart *start = library ? (PatchStart *)dlsym(library, PATCH_START_SYMBOL) : NULL;
+    const Patcher *started = start ? start(&host) : NULL;
+    if (!started) {
+        const char *reason = start ? PATCH_LIBRARY " is of another version" : dlerror();
+        COMPLAIN("ignoring FTRACE_PATCH: ", reason ? reason : "", ". Install ftrace's patcher");
+        return;
+    }
+    read_clocks_past_libc();
+    dlerror();
+    lock_acquire();
+    patcher = started;
+    patched_begin();
+    if (fork_wiped.stage == STAGE_RECORDING)
+        calibrate();
+    lock_release();
+}
+
+void patch_host_catch_up(void) {
+    static bool has_tried;
+    if (settings.patch.count && !has_tried) {
+        has_tried = true;
+        section_begin();
+        load_patcher();
+        section_end();
+    }
+    if (patcher)
+        patcher->patch_new_modules();
+}

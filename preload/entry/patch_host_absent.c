@@ -1,0 +1,20 @@
+/* Where there can be no patcher: in the static library, and on other processors. */
+#include "base/section.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "entry/patch_host.h"
+
+#ifdef FTRACE_ARCHIVE
+#define REASON "it needs libftrace.so, and this program has libftrace.a linked in"
+#else
+#define REASON "only x86-64 code can be patched. Build with -finstrument-functions instead"
+#endif
+
+void patch_host_catch_up(void) {
+    static bool has_said;
+    section_begin();
+    if (settings.patch.count && settings.may_complain && !has_said)
+        COMPLAIN("ignoring FTRACE_PATCH: " REASON);
+    has_said = true;
+    section_end();
+}
