@@ -63,6 +63,10 @@ static OPTION_CALLBACK(set_sample_rate) {
     return set_number("FTRACE_SAMPLE", option, value ? value : "1000", error);
 }
 
+static OPTION_CALLBACK(add_patched) {
+    return add_patterns("FTRACE_PATCH", option, value ? value : "1", error);
+}
+
 static OPTION_CALLBACK(add_excluded) {
     return add_patterns("FTRACE_EXCLUDE", option, value, error);
 }
@@ -105,6 +109,8 @@ static OPTION_CALLBACK(set_monotonic) {
 
 const GOptionEntry shim_options[] = {
     VALUE_OPTION("mode", "MODE", set_mode, "trace (the default), summary or ring"),
+    {"patch", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, add_patched,
+     "Trace code without hooks: the executable, or these modules", "GLOBS"},
     {"sample", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_sample_rate,
      "Also take samples (default 1000 Hz)", "HZ"},
     VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),

@@ -41,6 +41,13 @@ static void note_unwrapped(PatchStubStatus status) {
             "but not timed: their time and their callees appear under the caller");
         return;
     }
+    if (status == PATCH_STUB_LANDING_PADS) {
+        RECORD_NOTE_ONCE("the program throws through libunwind.so.8, which could not land below a "
+                         "traced call. So calls from functions with handlers or destructors are "
+                         "counted but not timed: their time and their callees appear under the "
+                         "caller");
+        return;
+    }
     RECORD_NOTE_ONCE("the table of return stubs was full, so calls from further places are counted "
                      "but not timed. Patch fewer modules");
     if (!has_complained)

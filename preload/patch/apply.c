@@ -41,7 +41,11 @@ static bool add_site(Area *area, const PlanEntry *entry, const PlanLoop *loops) 
 static void fill_area(Area *area, const Plan *plan, FunctionFilter *wants, PatchReport *report) {
     const PlanLoop *loops = plan->loops.items;
     LIST_EACH (const PlanEntry, entry, &plan->entries) {
-        if (!entry->reads_return && wants && !wants(area->map, area->base + entry->function))
+        /* It is led to a thunk of the patcher's own instead: see modules.c. */
+        if (area->base + entry->function == (uintptr_t)_dl_find_object &&
+            area->thunks[TRACING_THUNK] == patch_host.enter_thunk)
+            report->left[FT_LEFT_ALONE_CONVENTION]++;
+        else if (!entry->reads_return && wants && !wants(area->map, area->base + entry->function))
             report->left[FT_LEFT_ALONE_EXCLUDED]++;
         else if (!add_site(area, entry, loops))
             report->left[FT_LEFT_ALONE_UNMOVABLE]++;

@@ -6,6 +6,7 @@
 #include "names/eh_frame.h"
 #include "sampling/sampler.h"
 #include "stack/landing.h"
+#include "record/patching.h"
 
 void *__cxa_begin_catch(void *exception);
 
@@ -32,6 +33,13 @@ __attribute__((constructor)) static void find_runtime(void) {
     }
 }
 
+/* libgcc gives the CFA of the frame below. Where that is a stub's, it is a word too high. */
+static uintptr_t true_stack_pointer(uintptr_t cfa, uintptr_t thrown_at) {
+    uintptr_t slot = patcher ? ((const uintptr_t *)cfa)[-2] : 0;
+    bool is_stub = slot != thrown_at && patching_real_return(slot) == thrown_at;
+    return is_stub ? cfa - sizeof cfa : cfa;
+}
+
 /* Apart from the wrapper, whose calls are the program's. */
 static OPAQUE void announce_landing(Thread *thread, struct _Unwind_Context *context, uintptr_t pad,
                                     const void *caller) {
@@ -46,6 +54,7 @@ static OPAQUE void announce_landing(Thread *thread, struct _Unwind_Context *cont
         .pad = pad,
         .selector = (int)RUNTIME(_Unwind_GetGR, caller)(context, __builtin_eh_return_data_regno(1)),
     };
+    landing.sp = true_stack_pointer(landing.sp, landing.thrown_at);
     landing_begin(thread, CALLER_STACK_POINTER(), &landing);
     sampler_before_jump(thread, CALLER_STACK_POINTER(), landing.sp);
 }

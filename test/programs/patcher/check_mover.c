@@ -146,7 +146,7 @@ int main(int count, char **arguments) {
         if (unwind.size && patcher->find_site(function = unwind.start, &site)) {
             check_site(patcher, &site);
             memset(is_inside_jump + site.address + 1 - bias, true, site.size - 1);
-            checked++;
+            checked += function != (uintptr_t)_dl_find_object; /* which is not traced */
         }
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     for (size_t i = 0; i < frame.count && eh_frame_function(&frame, i, &unwind); i++) {
