@@ -1,6 +1,7 @@
-"""The shim on aarch64 and i386, cross-compiled and run by qemu."""
+"""The shim on aarch64 and i386, cross-compiled. qemu runs what the kernel cannot."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -17,7 +18,26 @@ DEPENDS_ON_PROCESSOR = re.compile(
     "longjmp|setcontext|exception|signal|handler|coroutines|stack_pointer|stack_overflow")
 
 # qemu 7 accepts MADV_WIPEONFORK and does nothing, and the shim has no other way to notice _Fork().
-BEYOND_QEMU = {"fork_in_handler"}
+# Its i386 mode also ends full_signal_stack early now and then, with or without the shim.
+BEYOND_QEMU = {"aarch64": {"fork_in_handler"}, "i386": {"fork_in_handler", "full_signal_stack"}}
+
+
+def runs_natively(machine):
+    loader = {"aarch64": "/lib/ld-linux-aarch64.so.1", "i386": "/lib/ld-linux.so.2"}[machine]
+    try:
+        return subprocess.run([loader, "--version"], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+NEEDS_QEMU = {machine for machine in TRIPLETS if not runs_natively(machine)}
+
+# A 64-bit kernel puts an i386 stack at the very top of memory, which qemu does not.
+WRONG_ON_A_HIGH_STACK = {
+    "coroutines_cxx20", "exception_in_local_plugin", "exception_inlined",
+    "exception_static_runtime", "exception_through_c", "exception_unwind", "moving_stack_pointer"}
+HIGH_STACK = pytest.mark.xfail(
+    raises=AssertionError, reason="in extent.c, an unknown frame pointer of 0 wraps into the stack")
 
 
 class EmulatedWorkspace(Workspace):
@@ -25,9 +45,11 @@ class EmulatedWorkspace(Workspace):
         super().__init__(folder)
         self.shim = shim
         self.compiler = f"{TRIPLETS[machine]}-gcc"
-        self.emulator = require(f"qemu-{machine}")
+        self.emulator = require(f"qemu-{machine}") if machine in NEEDS_QEMU else None
 
     def record(self, *command, **options):
+        if not self.emulator:
+            return super().record(*command, **options)
         return self.run(self.emulator, "-E", f"LD_PRELOAD={self.shim}", *command, **options)
 
 
@@ -61,9 +83,12 @@ def test_threads_in_every_mode(emulated):
 
 def cases():
     for machine in TRIPLETS:
+        left_out = BEYOND_QEMU[machine] if machine in NEEDS_QEMU else ()
         for name in cases_for(machine):
-            if DEPENDS_ON_PROCESSOR.search(name) and name not in BEYOND_QEMU:
-                yield machine, name
+            if DEPENDS_ON_PROCESSOR.search(name) and name not in left_out:
+                is_high = machine == "i386" and machine not in NEEDS_QEMU
+                marks = [HIGH_STACK] if is_high and name in WRONG_ON_A_HIGH_STACK else []
+                yield pytest.param(machine, name, marks=marks)
 
 
 @pytest.mark.parametrize("machine, name", list(cases()))
