@@ -216,7 +216,7 @@ typedef struct {
  * unused. A parent comes before its children, and siblings with one code add up. By kind:
  *   FT_ENTER      `count` calls, less one while the node is `current` or above it (so -1 in a frame
  *                 that a child inherited); `ticks` of self time, less that of its FT_STATE children
- *   FT_STATE      `ticks` that the parent spent in that state
+ *   FT_STATE      `ticks` that the parent spent in that state, in `count` stretches (0: unknown)
  *   FT_SAMPLE     `count` samples in the parent at that address; `ticks` is their weight, which is
  *                 part of the parent's own `ticks`
  *   FT_CALL_SITE  under the root: samples and weight with that return address on the stack
@@ -263,6 +263,9 @@ typedef enum {
     FT_RECORD_ENTRY_COST = 15, /* FtEntryCostRecord. Repeats; use the median */
     FT_RECORD_ENTRY = 16,      /* FtEntryRecord */
     FT_RECORD_PATCH = 17,      /* FtPatchRecord; path of the module */
+    FT_RECORD_THREAD_SOURCE = 24, /* FtThreadSourceRecord */
+    FT_RECORD_TAIL = 25,          /* FtTailRecord */
+    FT_RECORD_CPU = 26,           /* FtCpuRecord */
 } FtRecordKind;
 
 typedef struct {
@@ -401,6 +404,29 @@ typedef struct {
     uint32_t refusal;  /* FtPatchRefusal; with one, the counts are 0 */
     uint32_t left[14]; /* by FtPatchLeft */
 } FtPatchRecord;
+
+/* A thread whose times and context switches may not come from its process's source. */
+typedef struct {
+    uint32_t thread;
+    uint32_t source; /* FtSource, or 0 for none */
+} FtThreadSourceRecord;
+
+/* As a process ends, what a thread has done since it last accounted for its time. It is void if the
+ * thread's stream goes on past `ticks`. */
+typedef struct {
+    uint32_t thread;
+    uint32_t state; /* FtState: how it waited */
+    uint64_t ticks;
+    uint64_t waited_ticks; /* the rest of the time, it ran */
+} FtTailRecord;
+
+/* CPU time since the process began to record. Repeats; use the last. */
+typedef struct {
+    uint64_t process_ns;
+    uint64_t threads_ns; /* the part that its recorded threads used while they were recorded */
+    uint32_t thread_count;
+    uint32_t reserved;
+} FtCpuRecord;
 
 /* Later code replaces earlier code at the same address. */
 typedef struct {

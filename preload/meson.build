@@ -4,6 +4,7 @@ shim_sources = files(
   'base/fork_wiped.c',
   'base/lock.c',
   'base/patterns.c',
+  'base/sandbox.c',
   'base/section.c',
   'base/settings.c',
   'base/system.c',
@@ -16,7 +17,9 @@ shim_sources = files(
   'entry/load.c',
   'entry/recorder.c',
   'entry/upcalls.c',
+  'kernel/allowance.c',
   'kernel/cpu_timer.c',
+  'kernel/cpu_use.c',
   'kernel/perf_ring.c',
   'kernel/signal_stack.c',
   'kernel/tick.c',
@@ -38,6 +41,10 @@ shim_sources = files(
   'record/thread_record.c',
   'record/tree.c',
   'record/tree_sink.c',
+  'sampling/from_ring.c',
+  'sampling/from_ticks.c',
+  'sampling/from_timer.c',
+  'sampling/ledger.c',
   'sampling/sample.c',
   'sampling/sampler.c',
   'stack/coroutines.c',
@@ -65,6 +72,7 @@ wrapper_sources = files(
   'entry/wrappers/original.c',
   'entry/wrappers/sanitizers.c',
   'entry/wrappers/signals.c',
+  'entry/wrappers/thread_starts.c',
 )
 shim_headers = [shared_headers, include_directories('.')]
 

@@ -17,6 +17,7 @@ PROGRAMS = ROOT / "test/programs"
 INCLUDE = ROOT / "include"
 BUILD = Path(os.environ.get("FTRACE_TEST_BUILD", ROOT / "build")).resolve()
 SHIM = BUILD / "preload/libftrace.so"
+PATCHER = BUILD / "preload/patch/libftrace-patch.so"
 ARCHIVE = BUILD / "preload/libftrace.a"
 ANALYZER = BUILD / "analyzer/cli/ftrace-analyze"
 
@@ -106,10 +107,12 @@ class Workspace:
         self.identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
         self.shim, self.analyzer = (self._copy_from_build(path) for path in (SHIM, ANALYZER))
+        if PATCHER.exists():
+            self._copy_from_build(PATCHER)
 
     def _copy_from_build(self, path):
         copy = self / ".build" / path.relative_to(BUILD)
-        copy.parent.mkdir(parents=True)
+        copy.parent.mkdir(parents=True, exist_ok=True)
         return Path(shutil.copy(path, copy))
 
     def compile(self, source, *flags, output="app", compiler="gcc", instrument=True):

@@ -15,6 +15,10 @@ HookCost hook_cost_estimate(GArray *measurements) {
     return (HookCost){(double)median.callee / FT_COST_SCALE, (double)median.caller / FT_COST_SCALE};
 }
 
+static bool sees_hooks(FtSource source) {
+    return source == FT_SOURCE_PERF || source == FT_SOURCE_PERF_USER;
+}
+
 /* A perf sample says whether it fell in a hook, and the shim has then set its time apart already.
  * That takes too much from a callee, whose first and last instructions run in the hooks' shadow,
  * and too little from a caller, which is still sampled as it leaves them. docs/accuracy.md has the
@@ -22,10 +26,9 @@ HookCost hook_cost_estimate(GArray *measurements) {
 HookCost hook_cost_in_self_times(HookCost cost, FtSource time_source) {
     const double callee_share = -0.2, caller_share = 0.09;
     double whole = hook_cost_whole(cost);
-    return time_source == FT_SOURCE_PERF ? (HookCost){callee_share * whole, caller_share * whole}
-                                         : cost;
+    return sees_hooks(time_source) ? (HookCost){callee_share * whole, caller_share * whole} : cost;
 }
 
 double hook_cost_of_left_out(HookCost cost, double calls, FtSource time_source) {
-    return time_source == FT_SOURCE_PERF ? 0 : calls * hook_cost_whole(cost);
+    return sees_hooks(time_source) ? 0 : calls * hook_cost_whole(cost);
 }

@@ -3,6 +3,7 @@
 #define CALLS_COMPENSATION_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "ftrace_format.h"
 

@@ -106,6 +106,10 @@ static bool read_chunk(ExcerptReader *reader, size_t index, Excerpt *excerpt) {
                          .cursor = event_cursor_new(events)};
     read_context(reader, chunk, excerpt);
     reader->end_ticks = excerpt->end_ticks = end_of_chunk(reader->thread, index, excerpt->cursor);
+    const ThreadTimes *times = &reader->thread->times;
+    if (index + 1 == stream->chunks->len && times->waiting_ticks)
+        excerpt->tail = (Event){.code = ft_code(FT_STATE, times->waiting_state),
+                                .ticks = excerpt->end_ticks - times->waiting_ticks};
     reader->last_event_ticks = excerpt->start_ticks;
     reader->events_end = (EventPosition){chunk->header.sequence, events->count};
     return true;
@@ -140,6 +144,7 @@ static bool is_before_window(const ExcerptReader *reader, uint32_t slot, uint64_
 
 static void skip_to_window(ExcerptReader *reader, Excerpt *excerpt) {
     Excerpt ahead = *excerpt;
+    ahead.tail.code = 0;
     for (Event event; excerpt_next_event(&ahead, &event) &&
                       is_before_window(reader, excerpt->cursor.slot, event.ticks);) {
         skip_event(reader->frames, excerpt, event.code);

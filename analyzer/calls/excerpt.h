@@ -36,13 +36,19 @@ typedef struct {
     uint64_t end_ticks;
     uint64_t cut_ticks; /* events from this time on are outside the window */
     EventCursor cursor;
+    Event tail; /* with a code: follows the last event, as the thread begins to wait for good */
 } Excerpt;
 
 /* False after the last. Times never fall, and go from `start_ticks` to `end_ticks`. */
 static inline bool excerpt_next_event(Excerpt *excerpt, Event *event) {
-    if (excerpt->cursor.slot == excerpt->cursor.events->count)
+    if (G_LIKELY(excerpt->cursor.slot != excerpt->cursor.events->count)) {
+        *event = event_cursor_next(&excerpt->cursor);
+    } else if (excerpt->tail.code) {
+        *event = excerpt->tail;
+        excerpt->tail.code = 0;
+    } else {
         return false;
-    *event = event_cursor_next(&excerpt->cursor);
+    }
     bool is_inside = event->ticks < excerpt->cut_ticks;
     event->ticks = CLAMP(event->ticks, excerpt->start_ticks, excerpt->end_ticks);
     return is_inside;

@@ -9,5 +9,6 @@ analyzer_sources += files(
   'run.c',
   'run_parts.c',
   'thread_filter.c',
+  'thread_times.c',
   'walk.c',
 )

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "calls/thread_times.h"
 #include "trace/records.h"
 
 #define UNKNOWN "[unknown]"
@@ -221,6 +222,7 @@ static void read_exit(Process *process, const Record *record) {
 
 static void read_record(void *data, const Record *record) {
     Process *process = data;
+    thread_times_read(process, record);
     switch (record->kind) {
     case FT_RECORD_PROCESS:
         read_process(process, record);
@@ -267,6 +269,8 @@ static void read_record(void *data, const Record *record) {
         break;
     case FT_RECORD_EXIT:
         read_exit(process, record);
+        break;
+    default:
         break;
     }
 }

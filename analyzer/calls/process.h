@@ -39,6 +39,30 @@ typedef struct {
     uint32_t slot;
 } EventPosition;
 
+/* calls/thread_times.h */
+typedef struct {
+    bool has_own_source; /* in place of its process's */
+    FtSource own_source;
+    uint64_t born_ticks;
+    uint64_t described_ticks;     /* by its last record, which read its CPU clock */
+    uint64_t earlier_lives_ticks; /* of the threads that had its tree before */
+    FtTailRecord tail;            /* all zeros if there is none */
+    uint64_t tail_ticks;          /* when the tail starts */
+    uint64_t waiting_ticks;       /* how much of it, put at its end, was in `waiting_state` */
+    FtState waiting_state;
+    uint64_t unknown_ticks; /* its length, if it may have been running or waiting */
+    bool was_followed;      /* it is read a piece at a time */
+} ThreadTimes;
+
+/* profile/books.h; each is 0 unless it is notable. */
+typedef struct {
+    int64_t unbooked_ns;    /* of its lifetime */
+    int64_t missing_cpu_ns; /* running time, against its CPU clock */
+    int64_t excess_cpu_ns;
+    int64_t unknown_tail_ns;
+    double true_share; /* of its running time, by its CPU clock */
+} Books;
+
 typedef struct Process Process;
 
 typedef struct {
@@ -56,6 +80,8 @@ typedef struct {
     bool ended;
     bool entry_known;
     uint64_t last_cpu_ns; /* the last reading of its CPU clock */
+    ThreadTimes times;
+    Books books;
 } Thread;
 
 struct Process {
@@ -73,7 +99,8 @@ struct Process {
     HookCost costs[FT_ENTRY_COUNT];
     FtSamplingRecord time_sampling;    /* all zeros if there was none */
     FtSamplingRecord address_sampling; /* likewise */
-    bool has_switches;                 /* its threads say when they were blocked or pre-empted */
+    bool has_switches;                 /* see thread_has_switches() */
+    FtCpuRecord cpu;
     CodeMap *generated_code;
     PerfMapPosition perf_map;
     guint first_thread; /* its threads follow each other in the Run's list */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "calls/perf_map.h"
+#include "calls/thread_times.h"
 #include "trace/tree.h"
 
 /* ---- Streams to processes and threads ---- */
@@ -108,6 +109,17 @@ static void survey_thread(Thread *thread, bool trace_is_whole, ExcerptReader *re
     thread->closing_ticks = MAX(thread->closing_ticks, last_ticks);
     thread->end_ticks = MAX(thread->end_ticks, last_ticks);
     process->last_seen_ticks = MAX(process->last_seen_ticks, thread->end_ticks);
+    thread->times.tail_ticks =
+        stream->kind == STREAM_EVENTS ? thread->last_event_ticks : last_ticks;
+}
+
+static void place_thread(Thread *thread, bool trace_is_whole) {
+    const Process *process = thread->process;
+    const Stream *stream = thread->stream;
+    /* It was killed with the others, and no sooner than the last sign of life from any. */
+    bool was_killed = !thread->ended && !process->info.running && !process->info.exited;
+    if (was_killed && trace_is_whole)
+        thread->closing_ticks = thread->end_ticks = process->last_seen_ticks;
     if (!thread->start_ticks && stream->chunks->len)
         thread->start_ticks = stream_chunk(stream, 0)->start_ticks;
 
@@ -116,8 +128,9 @@ static void survey_thread(Thread *thread, bool trace_is_whole, ExcerptReader *re
     thread->info.start_ns = trace_clock_time(clock, MIN(thread->start_ticks, thread->end_ticks));
     thread->info.merged = MAX(thread->info.merged, 1);
     thread->info.running = process->info.running && !thread->ended;
-    if (!thread->ended && !process->info.running && !process->info.exited)
-        thread->info.cpu_ns = -1; /* its last reading may be from long before it was killed */
+    thread_find_tail(thread, thread->times.tail_ticks);
+    if (was_killed && thread->times.tail.ticks < MAX(thread->times.tail_ticks, 1))
+        thread->info.cpu_ns = -1; /* its last reading may be from long before */
     if (thread->info.running)
         thread_update_name(thread);
 }
@@ -133,6 +146,10 @@ static void survey_threads(Run *run) {
     for (guint i = 0; i < run->threads->len; i++) {
         Thread *thread = run->threads->pdata[i];
         survey_thread(thread, g_hash_table_contains(whole_traces, thread->process->trace), &reader);
+    }
+    for (guint i = 0; i < run->threads->len; i++) {
+        Thread *thread = run->threads->pdata[i];
+        place_thread(thread, g_hash_table_contains(whole_traces, thread->process->trace));
     }
 }
 
@@ -329,7 +346,7 @@ Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
 void run_update(Run *run) {
     enum { MOST_PASSES = 3 };
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        uint64_t now_ns = (uint64_t)g_get_monotonic_time() * 1000;
+        uint64_t now_ns = machine_monotonic_ns();
         for (guint i = 0; i < run->traces->len; i++)
             trace_update(run->traces->pdata[i]);
         if (!take_in_processes(run, now_ns))

@@ -33,6 +33,7 @@ typedef struct {
     int64_t cpu_ns;         /* by the thread's CPU clock, with the tracer's share; -1 if unknown */
     int64_t blocked_ns;     /* -1 without context-switch records */
     int64_t preempted_ns;   /* likewise */
+    int64_t unexplained_ns; /* by which its times fail to add up; 0 if that is not notable */
     bool running;           /* when the trace was last read */
     int64_t waited_ns;      /* for a CPU, by the scheduler's account; 0 if unknown */
     GPtrArray *open_frames; /* the Functions open at its last known time, outermost first */
@@ -52,11 +53,13 @@ typedef struct {
     uint64_t lost_events;
     uint64_t guessed_calls; /* that may have the wrong parent */
     bool damaged;
-    const char *filters;  /* "FTRACE_EXCLUDE=a,b FTRACE_MAX_DEPTH=3", or "" */
-    double call_cost_ns;  /* what recording one call costs */
-    int64_t measured_ns;  /* the selected time as measured, summed over threads */
-    int64_t overhead_ns;  /* the tracer's part of that: hooks and pauses */
-    FtSource time_source; /* of summary mode's times, or 0 */
+    const char *filters;    /* "FTRACE_EXCLUDE=a,b FTRACE_MAX_DEPTH=3", or "" */
+    double call_cost_ns;    /* what recording one call costs */
+    int64_t measured_ns;    /* the selected time as measured, summed over threads */
+    int64_t overhead_ns;    /* the tracer's part of that: hooks and pauses */
+    int64_t unexplained_ns; /* summed over the selected threads */
+    int64_t unseen_cpu_ns;  /* used by threads that sampling did not reach */
+    FtSource time_source;   /* of summary mode's times, or 0 */
     uint64_t time_period_ns;
     FtSource sample_source; /* of FTRACE_SAMPLE, or 0 */
     uint64_t samples;

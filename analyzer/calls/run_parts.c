@@ -40,7 +40,10 @@ GPtrArray *run_functions(const Run *run) {
 
 Window thread_window(const Thread *thread, const Selection *selection) {
     const TraceClock *clock = &thread->process->trace->clock;
-    return (Window){.from = trace_clock_ticks_at(clock, selection->from_ns),
-                    .to = selection->to_ns ? trace_clock_ticks_at(clock, selection->to_ns)
-                                           : UINT64_MAX};
+    Window window = {.from = trace_clock_ticks_at(clock, selection->from_ns),
+                     .to = selection->to_ns ? trace_clock_ticks_at(clock, selection->to_ns)
+                                            : UINT64_MAX};
+    if (selection->cpu_clock && thread->times.unknown_ticks)
+        window.to = MIN(window.to, MAX(thread->times.tail_ticks + 1, window.from));
+    return window;
 }

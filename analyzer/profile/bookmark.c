@@ -1,5 +1,7 @@
 #include "profile/bookmark.h"
 
+#include "calls/thread_times.h"
+
 /* Packing drops the low bits of a time. It cannot move an event across a multiple of this. */
 enum { STABLE_TICKS = 256 };
 
@@ -32,6 +34,7 @@ Tally bookmark_tree_growth(Bookmark *bookmark, const Thread *thread, bool cpu_cl
     if (!bookmark->tree.nodes)
         bookmark->tree = tally_new();
     Tree tree = tree_read(thread->process->trace, thread->stream);
+    thread_add_tail(thread, &tree, cpu_clock);
     if (!cpu_clock)
         add_silence(&tree, thread);
     Tally tally = tally_of_tree(thread, tree);

@@ -1,6 +1,8 @@
 #include "profile/builder.h"
 
 #include "calls/excerpt.h"
+#include "calls/thread_times.h"
+#include "profile/books.h"
 #include "profile/sampled_leaves.h"
 
 /* The adding of one thread. The arrays have an entry for each node of the tally. */
@@ -71,10 +73,9 @@ const Function *tally_entry(const Process *process, const Tally *tally) {
 
 /* ---- Time on the CPU ---- */
 
-static void compensate(const Addition *addition) {
+static void compensate(const Addition *addition, FtSource source) {
     const Tally *tally = addition->tally;
     const Process *process = addition->process;
-    FtSource source = process->time_sampling.source;
     g_autofree double *callees_ticks = g_new0(double, tally->count);
     for (uint32_t i = tally->count - 1; i > 0; i--) {
         const TreeNode *node = &tally->nodes[i];
@@ -270,11 +271,16 @@ void builder_add_thread(Builder *builder, Thread *thread, const Tally *tally) {
     info->calls = 0;
     info->total_ns = info->blocked_ns = info->preempted_ns = 0;
 
-    bool has_switches = thread->process->has_switches;
+    bool has_switches = thread_has_switches(thread);
     if (addition.selection->cpu_clock && !has_switches)
         estimate_from_samples(&addition);
     else
-        compensate(&addition);
+        compensate(&addition, thread_time_source(thread));
+    books_check(thread, tally, addition.selection);
+    profile->run.unexplained_ns = add_ns(profile->run.unexplained_ns, info->unexplained_ns);
+    if (addition.selection->cpu_clock && thread->books.excess_cpu_ns)
+        for (uint32_t i = 1; i < tally->count; i++)
+            running_ns[i] = (int64_t)((double)running_ns[i] * thread->books.true_share);
     g_autoptr(GArray) leaves = take_sampled_leaves(thread->process, tally, running_ns);
 
     g_autofree bool *used = find_used_nodes(tally);

@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'bookmark.c',
+  'books.c',
   'builder.c',
   'line_costs.c',
   'phrase_cache.c',

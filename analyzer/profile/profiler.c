@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "calls/run_parts.h"
 #include "calls/thread_filter.h"
+#include "calls/thread_times.h"
 #include "calls/walk.h"
 #include "profile/bookmark.h"
 #include "profile/builder.h"
@@ -89,8 +90,10 @@ static bool check_selection(const Run *run, const GPtrArray *threads, const Sele
                     format_duration(selection->from_ns).text,
                     format_duration(run->info.duration_ns).text);
     for (guint i = 0; selection->cpu_clock && i < threads->len; i++) {
-        const Process *process = ((const Thread *)threads->pdata[i])->process;
-        if (!process->has_switches && !process->address_sampling.source)
+        const Thread *thread = threads->pdata[i];
+        const Process *process = thread->process;
+        if (!thread_has_switches(thread) && !process->has_switches &&
+            !process->address_sampling.source)
             return fail(error, "this trace cannot tell running from waiting, as --clock cpu needs. "
                                "Record again with FTRACE_SWITCHES=1.");
     }
@@ -148,6 +151,12 @@ static Bookmark *bookmark_of(Profiler *profiler, Thread *thread) {
     return bookmark;
 }
 
+static Tally tally_of_whole_tree(const Thread *thread, const Selection *selection) {
+    Tree tree = tree_read(thread->process->trace, thread->stream);
+    thread_add_tail(thread, &tree, selection->cpu_clock);
+    return tally_of_tree(thread, tree);
+}
+
 /* `bookmark` is NULL for everything in the selection's window. */
 static Tally tally_thread(Workers *workers, const Thread *thread, const Selection *selection,
                           Bookmark *bookmark, uint64_t *events) {
@@ -155,9 +164,8 @@ static Tally tally_thread(Workers *workers, const Thread *thread, const Selectio
         return bookmark
                    ? bookmark_new_events(bookmark, workers, thread, events)
                    : tally_of_events(workers, thread, thread_window(thread, selection), events);
-    Tally tally = bookmark
-                      ? bookmark_tree_growth(bookmark, thread, selection->cpu_clock)
-                      : tally_of_tree(thread, tree_read(thread->process->trace, thread->stream));
+    Tally tally = bookmark ? bookmark_tree_growth(bookmark, thread, selection->cpu_clock)
+                           : tally_of_whole_tree(thread, selection);
     for (uint32_t i = 1; i < tally.count; i++)
         *events += ft_code_kind(tally.nodes[i].code) == FT_ENTER ? 2 * tally.nodes[i].count : 0;
     return tally;
@@ -200,6 +208,7 @@ static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *b
         Thread *thread = scope->threads->pdata[i];
         uint64_t events = 0;
         Bookmark *bookmark = news ? bookmark_of(profiler, thread) : NULL;
+        thread->times.was_followed = bookmark != NULL;
         g_auto(Tally) tally = tally_thread(workers, thread, selection, bookmark, &events);
         if (!thread->info.entry)
             thread->info.entry = tally_entry(thread->process, &tally);

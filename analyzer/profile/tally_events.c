@@ -89,6 +89,8 @@ static void take_event(Worker *worker, uint32_t code) {
         worker->tally.nodes[worker->node].count += change == FRAME_CALLED;
     } else if (kind == FT_STATE) {
         worker->state = state_from_operand(operand);
+        if (worker->state > FT_STATE_TRACER)
+            add_to_child(worker, code, 1, 0);
     } else if (kind == FT_MARK || kind == FT_GUESS) {
         add_to_child(worker, code, 1, 0);
     } else if (kind == FT_LEFT_OUT) {

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "calls/run_parts.h"
+#include "profile/books.h"
 
 enum { OUTER_FRAMES_NAMED = 2, INNER_FRAMES_NAMED = 5, MAX_NOTES = 20 };
 
@@ -161,6 +162,8 @@ static void warn_of_ending(Profile *profile, const Thread *thread, guint others)
     if (others)
         g_string_append_printf(text, ", as are those of %s more %s like it",
                                format_count(others).text, others == 1 ? "thread" : "threads");
+    if (ending_of(thread) == END_UNKNOWN && !thread->times.tail.ticks)
+        g_string_append(text, ". Any time after that is unexplained, and in no row");
     warn(profile, "%s.", text->str);
 }
 
@@ -171,7 +174,7 @@ static void warn_of_open_frames(Profile *profile, const GPtrArray *threads,
     for (guint i = 0; i < threads->len; i++) {
         const Thread *thread = threads->pdata[i];
         if (!thread->info.open_frames->len ||
-            thread_window(thread, selection).to < thread->closing_ticks)
+            (selection->to_ns && thread_window(thread, selection).to < thread->closing_ticks))
             continue;
         Ending ending = ending_of(thread);
         if (counts[ending]++ == 0)
@@ -245,6 +248,7 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
     }
     if (run->threads->len == 0)
         warn(profile, "The trace holds no calls and no samples.");
+    books_warn(profile, threads);
     warn_of_guesses(profile, run);
     warn_of_unknown_functions(profile);
     warn_of_nameless_code(profile);

@@ -49,6 +49,8 @@ static void merge_run(Profile *profile, const RunInfo *part) {
     sum->damaged |= part->damaged;
     sum->measured_ns += part->measured_ns;
     sum->overhead_ns += part->overhead_ns;
+    sum->unexplained_ns += part->unexplained_ns;
+    sum->unseen_cpu_ns += part->unseen_cpu_ns;
     sum->samples += part->samples;
 }
 

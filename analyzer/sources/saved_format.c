@@ -34,6 +34,8 @@ static const SavedField run_fields[] = {
     REAL(RunInfo, call_cost_ns),
     AMOUNT(RunInfo, measured_ns),
     AMOUNT(RunInfo, overhead_ns),
+    AMOUNT(RunInfo, unexplained_ns),
+    AMOUNT(RunInfo, unseen_cpu_ns),
     RANGE(RunInfo, time_source, 0, FT_SOURCE_EVERY_CALL),
     AMOUNT(RunInfo, time_period_ns),
     RANGE(RunInfo, sample_source, 0, FT_SOURCE_CPU_TIMER),
@@ -84,6 +86,7 @@ static const SavedField thread_fields[] = {
     AMOUNT_IF_KNOWN(ThreadInfo, cpu_ns),
     AMOUNT_IF_KNOWN(ThreadInfo, blocked_ns),
     AMOUNT_IF_KNOWN(ThreadInfo, preempted_ns),
+    AMOUNT(ThreadInfo, unexplained_ns),
     {0},
 };
 

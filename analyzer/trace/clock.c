@@ -1,6 +1,7 @@
 #include "trace/clock.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Readings that are further apart than this give a rate that later ones must agree with. */
 enum { TRUSTED_SPAN_NS = 10 * 1000 * 1000 };
@@ -47,4 +48,15 @@ uint64_t trace_clock_ticks_at(const TraceClock *clock, int64_t time_ns) {
     if (time_ns <= clock->first_ns)
         return 0;
     return clock->first.ticks + trace_clock_ticks_in(clock, (double)(time_ns - clock->first_ns));
+}
+
+uint64_t machine_monotonic_ns(void) {
+    g_autofree char *offsets = NULL; /* "monotonic SECONDS NANOSECONDS" comes first */
+    uint64_t offset_ns = 0;
+    if (g_file_get_contents("/proc/self/timens_offsets", &offsets, NULL, NULL)) {
+        char *cursor = offsets + strcspn(offsets, " ");
+        offset_ns = (uint64_t)g_ascii_strtoll(cursor, &cursor, 10) * 1000000000;
+        offset_ns += g_ascii_strtoull(cursor, NULL, 10);
+    }
+    return (uint64_t)g_get_monotonic_time() * 1000 - offset_ns;
 }

@@ -44,4 +44,7 @@ static inline int64_t trace_clock_time(const TraceClock *clock, uint64_t ticks) 
 /* The other way. */
 uint64_t trace_clock_ticks_at(const TraceClock *clock, int64_t time_ns);
 
+/* CLOCK_MONOTONIC as traces have it: without the shift of a time namespace. */
+uint64_t machine_monotonic_ns(void);
+
 #endif

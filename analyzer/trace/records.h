@@ -19,6 +19,9 @@ typedef struct {
         FtEntryCostRecord entry_cost;
         FtEntryRecord entry;
         FtSamplingRecord sampling;
+        FtThreadSourceRecord thread_source;
+        FtTailRecord tail;
+        FtCpuRecord cpu;
         FtCodeRecord code;
         FtClockSync exit;
     } as;

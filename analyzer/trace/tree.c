@@ -31,6 +31,8 @@ static void add_chunk(TreeBuilder *builder, const Chunk *chunk, const FtTreeHead
             uint32_t parent = frame_at(builder, node->parent);
             index = append_node(builder, (TreeNode){parent, node->code, node->count, node->ticks});
         }
+        if (index == 0)
+            g_array_index(builder->nodes, TreeNode, 0).ticks = node->ticks;
         if (index == 0 || ft_code_kind(node->code) == FT_ENTER)
             g_hash_table_insert(builder->frames,
                                 GSIZE_TO_POINTER(header->address + i * sizeof *node),

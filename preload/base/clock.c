@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 
+#include "base/text.h"
+
 FtClock clock_in_use = FT_CLOCK_MONOTONIC;
 static FtClockSync origin;
+static uint64_t namespace_offset_ns; /* modulo 2^64 */
 static int (*read_clock)(clockid_t id, struct timespec *now);
 
 /* libc's own: a test may have made the program's stand still, and a sanitizer watches its. */
@@ -37,6 +40,29 @@ void clock_adopt(FtClock clock, FtClockSync start) {
     origin = start;
 }
 
+/* The file is about the namespace of the process's children, which unshare() may have changed. */
+static bool children_share_namespace(void) {
+    char own[32], childrens[32];
+    system_read_link("/proc/self/ns/time", own, sizeof own);
+    system_read_link("/proc/self/ns/time_for_children", childrens, sizeof childrens);
+    return strcmp(own, childrens) == 0;
+}
+
+void clock_follow_namespace(void) {
+    char text[96]; /* "monotonic SECONDS NANOSECONDS", and the same for another clock */
+    if (system_read_file("/proc/self/timens_offsets", text, sizeof text) <= 0)
+        return;
+    const char *cursor = text + strcspn(text, " ");
+    cursor += strspn(cursor, " ");
+    bool is_negative = *cursor == '-';
+    cursor += is_negative;
+    uint64_t whole_ns = text_read_number(&cursor, 10) * NS_PER_SECOND;
+    cursor += strspn(cursor, " ");
+    uint64_t offset_ns = (is_negative ? -whole_ns : whole_ns) + text_read_number(&cursor, 10);
+    if (offset_ns != namespace_offset_ns && children_share_namespace())
+        namespace_offset_ns = offset_ns;
+}
+
 #ifdef __x86_64__
 /* The fast path of a patched call comes here with the vector registers unsaved. */
 __attribute__((target("no-sse")))
@@ -48,7 +74,8 @@ clock_ns(clockid_t id) {
         read_clock(id, &now);
     else
         SYSTEM_CALL(clock_gettime, id, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec -
+           (id == CLOCK_MONOTONIC ? namespace_offset_ns : 0);
 }
 
 FtClockSync clock_sync(void) {

@@ -21,6 +21,11 @@ FtClock clock_choose(void);
 /* Every process of a run adopts the clock, and the first reading, of the trace's header. */
 void clock_adopt(FtClock clock, FtClockSync start);
 
+/* Finds by how much a time namespace shifts this process's CLOCK_MONOTONIC. A fork may enter
+ * another. Only inside a section. */
+void clock_follow_namespace(void);
+
+/* CLOCK_MONOTONIC is the machine's own, which perf and all processes of a run have in common. */
 uint64_t clock_ns(clockid_t id);
 
 /* In halves, as x86 delivers it and as the log wants it. */

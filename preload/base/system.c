@@ -16,7 +16,14 @@
 #define MAP(...) SYSTEM_CALL(mmap, __VA_ARGS__)
 #endif
 
+bool (*system_permits)(long number);
+
 long system_call(long number, long a, long b, long c, long d, long e, long f) {
+    return !system_permits || system_permits(number) ? system_call_now(number, a, b, c, d, e, f)
+                                                     : -ENOSYS;
+}
+
+long system_call_now(long number, long a, long b, long c, long d, long e, long f) {
 #if defined(__x86_64__)
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
     __asm__ volatile("syscall"

@@ -59,6 +59,10 @@
     system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 long system_call(long number, long a, long b, long c, long d, long e, long f);
 
+/* If it is set, a call that it refuses fails with ENOSYS and is not made: see sandbox.h. */
+extern bool (*system_permits)(long number);
+long system_call_now(long number, long a, long b, long c, long d, long e, long f); /* unasked */
+
 uint32_t system_user(void);
 
 int system_open(const char *path, int flags); /* close-on-exec; created with mode 0600 */

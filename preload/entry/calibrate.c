@@ -43,9 +43,10 @@ static struct {
 static bool prepare_stand_in(bool is_dropped) {
     Thread *thread = &stand_in.thread;
     thread->watch = &thread->seen;
+    thread->tick = &thread->tick_seen;
     thread->current = &stand_in.current;
     thread->tally_countdown = INT32_MAX;
-    if (fork_wiped.variant == VARIANT_TREE)
+    if (variant_is_tree(fork_wiped.variant))
         thread->probe_verdict.tree = tree_verdict(&stand_in.node, !is_dropped);
     else
         thread->probe_verdict.log = (LogVerdict){.function_id = !is_dropped, .scope = 1};

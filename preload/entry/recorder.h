@@ -30,13 +30,15 @@ typedef enum {
 /* Ask after reading the clock, or a context switch between the two would be recorded after the
  * event that it delayed. */
 ALWAYS_INLINE bool recorder_must_collect(Variant variant, const Thread *thread) {
+    if (variant == VARIANT_BLIND_TREE && UNLIKELY(thread_has_ticked(thread)))
+        return true;
     return variant != VARIANT_PLAIN && UNLIKELY(thread_has_sample_pending(thread));
 }
 
 /* The call that is left out gets the straight path: beside a clock read, a jump counts for less. */
 ALWAYS_INLINE bool recorder_logs(Variant variant, Verdict verdict) {
     return variant_logs_every_call(variant) ||
-           (variant != VARIANT_TREE && UNLIKELY(verdict.log.function_id));
+           (!variant_is_tree(variant) && UNLIKELY(verdict.log.function_id));
 }
 
 ALWAYS_INLINE Reading recorder_read_clock(Variant variant) {
@@ -46,14 +48,15 @@ ALWAYS_INLINE Reading recorder_read_clock(Variant variant) {
 /* False if the fast path cannot go on. */
 ALWAYS_INLINE bool recorder_begin(Variant variant, Thread **thread) {
     *thread = active_thread;
-    return LIKELY(*thread) && !(variant == VARIANT_TREE && recorder_must_collect(variant, *thread));
+    return LIKELY(*thread) &&
+           !(variant_is_tree(variant) && recorder_must_collect(variant, *thread));
 }
 
 /* `frame` has no verdict yet, and is given the one that was found. */
 ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor cursor,
                                          Frame *frame) {
     if (UNLIKELY(!cursor_has_room(thread, cursor) ||
-                 (variant != VARIANT_TREE && !cursor_is_settled(thread, cursor))))
+                 (!variant_is_tree(variant) && !cursor_is_settled(thread, cursor))))
         return OUTCOME_MISSED;
     Frame *top = cursor_top(thread, cursor);
     Verdict verdict = frame->verdict = site_cache_find(variant, top, frame);
@@ -63,7 +66,7 @@ ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor
     top[1].verdict = verdict;
     cursor = cursor_afresh(cursor); /* or registers run out */
 
-    if (variant == VARIANT_TREE && LIKELY(tree_verdict_is_counted(verdict.tree))) {
+    if (variant_is_tree(variant) && LIKELY(tree_verdict_is_counted(verdict.tree))) {
         top[1].path = frame_path(top, frame->function);
         cursor_store(thread, cursor + CURSOR_FRAME);
         *thread->current = verdict.tree.tagged_node;
@@ -74,7 +77,7 @@ ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor
             return OUTCOME_MISSED;
         cursor_store(thread, cursor + CURSOR_SLOT + CURSOR_FRAME);
     } else {
-        if (variant == VARIANT_TREE)
+        if (variant_is_tree(variant))
             top[1].path = top->path;
         cursor_store(thread, cursor + CURSOR_FRAME);
         if (UNLIKELY(tally_count(thread)))
@@ -87,7 +90,7 @@ ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor
 /* Closes the top frame, which the way in has found to be the right one. */
 ALWAYS_INLINE Outcome recorder_try_exit(Variant variant, Thread *thread, Cursor cursor) {
     const Frame *top = cursor_top(thread, cursor);
-    if (variant == VARIANT_TREE) {
+    if (variant_is_tree(variant)) {
         /* Not on entry, where the node's address is still on its way from memory: a CPU that does
          * not speculate past stores would hold up every later load for it. */
         tree_verdict_node(top->verdict.tree)->count += tree_verdict_is_counted(top->verdict.tree);

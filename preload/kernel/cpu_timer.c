@@ -5,6 +5,7 @@
 #include <ucontext.h>
 
 #include "base/section.h"
+#include "kernel/allowance.h"
 
 /* glibc keeps this signal for making setuid() reach every thread, and lets no program block it,
  * wait for it or handle it: so using it takes nothing from the program. glibc's handler ignores
@@ -66,6 +67,9 @@ static void shield_earlier_handlers(void) {
 }
 
 CpuTimer cpu_timer_create(uint64_t period_ns, CpuTimerFunc function) {
+    /* A C library that leaves the signal to programs starts their real-time ones at or below it. */
+    if (SIGRTMIN <= TIMER_SIGNAL || !allowance_take(ALLOWANCE_TIMERS, 0))
+        return (CpuTimer){0};
     if (!on_expiry)
         shield_earlier_handlers();
     on_expiry = function;
@@ -75,6 +79,8 @@ CpuTimer cpu_timer_create(uint64_t period_ns, CpuTimerFunc function) {
     CpuTimer timer = {0};
     if (SYSTEM_CALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0)
         timer.period_ns = period_ns;
+    else
+        allowance_give_back(ALLOWANCE_TIMERS);
     return timer;
 }
 
@@ -93,6 +99,7 @@ void cpu_timer_restart(CpuTimer timer, uint64_t delay_ns) {
 
 void cpu_timer_delete(CpuTimer timer) {
     SYSTEM_CALL(timer_delete, timer.id);
+    allowance_give_back(ALLOWANCE_TIMERS);
 }
 
 void cpu_timer_mask(sigset_t *mask, bool blocked) {

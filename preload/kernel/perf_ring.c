@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "kernel/allowance.h"
+
 #ifdef __aarch64__
 #define SAMPLED_REGISTERS (UINT64_C(1) << PERF_REG_ARM64_SP | UINT64_C(1) << PERF_REG_ARM64_PC)
 #else
@@ -15,7 +17,10 @@
 /* Rings count against a small limit on locked memory. */
 enum { STACK_BYTES = 512, RING_BYTES = 8 * 1024, STACK_RING_BYTES = 64 * 1024 };
 
-PerfRing *perf_ring_open(PerfRequest request) {
+/* A sample with its stack, and the note of a loss that may have to go before it. */
+enum { LONGEST_WRITE = STACK_BYTES + 128 };
+
+static int open_event(PerfRequest request) {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .size = PERF_ATTR_SIZE_VER5,
@@ -31,18 +36,40 @@ PerfRing *perf_ring_open(PerfRequest request) {
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
     };
-    int fd = (int)SYSTEM_CALL(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)SYSTEM_CALL(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static PerfRing *map_event(PerfRequest *request, size_t size) {
+    int fd = open_event(*request);
+    if (fd < 0) {
+        request->in_kernel = false;
+        fd = open_event(*request);
+    }
     if (fd < 0)
         return NULL;
-    size_t page = getauxval(AT_PAGESZ);
-    size_t size = page + round_up(request.with_stack ? STACK_RING_BYTES : RING_BYTES, page);
     PerfRing *ring = system_map(fd, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED);
     system_close(fd); /* the mapping keeps the event alive */
+    /* A kernel that only imitates Linux may not fill these in. */
+    if (!ring || (ring->data_size && ring->data_offset + ring->data_size == size))
+        return ring;
+    system_unmap(ring, size);
+    return NULL;
+}
+
+PerfRing *perf_ring_open(PerfRequest *request) {
+    size_t page = getauxval(AT_PAGESZ);
+    size_t size = page + round_up(request->with_stack ? STACK_RING_BYTES : RING_BYTES, page);
+    if (!allowance_take(ALLOWANCE_RINGS, size))
+        return NULL;
+    PerfRing *ring = map_event(request, size);
+    if (!ring)
+        allowance_give_back(ALLOWANCE_RINGS);
     return ring;
 }
 
 void perf_ring_close(PerfRing *ring) {
     system_unmap(ring, (size_t)(ring->data_offset + ring->data_size));
+    allowance_give_back(ALLOWANCE_RINGS);
 }
 
 const volatile uint32_t *perf_ring_word(const PerfRing *ring) {
@@ -72,29 +99,34 @@ static void read_sample(const PerfRing *ring, uint64_t position, PerfRecord *rec
     record->stack_size = room ? next_word(ring, &position) : 0;
 }
 
-uint32_t perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void *data),
-                         void *data) {
-    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-    for (uint64_t tail = ring->data_tail; tail < head;) {
-        const struct perf_event_header *header = at(ring, tail);
-        uint64_t position = tail + sizeof *header;
-        PerfRecord record = {.kind = PERF_LOST};
-        if (header->type == PERF_RECORD_SAMPLE) {
-            read_sample(ring, position, &record);
-        } else if (header->type == PERF_RECORD_SWITCH) {
-            record.kind = PERF_SWITCHED;
-            record.ns = next_word(ring, &position);
-            if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
-                record.state = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
-                                   ? FT_STATE_PREEMPTED
-                                   : FT_STATE_BLOCKED;
-        }
-        if (record.kind != PERF_LOST || header->type == PERF_RECORD_LOST)
-            use(&record, data);
-        tail += header->size;
+static void read_switch(const PerfRing *ring, uint64_t position, uint16_t misc,
+                        PerfRecord *record) {
+    record->kind = PERF_SWITCHED;
+    record->ns = next_word(ring, &position);
+    if (misc & PERF_RECORD_MISC_SWITCH_OUT)
+        record->state =
+            misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? FT_STATE_PREEMPTED : FT_STATE_BLOCKED;
+}
+
+/* The kernel tells of a loss only with its next record, when the stack may have moved on. */
+bool perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void *data), void *data,
+                     uint32_t *word) {
+    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), tail = ring->data_tail;
+    bool was_full = head - tail + LONGEST_WRITE > ring->data_size;
+    for (const struct perf_event_header *header; tail < head && (header = at(ring, tail))->size;
+         tail += header->size) {
+        PerfRecord record = {0};
+        if (header->type == PERF_RECORD_SAMPLE)
+            read_sample(ring, tail + sizeof *header, &record);
+        else if (header->type == PERF_RECORD_SWITCH)
+            read_switch(ring, tail + sizeof *header, header->misc, &record);
+        else
+            continue;
+        use(&record, data);
     }
     __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
-    return (uint32_t)head;
+    *word = (uint32_t)head;
+    return was_full;
 }
 
 uintptr_t perf_ring_stack_word(const PerfRing *ring, const PerfRecord *sample, uintptr_t address) {

@@ -14,7 +14,7 @@ typedef struct {
     bool with_stack;
 } PerfRequest;
 
-typedef enum { PERF_SAMPLED, PERF_SWITCHED, PERF_LOST } PerfKind;
+typedef enum { PERF_SAMPLED, PERF_SWITCHED } PerfKind;
 
 typedef struct {
     PerfKind kind;
@@ -26,16 +26,18 @@ typedef struct {
     uint64_t stack_size;
 } PerfRecord;
 
-/* For the calling thread; NULL if the kernel refuses. */
-PerfRing *perf_ring_open(PerfRequest request);
+/* For the calling thread; NULL if the kernel refuses, or there are too many. Clears `in_kernel` if
+ * only that is refused. */
+PerfRing *perf_ring_open(PerfRequest *request);
 void perf_ring_close(PerfRing *ring);
 
 /* Changes whenever there is something new. */
 const volatile uint32_t *perf_ring_word(const PerfRing *ring);
 
-/* Hands over all that is new, and returns the value that the word had. */
-uint32_t perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void *data),
-                         void *data);
+/* Hands over all that is new, and stores the value that the word had. Returns whether the ring was
+ * full, so that what came after the last record is missing. */
+bool perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void *data), void *data,
+                     uint32_t *word);
 
 /* What was at `address` on the stack at the time of the sample, or 0 if that was not copied. */
 uintptr_t perf_ring_stack_word(const PerfRing *ring, const PerfRecord *sample, uintptr_t address);

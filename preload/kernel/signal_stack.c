@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#include "kernel/allowance.h"
+
 /* The traditional SIGSTKSZ, which holds the kernel's frame and the timer's handler. */
 #ifdef __aarch64__
 enum { LEAST_SIZE = 16384 };
@@ -14,10 +16,14 @@ enum { LEAST_SIZE = 8192 };
 enum { LENT_SIZE = 1 << 20, GUARD_SIZE = LARGEST_PAGE };
 
 static char *allocate(void) {
+    if (!allowance_take(ALLOWANCE_SIGNAL_STACKS, GUARD_SIZE + LENT_SIZE))
+        return NULL;
     char *guard = system_map(-1, 0, GUARD_SIZE + LENT_SIZE, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK);
-    if (!guard)
+    if (!guard) {
+        allowance_give_back(ALLOWANCE_SIGNAL_STACKS);
         return NULL;
+    }
     SYSTEM_CALL(mprotect, guard, GUARD_SIZE, PROT_NONE);
     return guard + GUARD_SIZE;
 }

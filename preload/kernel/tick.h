@@ -9,6 +9,9 @@
 /* NULL where there is no such page. Only inside a section. */
 const volatile uint32_t *tick_word(void);
 
+/* A child may be in another time namespace, where the word lies elsewhere. */
+void tick_begin_child(void);
+
 uint64_t tick_period_ns(void);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/fork_wiped.h"
+#include "base/sandbox.h"
 #include "base/settings.h"
 #include "names/modules.h"
 #include "names/perf_map.h"
@@ -28,6 +29,8 @@ void process_prepare(void) {
     if (sink)
         return;
     fork_wiped_prepare();
+    sandbox_prepare();
+    clock_follow_namespace();
     run_join();
     sink = settings.mode == FT_MODE_SUMMARY ? &tree_sink : &log_sink;
     site_cache_pause(settings.start_paused);
@@ -75,6 +78,7 @@ bool process_begin(void) {
     if (fork_wiped.stage != STAGE_NEW)
         return fork_wiped.stage == STAGE_RECORDING;
     process_prepare();
+    clock_follow_namespace();
     process_pid = SYSTEM_CALL(getpid);
     process_generation++;
     start_realtime_ns = clock_ns(CLOCK_REALTIME_COARSE); /* as files are stamped */

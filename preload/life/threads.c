@@ -85,6 +85,7 @@ static bool renew(Thread *thread, uintptr_t sp) {
         .generation = process_generation,
     };
     thread->watch = &thread->seen;
+    thread->tick = &thread->tick_seen;
     Verdict bottom;
     if (!stack_reset(thread, sp) || !sink->open(thread, &bottom))
         return false;
@@ -100,8 +101,10 @@ static bool begin_process(void) {
     threads_prepare();
     if (!process_begin())
         return false;
-    if (threads.generation != process_generation)
+    if (threads.generation != process_generation) {
         threads = (typeof(threads)){.generation = process_generation};
+        thread_records_begin();
+    }
     return true;
 }
 
@@ -228,13 +231,21 @@ static void finish(Thread *thread) {
         sampler_stop(thread);
         section_activate(NULL);
     }
-    if (!thread->ended)
-        thread_describe(thread, FT_THREAD_RUNNING);
     thread->closed = quiet;
     sink->close(thread, quiet);
 }
 
+void threads_settle(void) {
+    uint64_t process_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    for (Thread *thread = threads.running.first; thread; thread = thread->next) {
+        sampler_settle(thread);
+        thread_describe(thread, FT_THREAD_RUNNING);
+    }
+    thread_records_sum_up(process_cpu_ns);
+}
+
 void threads_finish(void) {
+    threads_settle();
     for (Thread *thread = threads.running.first; thread; thread = thread->next)
         finish(thread);
     for (Thread *thread = threads.ended.first; thread; thread = thread->next)

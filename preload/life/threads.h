@@ -19,6 +19,7 @@ void thread_expect_vfork(Thread *thread);
 
 /* These only inside a section, with the lock held. */
 void threads_prepare(void);
+void threads_settle(void); /* accounts for their time so far: the process may be about to end */
 void threads_finish(void);
 
 #endif

@@ -78,15 +78,9 @@ static void add_pause(Thread *thread, uint64_t since) {
     log_add_stretch(thread, FT_STATE_TRACER, since, 0);
 }
 
-static void pass_time(Thread *thread, FtState state, uint64_t since, FtClockSync until) {
+static void add_time(Thread *thread, FtState state, uint64_t since, uint64_t until) {
     if (state != FT_STATE_RUNNING)
-        log_add_stretch(thread, state, since, until.ticks);
-}
-
-/* Events have times of their own. */
-static uint64_t credit_time(Thread *thread, bool to_tracer) {
-    (void)thread, (void)to_tracer;
-    return 0;
+        log_add_stretch(thread, state, since, until);
 }
 
 static void add_weight(Thread *thread, uint64_t ticks, uint64_t weight_ns) {
@@ -111,8 +105,7 @@ const Sink log_sink = {
     .add_instant = add_instant,
     .add_left_out = add_left_out,
     .add_pause = add_pause,
-    .pass_time = pass_time,
-    .credit_time = credit_time,
+    .add_time = add_time,
     .add_weight = add_weight,
     .add_sample = add_sample,
 };

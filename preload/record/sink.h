@@ -51,12 +51,8 @@ typedef struct {
     /* The shim has been at work since then. Only inside a section. */
     void (*add_pause)(Thread *thread, uint64_t since);
 
-    /* The thread was in `state` from `since` to `until`. */
-    void (*pass_time)(Thread *thread, FtState state, uint64_t since, FtClockSync until);
-
-    /* A sample has shown whose the running time since the last one is: the top frame's, or the
-     * tracer's. Returns the ticks that this settles. */
-    uint64_t (*credit_time)(Thread *thread, bool to_tracer);
+    /* The top frame has spent that much time in `state`. Only a log cares when. */
+    void (*add_time)(Thread *thread, FtState state, uint64_t since, uint64_t until);
 
     /* Only inside a section. A weight comes before a sample that is not of the usual period. */
     void (*add_weight)(Thread *thread, uint64_t ticks, uint64_t weight_ns);

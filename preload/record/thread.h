@@ -28,7 +28,6 @@ typedef struct {
     FtNode *volatile next;
     FtNode *volatile end;
     bool full;
-    uint64_t unsampled; /* running time since the last sample, in ticks */
 } Tree;
 
 /* stack/coroutines.h: one for each FRAME_SWITCH. */
@@ -71,28 +70,31 @@ typedef struct {
     PendingCatch catches[PENDING_CATCHES]; /* the latest first */
 } Repair;
 
+/* sampling/ledger.h; in ticks. */
 typedef struct {
-    uint64_t cpu_ns, wall_ns;
-    long waits;
-} CpuUse;
+    uint64_t settled; /* time is accounted for up to here */
 
-typedef enum {
-    WATCH_NOTHING,
-    WATCH_PERF_RING,
-    WATCH_FOR_TIMES,    /* each change is a sample */
-    WATCH_FOR_SWITCHES, /* each change is a reason to ask the kernel about waits */
-} WatchPurpose;
+    /* Time that is held until a sample says whose it is. */
+    uint64_t unsampled, in_kernel, blocked, preempted;
+
+    /* The last check against the kernel's counts, and the waiting that has been seen since. */
+    uint64_t checked, cpu_ns, waited;
+    long waits;
+} Ledger;
+
+typedef enum { WATCH_NOTHING, WATCH_PERF_RING, WATCH_TICKS, WATCH_CALLS } WatchPurpose;
 
 /* sampling/sampler.h */
 typedef struct {
     WatchPurpose purpose;
+    Ledger ledger;
     struct perf_event_mmap_page *ring;
+    FtState state;            /* by the ring's last record */
+    uint64_t blind_period_ns; /* of a ring that gives summary times but cannot sample the kernel */
+    uint64_t ticked_ns, coarse_ns; /* the kernel's counts at its last tick */
     CpuTimer timer;
     bool timer_runs;
-    uint64_t cpu_ns; /* at the timer's last sample */
-    CpuUse cpu_use;  /* at the last tick */
-    FtState state;
-    uint64_t state_since;
+    uint64_t cpu_ns;             /* at the timer's last sample */
     unsigned futile_collections; /* in a row that left something new behind */
 } Sampler;
 
@@ -107,13 +109,16 @@ typedef struct Thread {
     char *frames;
     const volatile uint32_t *watch; /* something else changes this when there is a sample to take */
     uint32_t seen;
-    volatile uint64_t *current; /* for a tree: where the innermost frame's node is published */
+    uint32_t tick_seen;
+    volatile uint64_t *current;    /* for a tree: where the innermost frame's node is published */
+    const volatile uint32_t *tick; /* a second word to watch, beside a ring that is blind */
 
     uint32_t index; /* of its stream */
     uint32_t tid;
     uint32_t generation; /* tells the threads of this process from those of its parent */
     char name[16];
     uint64_t start_ns;
+    uint64_t described_cpu_ns; /* its CPU clock, as last recorded */
     Log log;
     Tree tree;
     Repair repair;
@@ -140,6 +145,10 @@ static inline Thread *own_thread(void) {
 /* A sample must be collected before the stack changes. */
 ALWAYS_INLINE bool thread_has_sample_pending(const Thread *thread) {
     return *thread->watch != thread->seen;
+}
+
+ALWAYS_INLINE bool thread_has_ticked(const Thread *thread) {
+    return *thread->tick != thread->tick_seen;
 }
 
 #endif

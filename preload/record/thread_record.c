@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
+#include "base/lock.h"
+#include "kernel/cpu_use.h"
 #include "store/records.h"
 
 enum { NS_PER_MS = 1000000 };
@@ -19,9 +21,8 @@ static bool read_task_file(const Thread *thread, const char *name, char *text, s
 /* Returns whether it has changed. */
 static bool update_name(Thread *thread) {
     char name[sizeof thread->name + 1] = "";
-    bool known = thread == own_thread() ? SYSTEM_CALL(prctl, PR_GET_NAME, name) == 0
-                                        : read_task_file(thread, "comm", name, sizeof name);
-    if (thread != own_thread())
+    bool known = thread == own_thread() && SYSTEM_CALL(prctl, PR_GET_NAME, name) == 0;
+    if (!known && (known = read_task_file(thread, "comm", name, sizeof name)))
         name[strcspn(name, "\n")] = '\0';
     if (!known || strcmp(name, thread->name) == 0)
         return false;
@@ -40,9 +41,42 @@ static uint32_t read_waited_ms(const Thread *thread) {
     return (uint32_t)(text_read_number(&second, 10) / NS_PER_MS);
 }
 
-static clockid_t cpu_clock(const Thread *thread) {
-    enum { SCHEDULER_CLOCK_OF_THREAD = 6 }; /* as pthread_getcpuclockid() makes it */
-    return (clockid_t)(~thread->tid << 3 | SCHEDULER_CLOCK_OF_THREAD);
+bool thread_is_runnable(const Thread *thread) {
+    char fields[48]; /* "tid (name) state" */
+    const char *name_end =
+        read_task_file(thread, "stat", fields, sizeof fields) ? strrchr(fields, ')') : NULL;
+    return name_end && strncmp(name_end, ") R", 3) == 0;
+}
+
+static struct {
+    uint64_t start_cpu_ns;
+    uint64_t threads_cpu_ns;
+    uint32_t thread_count;
+} process;
+
+void thread_records_begin(void) {
+    process = (typeof(process)){.start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID)};
+}
+
+static uint64_t count_cpu_time(Thread *thread, FtThreadPhase phase) {
+    uint64_t cpu_ns =
+        thread == own_thread() ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : cpu_use_ns(thread->tid);
+    lock_acquire();
+    if (phase == FT_THREAD_STARTED)
+        process.thread_count++;
+    else if (cpu_ns > thread->described_cpu_ns)
+        process.threads_cpu_ns += cpu_ns - thread->described_cpu_ns;
+    if (cpu_ns > thread->described_cpu_ns)
+        thread->described_cpu_ns = cpu_ns;
+    lock_release();
+    return cpu_ns;
+}
+
+void thread_records_sum_up(uint64_t process_cpu_ns) {
+    uint64_t used_ns = process_cpu_ns - process.start_cpu_ns;
+    FtCpuRecord record = {used_ns, process.threads_cpu_ns, process.thread_count, 0};
+    if (process_cpu_ns > process.start_cpu_ns)
+        RECORD(FT_RECORD_CPU, record, NULL);
 }
 
 void thread_describe(Thread *thread, FtThreadPhase phase) {
@@ -55,7 +89,7 @@ void thread_describe(Thread *thread, FtThreadPhase phase) {
         .phase = phase,
         .waited_ms = read_waited_ms(thread),
         .ticks = clock_ticks(),
-        .cpu_ns = clock_ns(cpu_clock(thread)),
+        .cpu_ns = count_cpu_time(thread, phase),
     };
     RECORD(FT_RECORD_THREAD, record, thread->name);
 }

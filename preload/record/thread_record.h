@@ -10,4 +10,13 @@ void thread_describe(Thread *thread, FtThreadPhase phase);
 /* Describes the calling thread again if its name has changed. */
 void thread_check_name(Thread *thread);
 
+/* Whether any thread of this process is on a CPU or waiting for one. */
+bool thread_is_runnable(const Thread *thread);
+
+/* For a new process, with the lock held. */
+void thread_records_begin(void);
+
+/* Sets the process's CPU clock, read before its threads were last described, against their sum. */
+void thread_records_sum_up(uint64_t process_cpu_ns);
+
 #endif

@@ -40,7 +40,6 @@ bool tree_open(Thread *thread) {
     thread->current = &tree->header->current;
     *thread->current = (uintptr_t)tree->root;
     tree->header->sync = clock_sync();
-    tree->unsampled = 0;
     return true;
 }
 

@@ -74,23 +74,11 @@ static void add_pause(Thread *thread, uint64_t since) {
     upcalls.collect_samples(thread, true);
 }
 
-/* Running time waits for the next sample to say whose it is; time off the CPU is known exactly. */
-static void pass_time(Thread *thread, FtState state, uint64_t since, FtClockSync until) {
-    (void)since;
-    uint64_t ticks = tree_take_time(thread, until);
+static void add_time(Thread *thread, FtState state, uint64_t since, uint64_t until) {
     if (state == FT_STATE_RUNNING)
-        thread->tree.unsampled += ticks;
+        top_node(thread)->ticks += until - since;
     else
-        add_to_child(thread, top_node(thread), ft_code(FT_STATE, state), 0, ticks);
-}
-
-static uint64_t credit_time(Thread *thread, bool to_tracer) {
-    uint64_t ticks = __atomic_exchange_n(&thread->tree.unsampled, 0, __ATOMIC_RELAXED);
-    if (to_tracer)
-        add_to_child(thread, top_node(thread), ft_code(FT_STATE, FT_STATE_TRACER), 0, ticks);
-    else
-        top_node(thread)->ticks += ticks;
-    return ticks;
+        add_to_child(thread, top_node(thread), ft_code(FT_STATE, state), 1, until - since);
 }
 
 /* Each sample brings its own. */
@@ -119,8 +107,7 @@ const Sink tree_sink = {
     .add_instant = add_instant,
     .add_left_out = add_left_out,
     .add_pause = add_pause,
-    .pass_time = pass_time,
-    .credit_time = credit_time,
+    .add_time = add_time,
     .add_weight = add_weight,
     .add_sample = add_sample,
 };

@@ -1,232 +1,131 @@
 #include "sampling/sampler.h"
 
-#include <sys/resource.h>
-
-#include "base/clock.h"
 #include "base/lock.h"
+#include "base/sandbox.h"
 #include "base/settings.h"
-#include "kernel/cpu_timer.h"
+#include "kernel/allowance.h"
+#include "kernel/cpu_use.h"
 #include "kernel/perf_ring.h"
 #include "kernel/tick.h"
 #include "record/log.h"
 #include "record/pause.h"
 #include "record/sink.h"
-#include "record/upcalls.h"
-#include "sampling/sample.h"
-#include "stack/site_cache.h"
+#include "record/thread_record.h"
+#include "record/tree.h"
+#include "sampling/from_ring.h"
+#include "sampling/from_ticks.h"
+#include "sampling/from_timer.h"
+#include "sampling/ledger.h"
 #include "store/records.h"
 
-enum {
-    SUMMARY_PERIOD_NS = 250000,
-    MOST_FUTILE_COLLECTIONS = 2,
-    DRAIN_PERIOD_NS = 4000000, /* of CPU time, for code that calls no hook */
-};
+enum { SUMMARY_PERIOD_NS = 250000, MOST_FUTILE_COLLECTIONS = 2 };
 
-static bool fell_in_pause(const Thread *thread, uint64_t ticks) {
-    return ticks >= thread->pause_start && ticks < thread->pause_end;
-}
+/* ---- Collecting ---- */
 
-/* ---- The perf ring ---- */
-
-typedef struct {
-    Thread *thread;
-    FtClockSync now;
-    ClockRate rate;
-} Drain;
-
-static void pass_time(Thread *thread, FtClockSync until) {
-    Sampler *sampler = &thread->sampler;
-    sink->pass_time(thread, sampler->state, sampler->state_since, until);
-    sampler->state_since = until.ticks;
-}
-
-static void use_perf_record(const PerfRecord *record, void *data) {
-    const Drain *drain = data;
-    Thread *thread = drain->thread;
-    if (record->kind == PERF_LOST) {
-        if (!sink->times_by_sampling || settings.sample_hz)
-            RECORD_NOTE_ONCE("the kernel dropped some samples or context switches, so sampled and "
-                             "blocked times may be too low");
-        return;
-    }
-    uint64_t ago_ns = record->ns < drain->now.ns ? drain->now.ns - record->ns : 0;
-    FtClockSync when = {drain->now.ticks - clock_ticks_in(drain->rate, ago_ns), record->ns};
-    pass_time(thread, when);
-    thread->sampler.state = record->state;
-    if (record->kind != PERF_SAMPLED)
-        return;
-
-    bool in_tracer = sample_is_in_shim(record->pc) || fell_in_pause(thread, when.ticks);
-    uintptr_t slot = sample_return_slot(thread, record->sp);
-    Sample sample = {
-        .pc = in_tracer ? 0 : record->pc,
-        .last_return = slot ? perf_ring_stack_word(thread->sampler.ring, record, slot) : 0,
-        .ticks = when.ticks,
-        .weight = sink->credit_time(thread, in_tracer),
-    };
-    sample_record(thread, &sample);
-}
-
-static void drain_ring(Thread *thread) {
-    Drain drain = {.thread = thread, .now = clock_sync()};
-    drain.rate = clock_rate(drain.now);
-    thread->seen = perf_ring_drain(thread->sampler.ring, use_perf_record, &drain);
-    /* The thread is running now. If the ring overflowed, its last record says otherwise. */
-    if (thread->sampler.state != FT_STATE_RUNNING && *thread->watch == thread->seen)
-        pass_time(thread, drain.now);
-    if (*thread->watch == thread->seen)
-        thread->sampler.state = FT_STATE_RUNNING;
-}
-
-/* ---- Context switches without perf ---- */
-
-static void read_cpu_use(CpuUse *use) {
-    struct rusage usage = {0};
-    SYSTEM_CALL(getrusage, RUSAGE_THREAD, &usage);
-    *use = (CpuUse){clock_ns(CLOCK_THREAD_CPUTIME_ID), clock_ns(CLOCK_MONOTONIC), usage.ru_nvcsw};
-}
-
-/* What the thread has missed of the CPU since the last tick, it most likely missed just now. */
-static void infer_switch(Thread *thread) {
-    enum { NOISE_NS = 20000 };
+/* In no section, which would cost more than the call. */
+static void time_call(Thread *thread, bool in_tracer) {
     FtClockSync now = clock_sync();
-    CpuUse before = thread->sampler.cpu_use, *after = &thread->sampler.cpu_use;
-    read_cpu_use(after);
-    int64_t missed_ns =
-        (int64_t)((after->wall_ns - before.wall_ns) - (after->cpu_ns - before.cpu_ns));
-    if (missed_ns > NOISE_NS)
-        sink->pass_time(thread,
-                        after->waits == before.waits ? FT_STATE_PREEMPTED : FT_STATE_BLOCKED,
-                        now.ticks - clock_ticks_in(clock_rate(now), (uint64_t)missed_ns), now);
+    sink->add_time(thread, in_tracer ? FT_STATE_TRACER : FT_STATE_RUNNING,
+                   now.ticks - tree_take_time(thread, now), now.ticks);
 }
 
-static void credit_time_until_now(Thread *thread, bool in_tracer) {
-    sink->pass_time(thread, FT_STATE_RUNNING, 0, clock_sync());
-    sink->credit_time(thread, in_tracer);
-}
-
-void sampler_collect(Thread *thread, bool in_tracer) {
-    uint32_t word = *thread->watch;
-    if (word == thread->seen || thread->vfork.pending)
-        return;
-    thread->seen = word;
-    if (thread->sampler.purpose == WATCH_FOR_TIMES) {
-        credit_time_until_now(thread, in_tracer);
+static void collect(Thread *thread, bool in_tracer) {
+    Sampler *sampler = &thread->sampler;
+    thread->seen = *thread->watch;
+    if (sampler->purpose == WATCH_CALLS) {
+        time_call(thread, in_tracer);
         return;
     }
     uint64_t since = pause_begin();
     log_settle(thread);
-    if (thread->sampler.purpose == WATCH_PERF_RING)
-        drain_ring(thread);
-    else
-        infer_switch(thread);
+    if (sampler->purpose == WATCH_PERF_RING)
+        from_ring_collect(thread, in_tracer);
+    else if (sampler->purpose == WATCH_TICKS)
+        from_ticks_collect(thread, in_tracer);
     if (!sink->times_by_sampling) /* where noting a pause means collecting */
         pause_note(thread, since);
     section_end();
 
     /* Under strace, every system call of ours is a context switch, which would call for another. */
-    thread->sampler.futile_collections =
-        thread_has_sample_pending(thread) ? thread->sampler.futile_collections + 1 : 0;
-    if (thread->sampler.futile_collections > MOST_FUTILE_COLLECTIONS)
+    sampler->futile_collections =
+        thread_has_sample_pending(thread) ? sampler->futile_collections + 1 : 0;
+    if (sampler->futile_collections > MOST_FUTILE_COLLECTIONS)
         thread->seen = *thread->watch;
 }
 
-/* ---- The CPU timer ---- */
-
-static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
-    FtClockSync now = clock_sync();
-    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
-             weight_ns = cpu_ns - thread->sampler.cpu_ns;
-    thread->sampler.cpu_ns = cpu_ns;
-    bool in_tracer = sample_is_in_shim(pc); /* also if the signal had to wait for a pause */
-    uintptr_t slot = sample_return_slot(thread, sp);
-    Sample sample = {
-        .pc = in_tracer ? 0 : pc,
-        .last_return = slot && system_is_readable(slot) ? *(const uintptr_t *)slot : 0,
-        .ticks = now.ticks,
-        .weight = clock_ticks_in(clock_rate(now), weight_ns),
-    };
-    if (!site_cache_is_paused())
-        sink->add_weight(thread, now.ticks, weight_ns);
-    sample_record(thread, &sample);
+void sampler_collect(Thread *thread, bool in_tracer) {
+    /* Much of a pause is spent in the kernel, where a blind ring takes no sample. */
+    bool is_due = thread_has_sample_pending(thread) ||
+                  (thread->sampler.blind_period_ns && (in_tracer || thread_has_ticked(thread)));
+    if (is_due && !thread->vfork.pending)
+        collect(thread, in_tracer);
 }
 
-static void on_timer(uintptr_t pc, uintptr_t sp) {
-    Thread *thread = upcalls.thread_if_recording(sp); /* which drains a ring */
-    if (!thread || thread->sampler.ring || !thread->sampler.timer.period_ns)
-        return;
-    uint64_t since = pause_begin();
-    sample_by_timer(thread, pc, sp);
-    pause_end(thread, since);
-}
+/* ---- Starting ---- */
 
-void sampler_update_timer(Thread *thread) {
-    Sampler *sampler = &thread->sampler;
-    if (!sampler->timer.period_ns)
-        return;
-    bool has_room = signal_stack_update(&thread->signal_stack);
-    if (!has_room)
-        RECORD_NOTE_ONCE("a thread's alternate signal stack was too small for the sampling timer, "
-                         "so the thread may lack samples");
-    if (has_room == sampler->timer_runs)
-        return;
-    sampler->timer_runs = has_room;
-    sampler->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    cpu_timer_restart(sampler->timer, has_room ? sampler->timer.period_ns : 0);
-}
+/* The process's first thread speaks for all, and the others only where they differ. */
+static struct {
+    uint32_t generation;
+    FtSource source; /* of times and switches, or 0 */
+    bool has_exceptions;
+} usual;
 
-/* The handler blocks the timer's signal. The jump may leave it blocked for good, or let it through
- * while still on the handler's stack. */
-void sampler_before_jump(Thread *thread, uintptr_t sp, uintptr_t target) {
-    enum { LONGEST_JUMP_NS = 10000000 };
-    if (!signal_stack_holds(&thread->signal_stack, sp) ||
-        signal_stack_holds(&thread->signal_stack, target) || thread->vfork.pending)
-        return;
-    section_begin();
-    if (thread->sampler.timer_runs)
-        cpu_timer_restart(thread->sampler.timer, LONGEST_JUMP_NS);
-    cpu_timer_unblock();
-    section_end();
+/* Returns whether this is the first thread of its process. */
+static bool begin_process(const Thread *thread) {
+    bool is_first = usual.generation != thread->generation;
+    if (is_first) {
+        usual = (typeof(usual)){.generation = thread->generation};
+        allowance_begin_child();
+        tick_begin_child();
+    }
+    return is_first;
 }
-
-/* ---- Starting and stopping ---- */
 
 static void describe(FtSource source, FtPurpose purpose, uint64_t period_ns) {
-    static struct { uint32_t generation, source; } last[FT_PURPOSE_SWITCHES + 1];
+    FtSamplingRecord record = {source, purpose, period_ns};
+    RECORD(FT_RECORD_SAMPLING, record, NULL);
+}
+
+static bool is_perf(FtSource source) {
+    return source == FT_SOURCE_PERF || source == FT_SOURCE_PERF_USER;
+}
+
+static void describe_process(FtSource source, uint64_t period_ns) {
+    usual.source = source;
+    if (settings.sample_hz)
+        describe(is_perf(source) ? source : FT_SOURCE_CPU_TIMER, FT_PURPOSE_ADDRESSES, period_ns);
+    if (!is_perf(source))
+        period_ns = source == FT_SOURCE_TICK ? tick_period_ns() : 0;
+    if (sink->times_by_sampling)
+        describe(source, FT_PURPOSE_SUMMARY_TIMES, period_ns);
+    if (source == FT_SOURCE_TICK || (source && !period_ns && !sink->times_by_sampling))
+        describe(source, FT_PURPOSE_SWITCHES, period_ns);
+}
+
+static void describe_thread(const Thread *thread, FtSource source) {
     lock_acquire();
-    if (last[purpose].generation != own_thread()->generation || last[purpose].source != source) {
-        FtSamplingRecord record = {source, purpose, period_ns};
-        RECORD(FT_RECORD_SAMPLING, record, NULL);
-    }
-    last[purpose].generation = own_thread()->generation;
-    last[purpose].source = source;
+    usual.has_exceptions |= source != usual.source; /* whose streams later threads may take over */
+    FtThreadSourceRecord record = {thread->index, source};
+    if (usual.has_exceptions)
+        RECORD(FT_RECORD_THREAD_SOURCE, record, NULL);
+    if (is_perf(usual.source) && !is_perf(source))
+        RECORD_NOTE_ONCE("some threads got no perf ring, for lack of locked memory or because so "
+                         "many were alive; they were sampled less often, so their times are "
+                         "coarser");
     lock_release();
 }
 
-static FtSource open_ring(Thread *thread, uint64_t period_ns) {
-    PerfRequest request = {period_ns, .in_kernel = true, .with_stack = settings.sample_hz != 0};
-    if (settings.sample_by_timer)
+static FtSource start_watching(Thread *thread, uint64_t period_ns) {
+    FtSource source = from_ring_start(thread, period_ns);
+    if (source)
+        return source;
+    if ((sink->times_by_sampling || settings.switches || usual.source) && from_ticks_start(thread))
+        return FT_SOURCE_TICK;
+    if (!sink->times_by_sampling)
         return 0;
-    thread->sampler.ring = perf_ring_open(request);
-    /* Blind to the kernel, it would give a system call's time to whatever runs next: for summary
-     * times, ticks are coarser but true. */
-    request.in_kernel = thread->sampler.ring != NULL;
-    if (!request.in_kernel && (settings.sample_hz || !sink->times_by_sampling))
-        thread->sampler.ring = perf_ring_open(request);
-    if (!thread->sampler.ring)
-        return 0;
-    thread->sampler.purpose = WATCH_PERF_RING;
-    thread->watch = perf_ring_word(thread->sampler.ring);
-    return request.in_kernel ? FT_SOURCE_PERF : FT_SOURCE_PERF_USER;
-}
-
-static bool watch_ticks(Thread *thread) {
-    const volatile uint32_t *word = tick_word();
-    if (word) {
-        thread->watch = word;
-        thread->seen = *word;
-    }
-    return word != NULL;
+    thread->sampler.purpose = WATCH_CALLS;
+    thread->watch = (const volatile uint32_t *)&thread->cursor + 1; /* the depth */
+    return FT_SOURCE_EVERY_CALL;
 }
 
 void sampler_start(Thread *thread) {
@@ -235,44 +134,69 @@ void sampler_start(Thread *thread) {
     uint64_t period_ns = settings.sample_hz        ? NS_PER_SECOND / settings.sample_hz
                          : sink->times_by_sampling ? SUMMARY_PERIOD_NS
                                                    : 0;
-    FtSource perf = open_ring(thread, period_ns);
-    if (settings.sample_hz) {
-        thread->sampler.timer = cpu_timer_create(perf ? DRAIN_PERIOD_NS : period_ns, on_timer);
-        sampler_update_timer(thread);
-        describe(perf ? perf : FT_SOURCE_CPU_TIMER, FT_PURPOSE_ADDRESSES, period_ns);
+    uint64_t since = clock_ticks();
+    lock_acquire();
+    sandbox_review();
+    bool is_first = begin_process(thread);
+    if (!is_first)
+        lock_release();
+    FtSource source = start_watching(thread, period_ns);
+    if (is_first) {
+        describe_process(source, period_ns);
+        lock_release();
     }
-    if (!sink->times_by_sampling) {
-        if (perf && !settings.sample_hz) {
-            describe(perf, FT_PURPOSE_SWITCHES, 0);
-        } else if (!perf && settings.switches && watch_ticks(thread)) {
-            thread->sampler.purpose = WATCH_FOR_SWITCHES;
-            read_cpu_use(&thread->sampler.cpu_use);
-            describe(FT_SOURCE_TICK, FT_PURPOSE_SWITCHES, tick_period_ns());
-        }
+    describe_thread(thread, source);
+    if (settings.sample_hz)
+        from_timer_start(thread, period_ns);
+    /* A log must have begun, or waiting that comes before its first event has no place in it. */
+    if (source && !sink->times_by_sampling)
+        sink->add_pause(thread, since);
+    ledger_open(thread);
+}
+
+/* ---- Stopping ---- */
+
+/* Its records are its own to collect, but its CPU clock tells what they add up to. The thread may
+ * be collecting at this moment: then it has no tail to speak of, and the reader sees that. */
+static void describe_tail(const Thread *thread) {
+    enum { WORTH_ASKING_NS = 1000000 };
+    FtClockSync now = clock_sync();
+    uint64_t cpu_ns = cpu_use_ns(thread->tid);
+    if (!cpu_ns)
         return;
+    FtTailRecord record = {thread->index, FT_STATE_BLOCKED, now.ticks,
+                           ledger_missed(&thread->sampler.ledger, now, cpu_ns)};
+    if (record.waited_ticks > clock_ticks_in(clock_rate(now), WORTH_ASKING_NS) &&
+        thread_is_runnable(thread))
+        record.state = FT_STATE_PREEMPTED;
+    RECORD(FT_RECORD_TAIL, record, NULL);
+}
+
+void sampler_settle(Thread *thread) {
+    WatchPurpose purpose = thread->sampler.purpose;
+    if (purpose != WATCH_NOTHING && thread == own_thread()) {
+        collect(thread, false);
+        ledger_close(thread);
     }
-    if (!perf)
-        thread->sampler.purpose = WATCH_FOR_TIMES;
-    if (perf) {
-        describe(perf, FT_PURPOSE_SUMMARY_TIMES, period_ns);
-    } else if (watch_ticks(thread)) {
-        describe(FT_SOURCE_TICK, FT_PURPOSE_SUMMARY_TIMES, tick_period_ns());
-    } else {
-        thread->watch = (const volatile uint32_t *)&thread->cursor + 1; /* the depth */
-        describe(FT_SOURCE_EVERY_CALL, FT_PURPOSE_SUMMARY_TIMES, 0);
-    }
-    credit_time_until_now(thread, true);
+    if (purpose == WATCH_PERF_RING || purpose == WATCH_TICKS)
+        describe_tail(thread);
+}
+
+static void forget(Thread *thread) {
+    thread->watch = &thread->seen;
+    thread->tick = &thread->tick_seen;
+    thread->sampler = (Sampler){0};
 }
 
 void sampler_stop(Thread *thread) {
     Sampler *sampler = &thread->sampler;
-    if (sampler->timer.period_ns)
-        cpu_timer_delete(sampler->timer);
-    sampler_collect(thread, false);
-    credit_time_until_now(thread, false);
+    from_timer_stop(thread);
+    if (sampler->purpose != WATCH_NOTHING) {
+        collect(thread, false);
+        ledger_close(thread);
+    }
     PerfRing *ring = sampler->ring;
-    thread->watch = &thread->seen;
-    *sampler = (Sampler){0};
+    forget(thread);
     if (ring)
         perf_ring_close(ring);
 }
@@ -282,6 +206,5 @@ void sampler_disown(Thread *thread) {
      * first page. */
     if (thread->sampler.ring)
         system_fill_gap(thread->sampler.ring, LARGEST_PAGE);
-    thread->watch = &thread->seen;
-    thread->sampler = (Sampler){0};
+    forget(thread);
 }

@@ -13,11 +13,8 @@
 void sampler_start(Thread *thread);
 void sampler_stop(Thread *thread);
 
-/* The thread's alternate signal stack has changed. Only inside a section. */
-void sampler_update_timer(Thread *thread);
-
-/* Control is about to go from `sp` to `target`, perhaps out of a signal handler. Anywhere. */
-void sampler_before_jump(Thread *thread, uintptr_t sp, uintptr_t target);
+/* The process may be about to end: accounts for any thread's time so far. Only inside a section. */
+void sampler_settle(Thread *thread);
 
 /* In a forked child, which inherits neither ring nor timer. */
 void sampler_disown(Thread *thread);

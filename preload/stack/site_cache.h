@@ -27,7 +27,7 @@ ALWAYS_INLINE TableKey site_cache_key(Variant variant, uint64_t salt, const Fram
         hash += (uint64_t)top->verdict.log.scope << 32;
         context += top->verdict.log.scope;
     }
-    if (variant == VARIANT_TREE) {
+    if (variant_is_tree(variant)) {
         /* The node is itself the result of a lookup. The path needs no memory, so that the cache
          * misses of nested calls overlap. */
         hash += top->path;

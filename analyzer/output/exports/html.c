@@ -149,10 +149,12 @@ static void write_facts(const Page *page, const Report *report) {
     g_autofree char *selection = view_selection_text(report->selection);
     if (*selection)
         write_text(page, "Selected with", selection);
-    int64_t contention_ns = view_contention_ns(profile);
+    int64_t contention_ns = view_contention_ns(report);
     if (contention_ns)
         json_string(json, "Busy machine: waiting for a CPU, included",
                     format_duration(contention_ns).text);
+    if (run->unexplained_ns)
+        json_string(json, "Unexplained", format_duration(run->unexplained_ns).text);
     if (run->samples > 0)
         json_string(json, "Samples", format_count(run->samples).text);
     if (run->mode == FT_MODE_SUMMARY)

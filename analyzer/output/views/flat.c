@@ -236,6 +236,8 @@ static bool write_flat(Report *report, GError **error) {
 
     Json *json = view_begin(report);
     json_integer(json, "lost_events", (int64_t)profile->run.lost_events);
+    json_integer(json, "unexplained_ns", profile->run.unexplained_ns);
+    json_integer(json, "unseen_cpu_ns", profile->run.unseen_cpu_ns);
     Table *table = begin_table(report, json);
     size_t shown = MIN(rows->len, output_row_limit(output, READABLE_ROWS));
     int64_t cumulative_ns = 0;

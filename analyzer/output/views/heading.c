@@ -108,27 +108,52 @@ char *view_selection_text(const Selection *selection) {
     return g_strchug(g_string_free(text, FALSE));
 }
 
-int64_t view_contention_ns(const Profile *profile) {
-    enum { LEAST_PERCENT = 10 };
+/* The scheduler's own account, where the trace has no context switches. */
+static double preempted_ns(const ThreadInfo *thread) {
+    if (thread->preempted_ns >= 0)
+        return (double)thread->preempted_ns;
+    return (double)CLAMP(thread->end_ns - thread->start_ns - thread->cpu_ns, 0, thread->waited_ns);
+}
+
+int64_t view_contention_ns(const Report *report) {
+    enum { LEAST_PERCENT = 10, LEAST_NS = 1000000 };
+    const GPtrArray *threads = report->profile->threads;
     double waited_ns = 0, running_ns = 0;
-    for (guint i = 0; i < profile->threads->len; i++) {
-        const ThreadInfo *thread = profile->threads->pdata[i];
-        if (thread->preempted_ns >= 0 || thread->cpu_ns < 0)
+    for (guint i = 0; i < threads->len && !report->selection->cpu_clock; i++) {
+        const ThreadInfo *thread = threads->pdata[i];
+        if (thread->cpu_ns < 0 && thread->preempted_ns < 0)
             continue;
-        waited_ns +=
-            (double)CLAMP(thread->end_ns - thread->start_ns - thread->cpu_ns, 0, thread->waited_ns);
-        running_ns += (double)thread->cpu_ns;
+        waited_ns += preempted_ns(thread);
+        running_ns +=
+            (double)(thread->cpu_ns >= 0
+                         ? thread->cpu_ns
+                         : MAX(thread->total_ns - thread->blocked_ns - thread->preempted_ns, 0));
     }
-    return waited_ns * 100 > (waited_ns + running_ns) * LEAST_PERCENT ? (int64_t)waited_ns : 0;
+    bool is_notable =
+        waited_ns >= LEAST_NS && waited_ns * 100 > (waited_ns + running_ns) * LEAST_PERCENT;
+    return is_notable ? (int64_t)MIN(waited_ns, (double)(INT64_MAX / 2)) : 0;
 }
 
 static void write_contention(const Report *report) {
-    int64_t waited_ns = view_contention_ns(report->profile);
+    int64_t waited_ns = view_contention_ns(report);
     if (waited_ns)
         text_paragraph(&report->output, STYLE_RED,
-                       "The machine was busy: times include %s of waiting for a CPU. Record with "
-                       "FTRACE_SWITCHES=1 and report with --clock cpu to leave that out.",
-                       format_duration(waited_ns).text);
+                       "The machine was busy: times include %s of waiting for a CPU. %s with "
+                       "--clock cpu to leave that out.",
+                       format_duration(waited_ns).text,
+                       view_knows_waits(report->profile) || report->profile->run.sample_source
+                           ? "Report"
+                           : "Record with FTRACE_SWITCHES=1 and report");
+}
+
+static void write_unexplained(const Report *report) {
+    const RunInfo *run = &report->profile->run;
+    if (run->unexplained_ns)
+        text_line(&report->output, STYLE_RED, "Unexplained: %s of the threads' time",
+                  format_duration(run->unexplained_ns).text);
+    if (run->unseen_cpu_ns)
+        text_line(&report->output, STYLE_RED, "Unseen: %s of CPU time, in threads without samples",
+                  format_duration(run->unseen_cpu_ns).text);
 }
 
 static void write_run(const Report *report) {
@@ -155,6 +180,7 @@ static void write_run(const Report *report) {
     if (*selection)
         text_line(output, STYLE_PLAIN, "Selected with %s", selection);
     write_contention(report);
+    write_unexplained(report);
     if (run->lost_events || run->damaged)
         text_line(output, STYLE_RED, "Incomplete: %s",
                   run->damaged

@@ -99,6 +99,8 @@ static void add_totals(Facts *facts, const Profile *profile) {
     add_time(facts, "measured_ns", "Measured time", profile->run.measured_ns);
     add_time(facts, "overhead_ns", "Tracer overhead", profile->run.overhead_ns);
     add_time(facts, "total_ns", "Reported time", view_whole_ns(profile));
+    add_time(facts, "unexplained_ns", "Unexplained", profile->run.unexplained_ns);
+    add_time(facts, "unseen_cpu_ns", "Unseen CPU time", profile->run.unseen_cpu_ns);
     add_real(facts, "call_cost_ns", "Cost of a call", profile->run.call_cost_ns, "ns");
 }
 

@@ -79,6 +79,7 @@ static Table *begin_table(const Report *report, Json *json) {
         {"entry", "entry function", COLUMN_ELASTIC, 0},
         {.key = "merged"},
         {.key = "open_frames"},
+        {"unexplained_ns", report->profile->run.unexplained_ns ? "unexplained" : NULL, 0, 0},
     };
     return table_begin(&report->output, json, "threads", columns, G_N_ELEMENTS(columns));
 }
@@ -106,6 +107,7 @@ static void write_thread(Table *table, const ThreadInfo *thread, int64_t whole_n
     table_count(table, thread->merged);
     const GPtrArray *frames = thread->open_frames;
     table_stack(table, frames ? (const Function **)frames->pdata : NULL, frames ? frames->len : 0);
+    table_duration(table, thread->unexplained_ns);
 }
 
 static void write_process_line(Table *table, const ProcessInfo *process, bool many_hosts) {

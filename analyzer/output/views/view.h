@@ -31,7 +31,7 @@ const char *view_wait_title(const Report *report, const char *title);
 
 /* Without context-switch records, time spent waiting for a CPU hides in the functions' own. This is
  * how much, or 0 if it is too little to mention. */
-int64_t view_contention_ns(const Profile *profile);
+int64_t view_contention_ns(const Report *report);
 
 /* The filters as options, "--focus parse --thread 12", or "". */
 char *view_selection_text(const Selection *selection);

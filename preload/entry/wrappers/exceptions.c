@@ -4,9 +4,9 @@
 #include "entry/wrappers/original.h"
 #include "life/threads.h"
 #include "names/eh_frame.h"
-#include "sampling/sampler.h"
-#include "stack/landing.h"
 #include "record/patching.h"
+#include "sampling/from_timer.h"
+#include "stack/landing.h"
 
 void *__cxa_begin_catch(void *exception);
 
@@ -56,7 +56,7 @@ static OPAQUE void announce_landing(Thread *thread, struct _Unwind_Context *cont
     };
     landing.sp = true_stack_pointer(landing.sp, landing.thrown_at);
     landing_begin(thread, CALLER_STACK_POINTER(), &landing);
-    sampler_before_jump(thread, CALLER_STACK_POINTER(), landing.sp);
+    from_timer_before_jump(thread, CALLER_STACK_POINTER(), landing.sp);
 }
 
 /* A personality routine calls this last, once it has chosen where unwinding is to stop next. */

@@ -9,7 +9,7 @@
 #include "entry/wrappers/original.h"
 #include "life/threads.h"
 #include "record/frames.h"
-#include "sampling/sampler.h"
+#include "sampling/from_timer.h"
 #include "stack/jumps.h"
 
 _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
@@ -61,7 +61,7 @@ static void announce_jump(const struct __jmp_buf_tag *buffer, uintptr_t sp) {
     if (!target)
         return;
     jumps_longjmp(thread, sp, target);
-    sampler_before_jump(thread, sp, target);
+    from_timer_before_jump(thread, sp, target);
 }
 
 #define LONGJMP_WRAPPER(name)                                                                      \
@@ -82,7 +82,7 @@ static void announce_switch(uintptr_t sp, const ucontext_t *saved, const ucontex
         return;
     jumps_switch(thread, (Departure){sp, saved},
                  (Departure){MACHINE_SP(target->uc_mcontext), target});
-    sampler_before_jump(thread, sp, MACHINE_SP(target->uc_mcontext));
+    from_timer_before_jump(thread, sp, MACHINE_SP(target->uc_mcontext));
 }
 
 WRAPPER int setcontext(const ucontext_t *target) {

@@ -7,7 +7,7 @@
 #include "entry/wrappers/original.h"
 #include "kernel/cpu_timer.h"
 #include "life/threads.h"
-#include "sampling/sampler.h"
+#include "sampling/from_timer.h"
 
 WRAPS(sigaction);
 WRAPS(sigaltstack);
@@ -36,7 +36,7 @@ WRAPPER int sigaltstack(const stack_t *stack, stack_t *old) {
     if (result == 0 && old && old->ss_sp == thread->signal_stack.lent)
         *old = (stack_t){.ss_flags = SS_DISABLE};
     if (result == 0 && stack && !thread->vfork.pending)
-        sampler_update_timer(thread);
+        from_timer_update(thread);
     section_end();
     errno = error;
     return result;

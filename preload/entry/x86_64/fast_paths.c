@@ -12,7 +12,7 @@
 #define KEEPS_REGISTERS OPAQUE __attribute__((no_caller_saved_registers, aligned(64)))
 
 _Static_assert(sizeof(PatchedEntry) == 48 && offsetof(PatchedState, stub_bias) == 16 &&
-                   VARIANT_TREE == 5,
+                   VARIANT_BLIND_TREE == 6,
                "thunks.S depends on these");
 
 /* For thunks.S: which parts of the vector state there are to save, and how much room that takes. */
@@ -158,3 +158,4 @@ DEFINE_VARIANT(sampled, VARIANT_SAMPLED)
 DEFINE_VARIANT(filtered, VARIANT_FILTERED)
 DEFINE_VARIANT(general, VARIANT_GENERAL)
 DEFINE_VARIANT(tree, VARIANT_TREE)
+DEFINE_VARIANT(blind_tree, VARIANT_BLIND_TREE)

@@ -35,6 +35,7 @@
 .macro for_each_variant action, kind
     \action 1, \kind, plain
     \action 5, \kind, tree
+    \action 6, \kind, blind_tree
     \action 2, \kind, sampled
     \action 3, \kind, filtered
     \action 4, \kind, general

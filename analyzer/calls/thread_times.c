@@ -1,0 +1,88 @@
+#include "calls/thread_times.h"
+
+static uint64_t ticks_between(uint64_t from, uint64_t to) {
+    return to > from ? to - from : 0;
+}
+
+static void read_life(Thread *thread, const FtThreadRecord *fields) {
+    ThreadTimes *times = &thread->times;
+    if (fields->phase == FT_THREAD_STARTED) {
+        if (thread->info.merged)
+            times->earlier_lives_ticks += ticks_between(times->born_ticks, times->described_ticks);
+        times->born_ticks = fields->ticks;
+    }
+    times->born_ticks = times->born_ticks ? times->born_ticks : fields->ticks;
+    times->described_ticks = fields->ticks;
+}
+
+void thread_times_read(Process *process, const Record *record) {
+    if (record->kind == FT_RECORD_THREAD) {
+        read_life(process_thread(process, record->as.thread.thread), &record->as.thread);
+    } else if (record->kind == FT_RECORD_THREAD_SOURCE) {
+        ThreadTimes *times = &process_thread(process, record->as.thread_source.thread)->times;
+        times->has_own_source = record->as.thread_source.source <= FT_SOURCE_EVERY_CALL;
+        times->own_source = record->as.thread_source.source;
+    } else if (record->kind == FT_RECORD_TAIL) {
+        process_thread(process, record->as.tail.thread)->times.tail = record->as.tail;
+    } else if (record->kind == FT_RECORD_CPU) {
+        process->cpu = record->as.cpu;
+    }
+}
+
+FtSource thread_time_source(const Thread *thread) {
+    FtSource usual = thread->process->time_sampling.source;
+    return usual && thread->times.has_own_source ? thread->times.own_source : usual;
+}
+
+bool thread_has_switches(const Thread *thread) {
+    FtSource source = thread->times.own_source;
+    if (!thread->times.has_own_source)
+        return thread->process->has_switches;
+    return source == FT_SOURCE_PERF || source == FT_SOURCE_PERF_USER || source == FT_SOURCE_TICK;
+}
+
+/* The thread that ends a process collects its switches first. Any other has only a record. */
+static bool has_collected(const Thread *thread) {
+    const ProcessInfo *process = &thread->process->info;
+    return thread->ended ||
+           (process->exited && thread->info.tid == process->pid && !thread->times.tail.ticks);
+}
+
+void thread_find_tail(Thread *thread, uint64_t last_ticks) {
+    ThreadTimes *times = &thread->times;
+    const FtTailRecord *record = &times->tail;
+    times->tail_ticks = MIN(last_ticks, thread->closing_ticks);
+    times->waiting_ticks = times->unknown_ticks = 0;
+    if (!thread_has_switches(thread) || thread->info.running || has_collected(thread))
+        return;
+    uint64_t length = thread->closing_ticks - times->tail_ticks;
+    if (record->ticks < last_ticks)
+        times->unknown_ticks = length;
+    else if (record->waited_ticks)
+        times->waiting_ticks = MIN(length, MIN(record->waited_ticks, length) +
+                                               ticks_between(record->ticks, thread->closing_ticks));
+    times->waiting_state =
+        record->state == FT_STATE_PREEMPTED ? FT_STATE_PREEMPTED : FT_STATE_BLOCKED;
+}
+
+void thread_add_tail(const Thread *thread, Tree *tree, bool cpu_clock) {
+    const ThreadTimes *times = &thread->times;
+    if (thread->info.running || !tree->end_ticks || (cpu_clock && times->unknown_ticks))
+        return;
+    uint64_t length = ticks_between(tree->end_ticks, thread->closing_ticks);
+    TreeNode waiting = {tree->current, ft_code(FT_STATE, times->waiting_state), 1,
+                        MIN(times->waiting_ticks, length)};
+    g_array_index(tree->nodes, TreeNode, tree->current).ticks += length - waiting.ticks;
+    if (waiting.ticks)
+        g_array_append_val(tree->nodes, waiting);
+}
+
+uint64_t thread_lifetime_ticks(const Thread *thread) {
+    const Stream *stream = thread->stream;
+    uint64_t born_ticks = thread->times.born_ticks;
+    if (stream->kind == STREAM_EVENTS && stream->chunks->len)
+        born_ticks = MAX(born_ticks, stream_chunk(stream, 0)->start_ticks);
+    return born_ticks ? thread->times.earlier_lives_ticks +
+                            ticks_between(born_ticks, thread->closing_ticks)
+                      : 0;
+}

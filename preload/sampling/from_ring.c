@@ -1,0 +1,181 @@
+/* A hook collects before it changes the stack, so from the first new record until now the same
+ * frame has been on top. Whatever the ring leaves untold of that stretch is that frame's. */
+#include "sampling/from_ring.h"
+
+#include "base/fork_wiped.h"
+#include "base/settings.h"
+#include "kernel/cpu_use.h"
+#include "kernel/perf_ring.h"
+#include "kernel/tick.h"
+#include "record/sink.h"
+#include "sampling/ledger.h"
+#include "sampling/sample.h"
+#include "store/records.h"
+
+enum {
+    CHECK_EVERY_NS = 10000000,
+    LEAST_MISSED_NS = 500000, /* the ring and the CPU clock differ a little at each switch */
+};
+
+typedef struct {
+    Thread *thread;
+    bool in_tracer;
+    FtClockSync now;
+    ClockRate rate;
+    bool is_top_frames; /* the time from here on is known to be */
+    uint64_t ticks_in[FT_STATE_PREEMPTED + 1];
+} Drain;
+
+static bool fell_in_pause(const Thread *thread, uint64_t ticks) {
+    return ticks >= thread->pause_start && ticks < thread->pause_end;
+}
+
+/* ---- Time in the kernel, for a ring that is blind there ---- */
+
+/* Each sample that was due and did not come stands for a period in the kernel. */
+static void set_aside_kernel_time(const Drain *drain) {
+    Thread *thread = drain->thread;
+    Ledger *ledger = &thread->sampler.ledger;
+    uint64_t period = clock_ticks_in(drain->rate, thread->sampler.blind_period_ns);
+    if (!period || ledger->unsampled < period + period / 2)
+        return;
+    uint64_t overdue = (ledger->unsampled - period / 2) / period * period;
+    ledger->unsampled -= overdue;
+    if (drain->in_tracer && ledger->settled > thread->pause_start) {
+        uint64_t paused = least_of(overdue, ledger->settled - thread->pause_start);
+        overdue -= ledger_credit(thread, &paused, FT_STATE_TRACER);
+    }
+    if (drain->is_top_frames)
+        ledger_credit(thread, &overdue, FT_STATE_RUNNING);
+    ledger->in_kernel += overdue;
+}
+
+/* The kernel's tick does see where it falls, and the hooks watch it too. So the frame in which one
+ * finds the thread in the kernel is a fair sample of those that make system calls. */
+static void credit_kernel_time(const Drain *drain) {
+    Sampler *sampler = &drain->thread->sampler;
+    uint32_t tick = *drain->thread->tick;
+    if (tick == drain->thread->tick_seen)
+        return;
+    drain->thread->tick_seen = tick;
+    uint64_t ticked_ns = cpu_use_ticked_in_kernel_ns();
+    uint64_t most = clock_ticks_in(drain->rate, MOST_TICKS_HELD * tick_period_ns());
+    if ((ticked_ns > sampler->ticked_ns && !drain->in_tracer) || sampler->ledger.in_kernel > most)
+        ledger_credit(drain->thread, &sampler->ledger.in_kernel, FT_STATE_RUNNING);
+    sampler->ticked_ns = ticked_ns > sampler->ticked_ns ? ticked_ns : sampler->ticked_ns;
+}
+
+/* ---- Records ---- */
+
+static void pass_time(Drain *drain, FtState state, FtClockSync until) {
+    Thread *thread = drain->thread;
+    bool is_tracers = state == FT_STATE_BLOCKED && sink->times_by_sampling &&
+                      fell_in_pause(thread, thread->sampler.ledger.settled);
+    drain->ticks_in[state] += ledger_pass(thread, is_tracers ? FT_STATE_TRACER : state, until);
+    set_aside_kernel_time(drain);
+    drain->is_top_frames = true;
+}
+
+/* A record from the future is by a clock that is not ours, and moves no time. */
+static FtClockSync time_of(const Drain *drain, uint64_t ns) {
+    FtClockSync now = ns <= drain->now.ns ? drain->now : clock_sync();
+    uint64_t ago = ns <= now.ns ? clock_ticks_in(drain->rate, now.ns - ns) : now.ticks;
+    return (FtClockSync){now.ticks - least_of(ago, now.ticks), ns};
+}
+
+static void use_sample(Thread *thread, const PerfRecord *record, uint64_t ticks) {
+    bool in_tracer = sample_is_in_shim(record->pc) || fell_in_pause(thread, ticks);
+    uintptr_t slot = sample_return_slot(thread, record->sp);
+    Sample sample = {
+        .pc = in_tracer ? 0 : record->pc,
+        .last_return = slot ? perf_ring_stack_word(thread->sampler.ring, record, slot) : 0,
+        .ticks = ticks,
+        .weight = ledger_credit(thread, &thread->sampler.ledger.unsampled,
+                                in_tracer ? FT_STATE_TRACER : FT_STATE_RUNNING),
+    };
+    sample_record(thread, &sample);
+}
+
+static void use_record(const PerfRecord *record, void *data) {
+    Drain *drain = data;
+    Sampler *sampler = &drain->thread->sampler;
+    FtClockSync when = time_of(drain, record->ns);
+    pass_time(drain, sampler->state, when);
+    sampler->state = record->state;
+    sampler->ledger.waits += record->state == FT_STATE_BLOCKED && when.ticks;
+    if (record->kind == PERF_SAMPLED)
+        use_sample(drain->thread, record, when.ticks);
+}
+
+/* ---- What the records leave out ---- */
+
+static void pass_missed_time(Drain *drain, FtState state, uint64_t missed) {
+    const Ledger *ledger = &drain->thread->sampler.ledger;
+    uint64_t blocked = state == FT_STATE_BLOCKED ? missed : 0;
+    /* If there was some of each, most likely in the proportion of the part that was recorded. */
+    enum { PARTS = 256 };
+    uint64_t preempted_before = drain->ticks_in[FT_STATE_PREEMPTED];
+    uint64_t waited_before = preempted_before + drain->ticks_in[FT_STATE_BLOCKED];
+    if (waited_before > preempted_before)
+        blocked -= blocked / PARTS * (preempted_before * PARTS / waited_before);
+    FtClockSync until = {ledger->settled + blocked, drain->now.ns};
+    ledger_pass(drain->thread, FT_STATE_BLOCKED, until);
+    until.ticks += missed - blocked;
+    ledger_pass(drain->thread, FT_STATE_PREEMPTED, until);
+}
+
+/* The CPU clock tells how much of the time since the last record was spent waiting. Returns whether
+ * that was any. */
+static bool check_with_cpu_clock(Drain *drain, bool overflowed) {
+    Ledger *ledger = &drain->thread->sampler.ledger;
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t missed =
+        least_of(ledger_missed(ledger, drain->now, cpu_ns), drain->now.ticks - ledger->settled);
+    FtState state = ledger_check(ledger, drain->now, cpu_ns);
+    if (!overflowed && missed < clock_ticks_in(drain->rate, LEAST_MISSED_NS))
+        return false;
+    pass_missed_time(drain, state, missed);
+    ledger->waited = 0;
+    return true;
+}
+
+void from_ring_collect(Thread *thread, bool in_tracer) {
+    Sampler *sampler = &thread->sampler;
+    Ledger *ledger = &sampler->ledger;
+    Drain drain = {.thread = thread, .in_tracer = in_tracer, .now = clock_sync()};
+    drain.rate = clock_rate(drain.now);
+    bool overflowed = perf_ring_drain(sampler->ring, use_record, &drain, &thread->seen);
+    if (overflowed)
+        drain.now = clock_sync(); /* records were dropped until a moment ago */
+    if (overflowed && settings.sample_hz)
+        RECORD_NOTE_ONCE("the kernel dropped some samples, so the times of lines and of sampled "
+                         "functions may be too low");
+    sampler->state = FT_STATE_RUNNING;
+
+    bool is_due = drain.now.ticks - ledger->checked > clock_ticks_in(drain.rate, CHECK_EVERY_NS);
+    bool had_gap = (overflowed || is_due) && ledger->settled <= drain.now.ticks &&
+                   check_with_cpu_clock(&drain, overflowed);
+    pass_time(&drain, FT_STATE_RUNNING, drain.now);
+    if (had_gap)
+        ledger_credit(thread, &ledger->unsampled, in_tracer ? FT_STATE_TRACER : FT_STATE_RUNNING);
+    if (sampler->blind_period_ns)
+        credit_kernel_time(&drain);
+}
+
+FtSource from_ring_start(Thread *thread, uint64_t period_ns) {
+    Sampler *sampler = &thread->sampler;
+    PerfRequest request = {period_ns, .in_kernel = true, .with_stack = settings.sample_hz != 0};
+    if (settings.sample_by_timer || !(sampler->ring = perf_ring_open(&request)))
+        return 0;
+    sampler->purpose = WATCH_PERF_RING;
+    thread->watch = perf_ring_word(sampler->ring);
+    if (request.in_kernel)
+        return FT_SOURCE_PERF;
+    if (sink->times_by_sampling && tick_word()) {
+        sampler->blind_period_ns = period_ns;
+        sampler->ticked_ns = cpu_use_ticked_in_kernel_ns();
+        thread->tick = tick_word();
+        fork_wiped.variant = VARIANT_BLIND_TREE;
+    }
+    return FT_SOURCE_PERF_USER;
+}
