@@ -107,9 +107,11 @@ static inline const Frame *frame_below_regions(const Frame *frame, const Frame *
     return frame;
 }
 
+enum { FRAME_PATH_ROTATION = 29 };
+
 ALWAYS_INLINE uint64_t frame_path(const Frame *parent, uintptr_t function) {
     uint64_t mixed = (parent->path + function) * TABLE_MULTIPLIER;
-    return mixed << 29 | mixed >> 35;
+    return mixed << FRAME_PATH_ROTATION | mixed >> (64 - FRAME_PATH_ROTATION);
 }
 
 #endif

@@ -11,10 +11,6 @@
 
 #define KEEPS_REGISTERS OPAQUE __attribute__((no_caller_saved_registers, aligned(64)))
 
-_Static_assert(sizeof(PatchedEntry) == 48 && offsetof(PatchedState, stub_bias) == 16 &&
-                   VARIANT_BLIND_TREE == 6,
-               "thunks.S depends on these");
-
 /* For thunks.S: which parts of the vector state there are to save, and how much room that takes. */
 uint32_t patched_vector_parts;
 uint64_t patched_vector_size;

@@ -2,19 +2,19 @@
  * since a signal's handler may throw, or ask for a backtrace. */
 #include <cet.h>
 
+#include "entry/x86_64/offsets.h"
 #include "patch/interface.h"
 
-/* A PatchedEntry, from its start. */
-#define TARGET 0
-#define FUNCTION 8
-#define SLOT 40
+#include "entry/x86_64/shortcuts.inc"
 
-/* patched_state. */
-#define INDEX patched_state(%rip)
-#define RETURNS patched_state + 8(%rip)
-#define STUB_BIAS patched_state + 16(%rip)
-#define STUBS patched_state + 24(%rip)
+#define TARGET ENTRY_TARGET
+#define FUNCTION ENTRY_FUNCTION
+#define SLOT ENTRY_SLOT
 
+#define INDEX patched_state + STATE_INDEX(%rip)
+#define RETURNS patched_state + STATE_RETURNS(%rip)
+#define STUB_BIAS patched_state + STATE_STUB_BIAS(%rip)
+#define STUBS patched_state + STATE_STUBS(%rip)
 #define VARIANT fork_wiped(%rip)
 
 .macro begin name
@@ -31,14 +31,14 @@
     .size \name, . - \name
 .endm
 
-/* The variants by their numbers, the commonest first. */
+/* The commonest first. */
 .macro for_each_variant action, kind
-    \action 1, \kind, plain
-    \action 5, \kind, tree
-    \action 6, \kind, blind_tree
-    \action 2, \kind, sampled
-    \action 3, \kind, filtered
-    \action 4, \kind, general
+    \action NUMBER_OF_PLAIN, \kind, plain
+    \action NUMBER_OF_TREE, \kind, tree
+    \action NUMBER_OF_BLIND_TREE, \kind, blind_tree
+    \action NUMBER_OF_SAMPLED, \kind, sampled
+    \action NUMBER_OF_FILTERED, \kind, filtered
+    \action NUMBER_OF_GENERAL, \kind, general
 .endm
 
 .macro open_entry
@@ -115,6 +115,13 @@ begin patched_enter_thunk
     add %rax, %rax
     add STUB_BIAS, %rax
     mov %rax, TARGET(%rsp)
+    cmpl $NUMBER_OF_PLAIN, VARIANT
+    jne 1f
+    enter_shortcut 0, .Lenter_in_c
+1:  cmpl $NUMBER_OF_TREE, VARIANT
+    jne .Lenter_in_c
+    enter_shortcut 1, .Lenter_in_c
+.Lenter_in_c:
     for_each_variant try_entry, enter
 .Lenter_all_slowly:
     lea patched_enter(%rip), %rax
@@ -144,6 +151,7 @@ begin patched_enter_thunk
     add $4, %rdx
     cmp SLOT(%rsp), %rax
     jne 2b
+    mov %rax, %rdx
     mov TARGET(%rsp), %rax
     jmp .Lfound
 3:  leave_unwrapped
@@ -175,7 +183,13 @@ end patched_unwrapped
 
     .balign 64
 begin patched_exit_thunk
-    for_each_variant try_exit, exit
+    cmpl $NUMBER_OF_PLAIN, VARIANT
+    jne 1f
+    exit_shortcut 0, patched_exit_plain
+1:  cmpl $NUMBER_OF_TREE, VARIANT
+    jne 1f
+    exit_shortcut 1, patched_exit_tree
+1:  for_each_variant try_exit, exit
     jmp patched_exit_none
 end patched_exit_thunk
 

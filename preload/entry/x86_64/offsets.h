@@ -1,0 +1,54 @@
+/* What the assembly knows of the C structures. offsets.c checks each number. */
+#ifndef PRELOAD_OFFSETS_H
+#define PRELOAD_OFFSETS_H
+
+#define ENTRY_TARGET 0
+#define ENTRY_FUNCTION 8
+#define ENTRY_SLOT 40
+
+#define STATE_INDEX 0
+#define STATE_RETURNS 8
+#define STATE_STUB_BIAS 16
+#define STATE_STUBS 24
+
+#define THREAD_CURSOR 0
+#define THREAD_FRAMES_LIMIT 8
+#define THREAD_EPOCH 16
+#define THREAD_SLOTS 24
+#define THREAD_FRAMES 32
+#define THREAD_WATCH 40
+#define THREAD_SEEN 48
+#define THREAD_CURRENT 56
+
+#define FRAME_FUNCTION 0
+#define FRAME_SITE 8
+#define FRAME_RETURN_ADDRESS 16
+#define FRAME_SP 24
+#define FRAME_VERDICT 32
+#define FRAME_PATH 40
+#define FRAME_TRAITS 48
+#define FRAME_IS_DOUBTED 53
+#define FRAME_SIZE 64
+
+#define CACHE_ROWS 0
+#define CACHE_SALT 24
+#define ROWS_HASH 128
+#define ROWS_FIRST 136
+#define ROWS_SECOND 144
+#define ROWS_VALUE 152
+#define ROWS_STEP 32
+
+#define NODE_COUNT 16
+
+#define NUMBER_OF_PATCHED 2
+#define NUMBER_OF_PLAIN 1
+#define NUMBER_OF_SAMPLED 2
+#define NUMBER_OF_FILTERED 3
+#define NUMBER_OF_GENERAL 4
+#define NUMBER_OF_TREE 5
+#define NUMBER_OF_BLIND_TREE 6
+
+#define PATH_MULTIPLIER 0x9E3779B97F4A7C15
+#define PATH_ROTATION 29
+
+#endif
