@@ -32,13 +32,6 @@ def runs_natively(machine):
 
 NEEDS_QEMU = {machine for machine in TRIPLETS if not runs_natively(machine)}
 
-# A 64-bit kernel puts an i386 stack at the very top of memory, which qemu does not.
-WRONG_ON_A_HIGH_STACK = {
-    "coroutines_cxx20", "exception_in_local_plugin", "exception_inlined",
-    "exception_static_runtime", "exception_through_c", "exception_unwind", "moving_stack_pointer"}
-HIGH_STACK = pytest.mark.xfail(
-    raises=AssertionError, reason="in extent.c, an unknown frame pointer of 0 wraps into the stack")
-
 
 class EmulatedWorkspace(Workspace):
     def __init__(self, folder, machine, shim):
@@ -86,9 +79,7 @@ def cases():
         left_out = BEYOND_QEMU[machine] if machine in NEEDS_QEMU else ()
         for name in cases_for(machine):
             if DEPENDS_ON_PROCESSOR.search(name) and name not in left_out:
-                is_high = machine == "i386" and machine not in NEEDS_QEMU
-                marks = [HIGH_STACK] if is_high and name in WRONG_ON_A_HIGH_STACK else []
-                yield pytest.param(machine, name, marks=marks)
+                yield machine, name
 
 
 @pytest.mark.parametrize("machine, name", list(cases()))

@@ -144,18 +144,26 @@ bool areas_find_object(uintptr_t pc, struct dl_find_object *object) {
     return true;
 }
 
-bool areas_find_site(uintptr_t function, PatchSite *site) {
+const AreaSite *areas_site_of(uintptr_t function, const Area **owner) {
     for (const Area *area = areas; area < areas + area_count; area++) {
-        const AreaSite *found =
+        const AreaSite *site =
             pages_hold(&area->module_pages, function)
-                ? search(area->sites, area->site_count, sizeof *found, function - area->base)
+                ? search(area->sites, area->site_count, sizeof *site, function - area->base)
                 : NULL;
-        if (!found)
-            continue;
-        *site = (PatchSite){.address = function + found->skipped, .size = found->size};
-        memcpy(site->original, found->original, sizeof site->original);
-        memcpy(site->patched, found->patched, sizeof site->patched);
-        return true;
+        *owner = area;
+        if (site)
+            return site;
     }
-    return false;
+    return NULL;
+}
+
+bool areas_find_site(uintptr_t function, PatchSite *site) {
+    const Area *area;
+    const AreaSite *found = areas_site_of(function, &area);
+    if (!found)
+        return false;
+    *site = (PatchSite){.address = function + found->skipped, .size = found->size};
+    memcpy(site->original, found->original, sizeof site->original);
+    memcpy(site->patched, found->patched, sizeof site->patched);
+    return true;
 }

@@ -38,6 +38,7 @@ void area_free(Area *area);
 
 bool areas_hold(uintptr_t pc);
 bool areas_find_object(uintptr_t pc, struct dl_find_object *object);
+const AreaSite *areas_site_of(uintptr_t function, const Area **owner); /* or NULL */
 bool areas_find_site(uintptr_t function, PatchSite *site);
 
 #endif

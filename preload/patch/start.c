@@ -2,6 +2,7 @@
 #include "patch/cache.h"
 #include "patch/modules.h"
 #include "patch/patcher.h"
+#include "patch/restore.h"
 #include "patch/stubs.h"
 
 static bool holds(uintptr_t pc) {
@@ -16,6 +17,7 @@ static const Patcher patcher = {
     .patch_new_modules = modules_patch_new,
     .make_stub = stubs_make,
     .find_site = areas_find_site,
+    .restore = restore_function,
     .patch_own_function = patch_own_function,
     .find_stub = stubs_find,
     .holds = holds,

@@ -49,7 +49,8 @@ static uintptr_t read_above(uintptr_t address, uintptr_t sp) {
 
 static uintptr_t apply(EhRule rule, uintptr_t sp, uintptr_t fp) {
     uintptr_t base = 0;
-    if (rule.is_signal_frame || (rule.base == EH_REGISTER_FP && fp - sp >= LARGEST_FRAME) ||
+    if (rule.is_signal_frame ||
+        (rule.base == EH_REGISTER_FP && (fp < sp || fp - sp >= LARGEST_FRAME)) ||
         (rule.kind == EH_CFA_SAVED &&
          !is_above_on_stack((rule.base == EH_REGISTER_FP ? fp : sp) + (uintptr_t)rule.offset, sp)))
         return 0;

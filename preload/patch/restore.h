@@ -1,0 +1,12 @@
+/* Takes a function's patch off while other threads may be running it. That is the safe direction:
+ * no thread can be inside a jump, and the trampoline stays for those that have taken it. */
+#ifndef PRELOAD_PATCH_RESTORE_H
+#define PRELOAD_PATCH_RESTORE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* False if it is not patched, or the system now forbids the change. Needs the host's lock. */
+bool restore_function(uintptr_t function);
+
+#endif
