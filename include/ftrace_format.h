@@ -280,14 +280,21 @@ typedef struct {
     uint32_t id;
     uint32_t build_id_size;
     uint8_t build_id[FT_MAX_BUILD_ID];
-    uint64_t file_size; /* with the next field, identifies a file that has no build id */
-    uint64_t file_mtime_ns;
+    uint64_t file_size;     /* with the next field, identifies a file that has no build id */
+    uint64_t file_mtime_ns; /* if the file was gone and its size is 0, a checksum of its symbols */
 } FtModuleRecord;
 
-/* Offsets are the addresses that the module's own symbol table uses. */
+typedef enum {
+    FT_SYMBOL_LOCAL = 1,
+    FT_SYMBOL_WEAK = 2,
+    FT_SYMBOL_OLD_VERSION = 4, /* kept only for programs that were linked long ago */
+} FtSymbolTraits;
+
+/* Offsets are the addresses that the module's own symbol table uses. Several symbols may have one.
+ */
 typedef struct {
     uint32_t module;
-    uint32_t reserved;
+    uint32_t traits; /* FtSymbolTraits */
     uint64_t offset;
     uint64_t size;
 } FtSymbolRecord;

@@ -47,9 +47,11 @@ def require_root(purpose):
 
 
 def environment(**settings):
-    """The caller's environment without its ftrace and colour settings, plus `settings`."""
+    """The caller's environment without its ftrace, colour and debuginfod settings, plus
+    `settings`."""
     inherited = {name: value for name, value in os.environ.items()
-                 if not name.startswith("FTRACE_") and name not in ("LD_PRELOAD", "NO_COLOR")}
+                 if not name.startswith(("FTRACE_", "DEBUGINFOD_"))
+                 and name not in ("LD_PRELOAD", "NO_COLOR")}
     return {**inherited, **{name: str(value) for name, value in settings.items()}}
 
 

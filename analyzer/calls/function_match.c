@@ -11,14 +11,25 @@ bool text_matches(const char *text, const char *pattern) {
     return strcmp(text, pattern) == 0 || fnmatch(pattern, text, 0) == 0;
 }
 
+static bool names_match(const char *symbol, const char *name, const char *qualified_name,
+                        const char *pattern) {
+    /* A full name may start with a return type, which std::* must not match. */
+    return text_matches(qualified_name, pattern) || text_matches(symbol, pattern) ||
+           (strpbrk(pattern, "<([ ") && text_matches(name, pattern));
+}
+
 bool function_matches(const Function *function, const char *pattern) {
-    if (text_matches(function->qualified_name, pattern) || text_matches(function->symbol, pattern))
+    if (names_match(function->symbol, function->name, function->qualified_name, pattern))
         return true;
+    for (size_t i = 0; i < function->alias_count; i++) {
+        const Alias *alias = &function->aliases[i];
+        if (names_match(alias->symbol, alias->name, alias->qualified_name, pattern))
+            return true;
+    }
     if (strcmp(function->short_name, pattern) == 0)
         return true;
-    /* A full name may start with a return type, which std::* must not match. */
-    return strpbrk(pattern, "<([ ") &&
-           (text_matches(function->name, pattern) || text_matches(function->short_name, pattern));
+    return strpbrk(pattern, "<([ ") && (text_matches(function->short_name, pattern) ||
+                                        strcmp(function->long_name, pattern) == 0);
 }
 
 /* The fewest edits that make `word` appear somewhere in `name`, whatever the letter case. */

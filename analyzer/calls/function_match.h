@@ -10,7 +10,7 @@
 bool text_matches(const char *text, const char *pattern);
 
 /* Tries the qualified name and the symbol; and the full and short names, if the pattern has
- * brackets or spaces as they do. */
+ * brackets or spaces as they do. The function's aliases count as well. */
 bool function_matches(const Function *function, const char *pattern);
 
 /* The Functions among `functions` that match. If none does, fails and suggests near names. */

@@ -130,8 +130,11 @@ static void read_symbol(Process *process, const Record *record) {
     const FtSymbolRecord *fields = &record->as.symbol;
     const Module *module = lookup(process->modules, fields->module);
     if (module)
-        symbols_add(process->catalogue->symbols, module, fields->offset, fields->size,
-                    record->strings[0], record->strings[1]);
+        symbols_add(process->catalogue->symbols, module,
+                    &(Symbol){{fields->offset, fields->size},
+                              record->strings[0],
+                              record->strings[1],
+                              .traits = fields->traits % SYMBOL_CHOSEN});
 }
 
 static void read_location(Process *process, const Record *record) {

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "symbols/dwarf_file.h"
 #include "symbols/module_files.h"
 
 #define COMPILE_WITH_FLAG                                                                          \
@@ -48,12 +49,12 @@ static void count_unit(Build *build, Dwarf_Die *unit) {
     }
 }
 
-static void count_units(Build *build, const Binary *file) {
-    Dwarf *dwarf = dwarf_begin(file->fd, DWARF_C_READ);
+static void count_units(Build *build, const Binary *binary, const char *const *directories) {
+    g_autoptr(DwarfFile) file = dwarf_file_open(binary, directories);
+    Dwarf *dwarf = file->dwarf;
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
         count_unit(build, &die);
-    dwarf_end(dwarf);
 }
 
 static Build read_build(const FileFacts *file, const char *const *directories) {
@@ -68,10 +69,10 @@ static Build read_build(const FileFacts *file, const char *const *directories) {
                      MODULE_BINARY};
     ModuleFiles files;
     module_files_find(&files, &module, directories);
-    build.has_symbol_table |= module_files_have_symbol_table(&files);
+    build.has_symbol_table |= module_files_with_symbol_table(&files) != NULL;
     build.has_debug_info = module_files_with_debug_info(&files);
     if (build.has_debug_info)
-        count_units(&build, module_files_with_debug_info(&files));
+        count_units(&build, module_files_with_debug_info(&files), directories);
     module_files_clear(&files);
     return build;
 }

@@ -227,6 +227,7 @@ static Comparison *conduct(Bench *bench, const Budget *budget, GError **error) {
     if (!warm_up(bench, warm_ups, error) ||
         !gate_check_hidden(bench->invocation, bench->symbols, error))
         return NULL;
+    symbols_name_for_comparison(bench->symbols, base->tree->modules, head->tree->modules);
     bench->pair_began = g_timer_elapsed(bench->timer, NULL);
     if (2 * bench->pair_began <= most_seconds())
         return experiment_conduct(&(Experiment){run_side, may_continue, bench}, budget, error);
@@ -243,6 +244,7 @@ static int run_compare(const Invocation *invocation, GError **error) {
     if (!budget)
         return EXIT_ERROR;
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
+    symbols_name_for_comparison(symbols, NULL, NULL);
     g_auto(Bench) bench = {.invocation = invocation, .symbols = symbols, .timer = g_timer_new()};
     g_autoptr(Comparison) comparison =
         bench_prepare(&bench, error) ? conduct(&bench, budget, error) : NULL;

@@ -55,11 +55,13 @@ static int run_diff(const Invocation *invocation, GError **error) {
     if (!budget)
         return EXIT_ERROR;
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
+    symbols_name_for_comparison(symbols, NULL, NULL);
     g_autoptr(DigestSet) base = digest_set_new(), head = digest_set_new();
     if (!read_side(invocation, symbols, invocation->operands[BASE], base, error) ||
         !read_side(invocation, symbols, invocation->operands[HEAD], head, error) ||
         !gate_check_hidden(invocation, symbols, error))
         return EXIT_ERROR;
+    symbols_name_for_comparison(symbols, base->tree->modules, head->tree->modules);
     g_autoptr(Comparison) comparison =
         compare_runs((DigestSet *[]){base, head}, budget, FALSE_ALARM_RISK);
     return gate_conclude(invocation, comparison, error);

@@ -45,6 +45,8 @@ bool report_on(const Arguments *arguments, const char *const *paths, GError **er
                      .selection = &invocation->selection,
                      .argument = arguments->function};
     bool written = write_report(arguments, writer, &report, error);
+    if (written)
+        symbols_warn_of_lines(symbols, profile->warnings);
     console_warnings(profile->warnings);
     return written;
 }

@@ -109,7 +109,8 @@ SourceFile *source_file_read(const char *file, const Module *module, GError **er
     }
     SourceFile *source = g_new0(SourceFile, 1);
     source->path = g_steal_pointer(&path);
-    source->is_newer = module->file_mtime_ns && file_mtime_ns(&status) > module->file_mtime_ns;
+    source->is_newer = module->file_size && module->file_mtime_ns &&
+                       file_mtime_ns(&status) > module->file_mtime_ns;
     split_lines(source, g_mapped_file_get_contents(contents), g_mapped_file_get_length(contents));
     return source;
 }

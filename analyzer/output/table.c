@@ -182,6 +182,24 @@ void table_function(Table *table, const Function *function) {
                table->for_people ? text_function_name(table->output, function) : function->name);
 }
 
+void table_aliases(Table *table, const Function *function) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < function->alias_count && heading(table); i++)
+        if (function->aliases[i].kind != ALIAS_REPEAT)
+            g_ptr_array_add(names, (void *)function->aliases[i].name);
+    g_ptr_array_add(names, NULL);
+    if (!table->json) {
+        g_autofree char *text = g_strjoinv("; ", (char **)names->pdata);
+        table_code(table, text);
+    } else if (begin_cell(table)) {
+        json_begin_array(table->json, heading(table));
+        for (size_t i = 0; names->pdata[i]; i++)
+            json_string(table->json, NULL, names->pdata[i]);
+        json_end_array(table->json);
+        end_cell(table);
+    }
+}
+
 void table_stack(Table *table, const Function *const *frames, size_t count) {
     if (!table->json) {
         g_autoptr(GString) text = g_string_new(NULL);

@@ -36,6 +36,9 @@ void table_skip(Table *table);
 /* Its `name` for programs, its display name for people. */
 void table_function(Table *table, const Function *function);
 
+/* The function's other names: an array in JSON, and otherwise joined by "; ". */
+void table_aliases(Table *table, const Function *function);
+
 /* A list of names: an array in JSON, and otherwise joined by " > ". */
 void table_stack(Table *table, const Function *const *frames, size_t count);
 

@@ -6,7 +6,7 @@
 enum { WIDEST_PARAGRAPH = 100 };
 
 const char *text_function_name(const Output *output, const Function *function) {
-    return output->full_names ? function->name : function->short_name;
+    return output->full_names ? function->long_name : function->short_name;
 }
 
 static bool is_harmless(gunichar character) {

@@ -58,6 +58,8 @@ static const SavedField function_fields[] = {
     BITS(Function, offset),
     TEXT(Function, symbol),
     TEXT(Function, unit),
+    TEXT(Function, alias_list),
+    FLAG(Function, is_old_version),
     TEXT(Function, file),
     ID(Function, line),
     {0},

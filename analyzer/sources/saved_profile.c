@@ -106,7 +106,7 @@ static const Function *restore_function(Symbols *symbols, const Function *saved)
     if (saved->module->kind != MODULE_BINARY && saved->module->kind != MODULE_VDSO)
         return symbols_named(symbols, saved->kind, saved->module, saved->symbol);
     if (has_symbol(saved))
-        symbols_add(symbols, saved->module, saved->offset, 1, saved->symbol, saved->unit);
+        symbols_add_saved(symbols, saved);
     const Function *function = saved->kind == FUNCTION_TRACED
                                    ? symbols_function(symbols, saved->module, saved->offset)
                                    : symbols_function_around(symbols, saved->module, saved->offset);

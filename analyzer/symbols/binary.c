@@ -2,10 +2,11 @@
 
 #define PACKAGE "ftrace" /* bfd.h refuses to compile without it */
 #include <bfd.h>
-#include <dwarf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <lzma.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -56,12 +57,15 @@ static void read_debug_link(Binary *binary) {
 
 Binary *binary_open(const char *path, GError **error) {
     int fd = open_regular_file(path, error);
-    if (fd < 0)
-        return NULL;
+    return fd < 0 ? NULL : binary_adopt(fd, path, error);
+}
+
+Binary *binary_adopt(int fd, const char *path, GError **error) {
     bfd_init();
     bfd_set_error_handler(ignore_complaint);
     Binary *binary = g_new0(Binary, 1);
-    binary->bfd = bfd_fdopenr(path, NULL, fd);
+    lseek(fd, 0, SEEK_SET);
+    binary->bfd = bfd_fopen(path, NULL, "rb", fd);
     struct stat status;
     if (!binary->bfd || fstat(fd, &status) != 0 || !bfd_check_format(binary->bfd, bfd_object) ||
         bfd_get_flavour(binary->bfd) != bfd_target_elf_flavour) {
@@ -78,6 +82,7 @@ Binary *binary_open(const char *path, GError **error) {
     binary->has_symbol_table = bfd_get_symtab_upper_bound(binary->bfd) > (long)sizeof(asymbol *);
     binary->has_debug_info =
         has_contents(binary->bfd, ".debug_info") || has_contents(binary->bfd, ".zdebug_info");
+    binary->is_from_gold = bfd_get_section_by_name(binary->bfd, ".note.gnu.gold-version");
     read_debug_link(binary);
     return binary;
 }
@@ -102,106 +107,36 @@ uint32_t binary_crc(const Binary *binary) {
     return crc;
 }
 
-/* ---- Symbols ----
- * libbfd does not publish the sizes of symbols. So each is given the rest of its section, and the
- * next one in the map ends it; the unwind table adds the starts of functions that were stripped. */
-
-static uint64_t rest_of_section(const asection *section, uint64_t address) {
-    uint64_t inside = address - section->vma;
-    return inside < section->size ? section->size - inside : 0;
-}
-
-/* Of several names for one address, people know the one with the fewest leading underscores. */
-static void add_symbol(RangeMap *map, const Symbol *symbol) {
-    const Symbol *rival = range_map_find(map, symbol->range.start);
-    if (rival && rival->range.start == symbol->range.start && rival->name &&
-        strspn(rival->name, "_") < strspn(symbol->name, "_"))
-        return;
-    range_map_put(map, symbol, sizeof *symbol);
-}
-
-/* .eh_frame_hdr lists the start of every function, relative to itself. */
-static bool add_unwind_starts(RangeMap *map, bfd *file) {
-    enum { TABLE_ENCODING_AT = 3, TABLE_AT = 12, ENTRY_SIZE = 8 };
-    asection *section = bfd_get_section_by_name(file, ".eh_frame_hdr");
-    const asection *text = bfd_get_section_by_name(file, ".text");
-    g_autofree bfd_byte *index = NULL;
-    if (!section || !text || section->size < TABLE_AT + ENTRY_SIZE ||
-        !bfd_malloc_and_get_section(file, section, &index) ||
-        index[TABLE_ENCODING_AT] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-        return false;
-    for (size_t at = TABLE_AT; at + ENTRY_SIZE <= section->size; at += ENTRY_SIZE) {
-        uint64_t start = section->vma + bfd_get_signed_32(file, index + at);
-        Symbol nameless = {{start, rest_of_section(text, start)}, NULL, ""};
-        range_map_put(map, &nameless, sizeof nameless);
+/* Whether all of the xz data could be written to `fd`. */
+static bool unpack_xz(const uint8_t *packed, size_t size, int fd) {
+    enum { MOST_BYTES = 1 << 30 };
+    uint8_t block[1 << 16];
+    lzma_stream stream = LZMA_STREAM_INIT;
+    lzma_ret result = lzma_stream_decoder(&stream, MOST_BYTES, 0);
+    stream.next_in = packed;
+    stream.avail_in = size;
+    while (result == LZMA_OK && stream.total_out < MOST_BYTES) {
+        stream.next_out = block;
+        stream.avail_out = sizeof block;
+        result = lzma_code(&stream, LZMA_FINISH);
+        if (write(fd, block, stream.next_out - block) != stream.next_out - block)
+            result = LZMA_MEM_ERROR;
     }
-    return true;
+    lzma_end(&stream);
+    return result == LZMA_STREAM_END;
 }
 
-typedef struct {
-    asymbol **symbols;
-    long count;
-} Table;
-
-static Table read_table(bfd *file, bool dynamic) {
-    long size =
-        dynamic ? bfd_get_dynamic_symtab_upper_bound(file) : bfd_get_symtab_upper_bound(file);
-    Table table = {size > 0 ? g_try_malloc(size) : NULL, 0};
-    if (table.symbols)
-        table.count = dynamic ? bfd_canonicalize_dynamic_symtab(file, table.symbols)
-                              : bfd_canonicalize_symtab(file, table.symbols);
-    return table;
-}
-
-static bool is_function(const asymbol *symbol) {
-    if (symbol->flags & (BSF_FUNCTION | BSF_GNU_INDIRECT_FUNCTION))
-        return true;
-    /* Assembly code often leaves the type out. */
-    return (symbol->flags & BSF_GLOBAL) && !(symbol->flags & BSF_OBJECT) &&
-           (symbol->section->flags & SEC_CODE);
-}
-
-/* An undefined function has an address if a non-PIE program takes it: that of its PLT slot.
- * `complete` tells whether the map will hold the start of every function. */
-static void add_table(RangeMap *map, Table table, bool complete) {
-    const char *unit = "";
-    for (long i = 0; i < table.count; i++) {
-        const asymbol *entry = table.symbols[i];
-        uint64_t start = bfd_asymbol_value(entry);
-        if (entry->flags & BSF_FILE)
-            unit = entry->name;
-        if (!is_function(entry) || start == 0 || !*entry->name)
-            continue;
-        uint64_t size = complete ? rest_of_section(entry->section, start) : 0;
-        add_symbol(map,
-                   &(Symbol){{start, size}, entry->name, entry->flags & BSF_LOCAL ? unit : ""});
-    }
-}
-
-static void add_plt_slots(RangeMap *map, bfd *file, Table dynamic) {
-    g_autofree asymbol *slots = NULL;
-    long count = bfd_get_synthetic_symtab(file, 0, NULL, dynamic.count, dynamic.symbols, &slots);
-    for (long i = 0; i < count; i++) {
-        uint64_t start = bfd_asymbol_value(&slots[i]);
-        const Symbol *known = range_map_find(map, start);
-        bool is_named = known && known->name && known->range.start == start;
-        const char *name = is_named ? known->name : g_intern_string(slots[i].name);
-        Symbol slot = {{start, rest_of_section(slots[i].section, start)}, name, ""};
-        range_map_put(map, &slot, sizeof slot);
-    }
-}
-
-RangeMap *binary_read_symbols(const Binary *code, const Binary *debug) {
-    RangeMap *map = range_map_new();
-    bool has_starts = code && add_unwind_starts(map, code->bfd);
-    const Binary *unstripped = debug && debug->has_symbol_table ? debug : code;
-    Table dynamic = code ? read_table(code->bfd, true) : (Table){0};
-    Table full = unstripped ? read_table(unstripped->bfd, false) : (Table){0};
-    add_table(map, dynamic, has_starts || full.count > 0);
-    add_table(map, full, true);
-    if (dynamic.count > 0)
-        add_plt_slots(map, code->bfd, dynamic);
-    g_free(dynamic.symbols);
-    g_free(full.symbols);
-    return map;
+Binary *binary_open_mini_debug_info(const Binary *binary, GError **error) {
+    asection *section = bfd_get_section_by_name(binary->bfd, ".gnu_debugdata");
+    if (!section)
+        return NULL;
+    g_autofree bfd_byte *packed = NULL;
+    int fd = memfd_create("ftrace-symbols", MFD_CLOEXEC);
+    if (fd >= 0 && bfd_malloc_and_get_section(binary->bfd, section, &packed) &&
+        unpack_xz(packed, section->size, fd))
+        return binary_adopt(fd, binary->path, error);
+    fail(error, "%s", fd < 0 ? g_strerror(errno) : "its xz data are damaged");
+    if (fd >= 0)
+        close(fd);
+    return NULL;
 }

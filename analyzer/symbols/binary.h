@@ -1,18 +1,13 @@
-/* An ELF file on disk, read through libbfd: its identity and its function symbols. */
+/* An ELF file on disk, read through libbfd: its identity and what it holds. */
 #ifndef SYMBOLS_BINARY_H
 #define SYMBOLS_BINARY_H
 
+#include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
-#include "symbols/range_map.h"
-
-/* A stretch of code. One that only the unwind table knows has no name. */
-typedef struct {
-    Range range;
-    const char *name; /* or NULL */
-    const char *unit; /* the source file of a static function, or "" */
-} Symbol;
+#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
 typedef struct {
     char *path;
@@ -23,6 +18,7 @@ typedef struct {
     bool has_code; /* false in a separate debug file */
     bool has_symbol_table;
     bool has_debug_info;
+    bool is_from_gold;
     char *debug_link; /* the name of its separate debug file, or NULL */
     uint32_t debug_link_crc;
     struct bfd *bfd;
@@ -36,14 +32,15 @@ uint64_t file_mtime_ns(const struct stat *status);
 
 /* The error's message says what is wrong with the file, without naming it. */
 Binary *binary_open(const char *path, GError **error);
+Binary *binary_adopt(int fd, const char *path, GError **error); /* takes over `fd` */
 void binary_close(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_close)
 
 /* The checksum of the whole file, as a debug link holds it. */
 uint32_t binary_crc(const Binary *binary);
 
-/* The Symbols of a binary and of its debug file, either of which may be NULL. The strings last
- * while the files are open. */
-RangeMap *binary_read_symbols(const Binary *code, const Binary *debug);
+/* The small file of symbols that a stripped binary may hold in .gnu_debugdata. NULL without an
+ * error if there is none. */
+Binary *binary_open_mini_debug_info(const Binary *binary, GError **error);
 
 #endif

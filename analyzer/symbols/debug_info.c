@@ -1,55 +1,75 @@
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
+#include "symbols/dwarf_file.h"
+#include "symbols/names.h"
 #include "symbols/range_map.h"
+#include "symbols/source_paths.h"
 
 enum { MAX_NESTING = 512 }; /* of entries; far beyond what compilers write */
 
 /* libdw finds units by address only through .debug_aranges, which clang omits, and it searches a
  * whole unit for every address. So units are indexed here, and their functions on first use. */
 struct DebugInfo {
-    Dwarf *dwarf;
+    DwarfFile *file;
+    const char *binary_path;
     RangeMap *units;     /* Code */
     RangeMap *functions; /* Code */
+    GPtrArray *folded;   /* the Codes that only another leads to */
     GHashTable *indexed; /* the Dwarf_CUs whose functions are in `functions` */
     GHashTable *paths;   /* libdw's file names to full paths */
     GHashTable
         *inlined; /* a function's entry, by its `addr`, to the set of origins inlined in it */
 };
 
-typedef struct {
+typedef struct Code {
     Range range;
     Dwarf_Die die;
+    struct Code *folded; /* another entry for the same code, or NULL */
 } Code;
 
-static void add_ranges(RangeMap *map, Dwarf_Die *die) {
+static void add_ranges(DebugInfo *info, RangeMap *map, Dwarf_Die *die) {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
         bool discarded_by_linker = start == 0 || end <= start;
-        if (!discarded_by_linker)
-            range_map_put(map, &(Code){{start, end - start}, *die}, sizeof(Code));
+        if (discarded_by_linker)
+            continue;
+        Code code = {{start, end - start}, *die, NULL};
+        const Code *known = range_map_find(map, start);
+        if (known && known->range.start == start)
+            g_ptr_array_add(info->folded, code.folded = g_memdup2(known, sizeof *known));
+        range_map_put(map, &code, sizeof code);
     }
 }
 
-DebugInfo *debug_info_open(int fd) {
-    Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
-    if (!dwarf)
-        return NULL;
+DebugInfo *debug_info_open(const Binary *binary, const char *binary_path,
+                           const char *const *directories) {
     DebugInfo *info = g_new(DebugInfo, 1);
     *info = (DebugInfo){
-        .dwarf = dwarf,
+        .file = dwarf_file_open(binary, directories),
+        .binary_path = binary_path,
         .units = range_map_new(),
         .functions = range_map_new(),
+        .folded = g_ptr_array_new_with_free_func(g_free),
         .indexed = g_hash_table_new(NULL, NULL),
         .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .inlined = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
     };
+    Dwarf *dwarf = info->file->dwarf;
     Dwarf_Die unit_die;
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &unit_die, NULL);)
-        add_ranges(info->units, &unit_die);
+    int result = 1;
+    for (Dwarf_CU *unit = NULL;
+         dwarf && !(result = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &unit_die, NULL));)
+        add_ranges(info, info->units, &unit_die);
+    if (result < 0 && !info->file->problem)
+        info->file->problem = g_strdup_printf("The debug information of %s cannot be read: %s.",
+                                              binary->path, dwarf_errmsg(-1));
     return info;
+}
+
+const char *debug_info_problem(const DebugInfo *info) {
+    return info->file->problem;
 }
 
 void debug_info_close(DebugInfo *info) {
@@ -57,10 +77,11 @@ void debug_info_close(DebugInfo *info) {
         return;
     range_map_free(info->units);
     range_map_free(info->functions);
+    g_ptr_array_unref(info->folded);
     g_hash_table_unref(info->indexed);
     g_hash_table_unref(info->paths);
     g_hash_table_unref(info->inlined);
-    dwarf_end(info->dwarf);
+    dwarf_file_close(info->file);
     g_free(info);
 }
 
@@ -86,10 +107,41 @@ static void index_functions(DebugInfo *info, Dwarf_Die *parent, int depth) {
     do {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram)
-            add_ranges(info->functions, &die);
+            add_ranges(info, info->functions, &die);
         if (may_hold_functions(tag))
             index_functions(info, &die, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static void note_missing_split_unit(DebugInfo *info, Dwarf_Die *skeleton) {
+    const char *name = string_of(skeleton, DW_AT_dwo_name);
+    name = name ? name : string_of(skeleton, DW_AT_GNU_dwo_name);
+    if (!name || info->file->problem)
+        return;
+    g_autofree char *package = g_strconcat(info->binary_path, ".dwp", NULL);
+    g_autofree char *hint =
+        g_file_test(package, G_FILE_TEST_EXISTS)
+            ? g_strdup_printf(", and %s did not serve (packages need libdw 0.191)", package)
+            : g_strdup("");
+    info->file->problem = g_strdup_printf(
+        "The split debug information of %s cannot be read: %s is missing, unreadable or of "
+        "another build%s. Lines are known, but not which calls were inlined.",
+        info->binary_path, name, hint);
+}
+
+static void index_unit(DebugInfo *info, Dwarf_Die *unit) {
+    Dwarf_Die split; /* with -gsplit-dwarf, the entries are in a .dwo file */
+    if (!g_hash_table_add(info->indexed, unit->cu) ||
+        dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0)
+        return;
+    index_functions(info, split.addr ? &split : unit, 0);
+    if (!split.addr)
+        note_missing_split_unit(info, unit);
 }
 
 /* The unit that holds `address`, with its functions indexed, or NULL. */
@@ -97,16 +149,8 @@ static Dwarf_Die *find_unit(DebugInfo *info, uint64_t address) {
     Code *unit = range_map_find(info->units, address);
     if (!unit)
         return NULL;
-    Dwarf_Die split; /* with -gsplit-dwarf, the entries are in a .dwo file */
-    if (g_hash_table_add(info->indexed, unit->die.cu) &&
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0)
-        index_functions(info, split.addr ? &split : &unit->die, 0);
+    index_unit(info, &unit->die);
     return &unit->die;
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned name) {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static uint32_t number_of(Dwarf_Die *die, unsigned name) {
@@ -121,11 +165,7 @@ static const char *full_path(DebugInfo *info, Dwarf_Die *unit, const char *file)
     char *path = g_hash_table_lookup(info->paths, file);
     if (path)
         return path;
-    const char *directory = string_of(unit, DW_AT_comp_dir);
-    if (g_path_is_absolute(file) || (directory && g_path_is_absolute(directory)))
-        path = g_canonicalize_filename(file, g_path_is_absolute(file) ? NULL : directory);
-    else
-        path = g_strdup(file);
+    path = source_path(file, string_of(unit, DW_AT_comp_dir), info->binary_path);
     g_hash_table_insert(info->paths, (void *)file, path);
     return path;
 }
@@ -154,11 +194,16 @@ static SourceLine line_from_table(DebugInfo *info, Dwarf_Die *unit, uint64_t add
                         .function_file = ""};
 }
 
-static void describe_function(DebugInfo *info, Dwarf_Die *function, SourceLine *line) {
+static const char *symbol_of(Dwarf_Die *function) {
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     const char *symbol = NULL;
     for (size_t i = 0; !symbol && i < G_N_ELEMENTS(names); i++)
         symbol = string_of(function, names[i]);
+    return symbol;
+}
+
+static void describe_function(DebugInfo *info, Dwarf_Die *function, SourceLine *line) {
+    const char *symbol = symbol_of(function);
     line->symbol = symbol ? symbol : "";
     line->function_file = file_of(info, function, DW_AT_decl_file);
     line->function_line = number_of(function, DW_AT_decl_line);
@@ -207,6 +252,11 @@ void debug_info_locate(DebugInfo *info, uint64_t address, Function *function) {
     if (!unit)
         return;
     Code *code = range_map_find(info->functions, address);
+    for (Code *other = code && code->folded && function->alias_count ? code : NULL; other;
+         other = other->folded)
+        if (symbol_of(&other->die) &&
+            symbol_is_defined_as(function->symbol, symbol_of(&other->die)))
+            code = other;
     if (code) {
         function->file = file_of(info, &code->die, DW_AT_decl_file);
         function->line = number_of(&code->die, DW_AT_decl_line);
@@ -243,6 +293,20 @@ static bool find_function(DebugInfo *info, uint64_t address, Dwarf_Die *die) {
     if (code)
         *die = code->die;
     return code != NULL;
+}
+
+const char *debug_info_symbol(DebugInfo *info, uint64_t address) {
+    Dwarf_Die function;
+    return find_function(info, address, &function) ? symbol_of(&function) : NULL;
+}
+
+void debug_info_folded_symbols(DebugInfo *info, uint64_t address, GPtrArray *symbols) {
+    for (Code *unit = range_map_find(info->units, address); unit; unit = unit->folded)
+        index_unit(info, &unit->die);
+    Code *code = range_map_find(info->functions, address);
+    for (code = code && code->folded ? code : NULL; code; code = code->folded)
+        if (!dwarf_hasattr_integrate(&code->die, DW_AT_external) && symbol_of(&code->die))
+            g_ptr_array_add(symbols, (void *)symbol_of(&code->die));
 }
 
 Inlining debug_info_inlining(DebugInfo *info, uint64_t caller, uint64_t callee) {

@@ -4,13 +4,25 @@
 
 #include <glib.h>
 
+#include "symbols/binary.h"
 #include "symbols/function.h"
 
 typedef struct DebugInfo DebugInfo;
 
-/* NULL if the file has no readable DWARF. `fd` must stay open; strings last until the close. */
-DebugInfo *debug_info_open(int fd);
+/* Reads `binary`, which is the module at `binary_path` or its debug file. The arguments must last
+ * until the close, as the strings from here do. */
+DebugInfo *debug_info_open(const Binary *binary, const char *binary_path,
+                           const char *const *directories);
 void debug_info_close(DebugInfo *info);
+
+/* A sentence on the first thing that could not be read so far, or NULL. */
+const char *debug_info_problem(const DebugInfo *info);
+
+/* The symbol, or else the name, under which the source defines the function there; or NULL. */
+const char *debug_info_symbol(DebugInfo *info, uint64_t address);
+
+/* Where several functions have the code at `address`, appends the same for the static ones. */
+void debug_info_folded_symbols(DebugInfo *info, uint64_t address, GPtrArray *symbols);
 
 /* Appends the SourceLines of an instruction, from the innermost inlined function to its host. */
 void debug_info_lines(DebugInfo *info, uint64_t address, GArray *lines);

@@ -30,14 +30,31 @@ typedef enum {
     FUNCTION_UNKNOWN, /* stands for frames whose identity was lost */
 } FunctionKind;
 
+typedef enum {
+    ALIAS_OTHER,    /* another function with the same code, or another name that people use */
+    ALIAS_INTERNAL, /* a library's own spelling of the name, such as __GI___libc_malloc */
+    ALIAS_REPEAT,   /* one more symbol for a name that has come before */
+} AliasKind;
+
+/* Another symbol at a function's address. The fields are as in a Function. */
+typedef struct {
+    AliasKind kind;
+    const char *symbol;
+    const char *name;
+    const char *qualified_name;
+} Alias;
+
 typedef struct {
     uint32_t index; /* in the function list of its Symbols or Profile */
     FunctionKind kind;
     const Module *module; /* never NULL */
     uint64_t offset;
-    const char *symbol;     /* the ELF symbol, or "module+0xoffset" */
-    const char *name;       /* demangled, without compiler suffixes */
-    const char *short_name; /* for text: shortened, with overloads still distinct */
+    const char *symbol; /* the ELF symbol, or "module+0xoffset" */
+    const char *name;   /* demangled, without compiler suffixes */
+    /* For text, where no two functions may look alike: `name` with marks such as [a.c], and the
+     * same shortened. */
+    const char *long_name;
+    const char *short_name;
     /* `name` without return type, template arguments, parameters and inline namespaces, such as
      * "std::vector::push_back": what overloads and instantiations share. */
     const char *qualified_name;
@@ -45,6 +62,10 @@ typedef struct {
     const char *file; /* "" until symbols_locate_functions(), and without debug information */
     uint32_t line;
     bool nameless; /* it has no symbol, and is known only by its offset */
+    bool is_old_version;
+    uint32_t alias_count;
+    const Alias *aliases;
+    const char *alias_list; /* the same as one text, for saved profiles */
 } Function;
 
 typedef struct {

@@ -1,13 +1,22 @@
 analyzer_sources += files(
+  'aliases.c',
   'binary.c',
   'cxx_name.c',
   'debug_info.c',
+  'debuginfod.c',
+  'dwarf_file.c',
+  'explanations.c',
   'generated_names.c',
+  'marks.c',
   'module_files.c',
   'module_kind.c',
+  'module_state.c',
   'names.c',
   'range_map.c',
   'short_names.c',
+  'source_paths.c',
+  'symbol_map.c',
+  'symbol_table.c',
   'symbols.c',
 )
 
@@ -17,5 +26,7 @@ analyzer_deps += [
   cc.find_library('bfd', static: true, has_headers: 'ansidecl.h'),
   cc.find_library('iberty', static: true),
   cc.find_library('sframe', static: true, required: false),
+  dependency('libelf'),
+  dependency('liblzma'),
   dependency('libzstd'),
 ]

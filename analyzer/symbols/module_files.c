@@ -1,8 +1,7 @@
 #include "symbols/module_files.h"
 
 #include "ftrace_format.h"
-
-#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+#include "symbols/debuginfod.h"
 
 const Binary *module_files_with_debug_info(const ModuleFiles *files) {
     if (files->code && files->code->has_debug_info)
@@ -10,9 +9,10 @@ const Binary *module_files_with_debug_info(const ModuleFiles *files) {
     return files->debug && files->debug->has_debug_info ? files->debug : NULL;
 }
 
-bool module_files_have_symbol_table(const ModuleFiles *files) {
-    return (files->code && files->code->has_symbol_table) ||
-           (files->debug && files->debug->has_symbol_table);
+const Binary *module_files_with_symbol_table(const ModuleFiles *files) {
+    if (files->debug && files->debug->has_symbol_table)
+        return files->debug;
+    return files->code && files->code->has_symbol_table ? files->code : NULL;
 }
 
 static bool is_complete(const ModuleFiles *files) {
@@ -34,10 +34,12 @@ static bool is_linked_debug_file(const Binary *code, const Binary *binary) {
 }
 
 static void keep_if_useful(ModuleFiles *files, Binary *binary) {
+    if (!binary)
+        return;
     if (!files->code && binary->has_code) {
         files->code = binary;
     } else if ((binary->has_debug_info && !module_files_with_debug_info(files)) ||
-               (binary->has_symbol_table && !module_files_have_symbol_table(files))) {
+               (binary->has_symbol_table && !module_files_with_symbol_table(files))) {
         binary_close(files->debug);
         files->debug = binary;
     } else {
@@ -70,6 +72,9 @@ static void try_recorded_path(ModuleFiles *files, const Module *module) {
         files->problem = g_strdup_printf(
             "%s was rebuilt after the trace was recorded (build id %.8s, now %.8s)", module->path,
             module->build_id, *binary->build_id ? binary->build_id : "none");
+    else if (module->file_size == 0)
+        files->problem = g_strdup_printf(
+            "%s was replaced while the program ran, and had no build id", module->path);
     else
         files->problem = g_strdup_printf("%s changed after the trace was recorded (it had no build "
                                          "id, and its size or modification time differs)",
@@ -109,6 +114,24 @@ static void try_directory(ModuleFiles *files, const Module *module, const char *
         try_file(files, module, directory, name, NULL);
 }
 
+static void try_servers(ModuleFiles *files, const Module *module) {
+    if (!module_files_with_debug_info(files))
+        keep_if_useful(files, debuginfod_fetch(FETCH_DEBUG_FILE, module->build_id));
+    if (!files->code && !files->debug)
+        keep_if_useful(files, debuginfod_fetch(FETCH_BINARY, module->build_id));
+}
+
+static void try_mini_debug_info(ModuleFiles *files) {
+    if (!files->code || module_files_with_symbol_table(files))
+        return;
+    g_autoptr(GError) error = NULL;
+    Binary *binary = binary_open_mini_debug_info(files->code, &error);
+    keep_if_useful(files, binary);
+    if (error)
+        files->problem = g_strdup_printf("the section .gnu_debugdata of %s cannot be read (%s)",
+                                         files->code->path, error->message);
+}
+
 void module_files_find(ModuleFiles *files, const Module *module, const char *const *directories) {
     *files = (ModuleFiles){0};
     try_recorded_path(files, module);
@@ -116,6 +139,10 @@ void module_files_find(ModuleFiles *files, const Module *module, const char *con
         try_directory(files, module, directories[i]);
     try_build_id(files, module, SYSTEM_DEBUG_DIRECTORY);
     try_debug_link(files, module, SYSTEM_DEBUG_DIRECTORY);
+    try_servers(files, module);
+    if (files->code)
+        g_clear_pointer(&files->problem, g_free);
+    try_mini_debug_info(files);
 }
 
 void module_files_clear(ModuleFiles *files) {

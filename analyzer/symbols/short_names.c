@@ -239,23 +239,6 @@ static int by_identity(const void *left, const void *right) {
     return order ? order : strcmp(a->symbol, b->symbol);
 }
 
-/* The destructor that `delete` calls has the name of the one that it calls in turn. */
-static bool is_deleting_destructor(const Function *function) {
-    return strchr(function->qualified_name, '~') && g_str_has_suffix(function->symbol, "D0Ev");
-}
-
-/* One name can stand for several functions. */
-static void mark_twins(Rivals twins) {
-    const char *first_unit = twins.first->function->unit;
-    bool units_differ = !g_str_equal(first_unit, twins.first[twins.count - 1].function->unit);
-    for (Rival *rival = twins.first; rival < twins.first + twins.count; rival++) {
-        if (twins.count > 1 && is_deleting_destructor(rival->function))
-            g_string_append(rival->key, " [deleting]");
-        if (units_differ && *rival->function->unit)
-            g_string_append_printf(rival->key, " [%s]", rival->function->unit);
-    }
-}
-
 static void settle_tie(Rivals tied, size_t *last_number) {
     qsort(tied.first, tied.count, sizeof(Rival), by_identity);
     size_t longest = 0;
@@ -277,7 +260,6 @@ static void settle_tie(Rivals tied, size_t *last_number) {
                 write_name(rival, MAX_DETAIL);
             }
         }
-        mark_twins(twins);
     }
 }
 

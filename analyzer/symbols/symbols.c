@@ -2,35 +2,13 @@
 
 #include <inttypes.h>
 
-#include "symbols/debug_info.h"
+#include "symbols/aliases.h"
+#include "symbols/explanations.h"
 #include "symbols/generated_names.h"
-#include "symbols/module_files.h"
+#include "symbols/marks.h"
 #include "symbols/module_kind.h"
 #include "symbols/names.h"
 #include "symbols/short_names.h"
-
-/* The Functions of one kind in one module. */
-typedef struct {
-    GHashTable *by_offset;
-    GHashTable *by_stem; /* "stem unit", to find the owner of a clone; NULL if it is ambiguous */
-    size_t unnamed;
-} FunctionIndex;
-
-typedef struct {
-    Module module;      /* first, so that a Module leads to the rest */
-    RangeMap *recorded; /* the Symbols that traces carry */
-    bool is_ada;
-    FunctionIndex traced;
-    FunctionIndex sampled;
-
-    /* What comes from disk is read on first use. */
-    bool searched;
-    ModuleFiles files;
-    RangeMap *on_disk;
-    bool wants_lines;
-    DebugInfo *debug_info;
-    GHashTable *lines; /* offset to GArray of SourceLine */
-} ModuleState;
 
 struct Symbols {
     char **directories;
@@ -38,15 +16,12 @@ struct Symbols {
     GPtrArray *modules;
     GHashTable *modules_by_identity;
     GPtrArray *functions;
-    GHashTable *named; /* "kind module name" to Function */
-    size_t shortened;  /* how many functions there were when that was last done */
+    GHashTable *named;          /* "kind module name" to Function */
+    size_t shortened;           /* how many functions there were when that was last done */
+    GHashTable *shared_modules; /* NULL unless builds are being compared */
     size_t located;
     GPtrArray *warnings;
 };
-
-static ModuleState *state_of(const Module *module) {
-    return (ModuleState *)module;
-}
 
 static const char *keep(Symbols *symbols, const char *text) {
     return g_string_chunk_insert(symbols->strings, text);
@@ -58,25 +33,10 @@ static GHashTable *new_text_table(void) {
 
 /* ---- Modules ---- */
 
-static FunctionIndex new_function_index(void) {
-    return (FunctionIndex){g_hash_table_new(g_int64_hash, g_int64_equal), new_text_table(), 0};
-}
-
-static void clear_function_index(FunctionIndex *index) {
-    g_hash_table_unref(index->by_offset);
-    g_hash_table_unref(index->by_stem);
-}
-
-static void free_module(void *data) {
-    ModuleState *state = data;
-    range_map_free(state->recorded);
-    range_map_free(state->on_disk);
-    clear_function_index(&state->traced);
-    clear_function_index(&state->sampled);
-    g_hash_table_unref(state->lines);
-    debug_info_close(state->debug_info);
-    module_files_clear(&state->files);
-    g_free(state);
+static void free_function(void *data) {
+    Function *function = data;
+    g_free((void *)function->aliases);
+    g_free(function);
 }
 
 Symbols *symbols_new(const char *const *directories) {
@@ -84,9 +44,9 @@ Symbols *symbols_new(const char *const *directories) {
     *symbols = (Symbols){
         .directories = g_strdupv((char **)directories),
         .strings = g_string_chunk_new(64 << 10),
-        .modules = g_ptr_array_new_with_free_func(free_module),
+        .modules = g_ptr_array_new_with_free_func(module_state_free),
         .modules_by_identity = new_text_table(),
-        .functions = g_ptr_array_new_with_free_func(g_free),
+        .functions = g_ptr_array_new_with_free_func(free_function),
         .named = new_text_table(),
         .warnings = g_ptr_array_new_with_free_func(g_free),
     };
@@ -101,6 +61,7 @@ void symbols_free(Symbols *symbols) {
     g_hash_table_unref(symbols->modules_by_identity);
     g_ptr_array_unref(symbols->functions);
     g_hash_table_unref(symbols->named);
+    g_clear_pointer(&symbols->shared_modules, g_hash_table_unref);
     g_ptr_array_unref(symbols->warnings);
     g_string_chunk_free(symbols->strings);
     g_free(symbols);
@@ -122,15 +83,7 @@ const Module *symbols_module(Symbols *symbols, const Module *identity) {
     if (state)
         return &state->module;
 
-    state = g_new(ModuleState, 1);
-    *state = (ModuleState){
-        .module = *identity,
-        .recorded = range_map_new(),
-        .traced = new_function_index(),
-        .sampled = new_function_index(),
-        .lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-                                       (GDestroyNotify)g_array_unref),
-    };
+    state = module_state_new(identity, (const char *const *)symbols->directories);
     state->module.path = keep(symbols, identity->path);
     state->module.kind = module_kind_of(identity->path);
     state->module.name = keep(symbols, name);
@@ -144,37 +97,20 @@ const Module *symbols_module_without_file(Symbols *symbols, ModuleKind kind) {
     return symbols_module(symbols, &(Module){.path = module_kind_path(kind), .build_id = ""});
 }
 
-static bool has_file(const Module *module) {
-    return module->kind == MODULE_BINARY && *module->path;
-}
-
-static const ModuleFiles *files_of(const Symbols *symbols, ModuleState *state) {
-    if (!state->searched && has_file(&state->module))
-        module_files_find(&state->files, &state->module, (const char *const *)symbols->directories);
-    state->searched = true;
-    return &state->files;
-}
-
 /* ---- Functions ---- */
 
-void symbols_add(Symbols *symbols, const Module *module, uint64_t offset, uint64_t size,
-                 const char *symbol, const char *unit) {
-    ModuleState *state = state_of(module);
-    const Symbol *known = range_map_find(state->recorded, offset);
-    if (!*symbol || (known && known->range.start == offset))
-        return;
-    Symbol entry = {
-        {offset, size}, keep(symbols, symbol), g_string_chunk_insert_const(symbols->strings, unit)};
-    range_map_put(state->recorded, &entry, sizeof entry);
-    state->is_ada |= symbol_is_ada(symbol);
+void symbols_add(G_GNUC_UNUSED Symbols *symbols, const Module *module, const Symbol *symbol) {
+    ModuleState *state = module_state_of(module);
+    if (*symbol->name)
+        symbol_map_add(state->recorded, symbol);
+    state->is_ada |= symbol_is_ada(symbol->name);
 }
 
-static const Symbol *find_on_disk(const Symbols *symbols, ModuleState *state, uint64_t offset) {
-    if (!state->on_disk) {
-        const ModuleFiles *files = files_of(symbols, state);
-        state->on_disk = binary_read_symbols(files->code, files->debug);
-    }
-    return range_map_find(state->on_disk, offset);
+void symbols_add_saved(Symbols *symbols, const Function *saved) {
+    uint32_t traits = SYMBOL_CHOSEN | (saved->is_old_version ? FT_SYMBOL_OLD_VERSION : 0);
+    symbols_add(symbols, saved->module,
+                &(Symbol){{saved->offset, 1}, saved->symbol, saved->unit, .traits = traits});
+    aliases_restore(module_state_of(saved->module)->recorded, saved->offset, saved->alias_list);
 }
 
 static Function *add_function(Symbols *symbols, FunctionKind kind, const Module *module,
@@ -185,17 +121,19 @@ static Function *add_function(Symbols *symbols, FunctionKind kind, const Module 
                            .module = module,
                            .symbol = name,
                            .name = name,
+                           .long_name = name,
                            .short_name = name,
                            .qualified_name = name,
                            .unit = "",
-                           .file = ""};
+                           .file = "",
+                           .alias_list = ""};
     g_ptr_array_add(symbols->functions, function);
     return function;
 }
 
-static char *stem_key(const char *symbol, const char *unit) {
-    GString *key = g_string_new_len(symbol, (gssize)symbol_stem_length(symbol));
-    return g_string_free(g_string_append(g_string_append_c(key, ' '), unit), FALSE);
+static const char *defined_name(void *state, uint64_t offset) {
+    DebugInfo *info = module_state_debug_info(state);
+    return info ? debug_info_symbol(info, offset) : NULL;
 }
 
 static const Function *function_for(Symbols *symbols, ModuleState *state, FunctionKind kind,
@@ -204,58 +142,44 @@ static const Function *function_for(Symbols *symbols, ModuleState *state, Functi
     Function *function;
     if (symbol->name) {
         function = add_function(symbols, kind, &state->module, symbol->name);
-        function->unit = symbol->unit;
         state->is_ada |= symbol_is_ada(symbol->name);
-        names_from_symbol(function, state->is_ada, symbols->strings);
-        char *key = stem_key(symbol->name, symbol->unit);
-        bool is_ambiguous = g_hash_table_contains(index->by_stem, key);
-        g_hash_table_insert(index->by_stem, key, is_ambiguous ? NULL : function);
+        bool is_recorded = symbol_map_at(state->recorded, symbol->range.start) == symbol;
+        module_state_add_dropped_symbols(state, is_recorded ? state->recorded : state->on_disk,
+                                         symbol);
+        aliases_name_function(function, symbol,
+                              &(Naming){state->is_ada, symbols->strings, defined_name, state});
     } else {
         g_autofree char *name =
             g_strdup_printf("%s+0x%" PRIx64, state->module.name, symbol->range.start);
         function = add_function(symbols, kind, &state->module, keep(symbols, name));
         function->nameless = true;
-        index->unnamed++;
     }
     function->offset = symbol->range.start;
-    g_hash_table_insert(index->by_offset, &function->offset, function);
+    function_index_add(index, function, symbol);
     return function;
 }
 
 const Function *symbols_function(Symbols *symbols, const Module *module, uint64_t offset) {
-    ModuleState *state = state_of(module);
+    ModuleState *state = module_state_of(module);
     const Function *function = g_hash_table_lookup(state->traced.by_offset, &offset);
     if (function)
         return function;
-    const Symbol *symbol = range_map_find(state->recorded, offset);
-    if (!symbol || symbol->range.start != offset)
-        symbol = find_on_disk(symbols, state, offset);
-    Symbol nameless = {{offset, 0}, NULL, ""};
-    return function_for(symbols, state, FUNCTION_TRACED,
-                        symbol && symbol->range.start == offset ? symbol : &nameless);
-}
-
-/* A clone is local even when its owner is global, and so has a unit that the owner lacks. */
-static const Function *find_owner(const FunctionIndex *index, const Symbol *symbol) {
-    const Function *owner = g_hash_table_lookup(index->by_offset, &symbol->range.start);
-    if (owner || !symbol->name || symbol->name[symbol_stem_length(symbol->name)] != '.')
-        return owner;
-    g_autofree char *as_static = stem_key(symbol->name, symbol->unit);
-    g_autofree char *as_global = stem_key(symbol->name, "");
-    bool is_static = g_hash_table_contains(index->by_stem, as_static);
-    return g_hash_table_lookup(index->by_stem, is_static ? as_static : as_global);
+    const Symbol *symbol = symbol_map_at(state->recorded, offset);
+    symbol = symbol ? symbol : symbol_map_at(module_state_symbols_on_disk(state), offset);
+    Symbol nameless = {{offset, 0}, .unit = ""};
+    return function_for(symbols, state, FUNCTION_TRACED, symbol ? symbol : &nameless);
 }
 
 const Function *symbols_function_around(Symbols *symbols, const Module *module, uint64_t offset) {
-    ModuleState *state = state_of(module);
+    ModuleState *state = module_state_of(module);
     /* The vDSO names only its entry points. */
-    Symbol nameless = module->kind == MODULE_VDSO ? (Symbol){{0, 0}, "[vdso]", ""}
-                                                  : (Symbol){{offset, 0}, NULL, ""};
-    const Symbol *symbol = range_map_find(state->recorded, offset);
-    symbol = symbol ? symbol : find_on_disk(symbols, state, offset);
+    Symbol nameless = module->kind == MODULE_VDSO ? (Symbol){{0, 0}, "[vdso]", .unit = ""}
+                                                  : (Symbol){{offset, 0}, .unit = ""};
+    const Symbol *symbol = symbol_map_find(state->recorded, offset);
+    symbol = symbol ? symbol : symbol_map_find(module_state_symbols_on_disk(state), offset);
     symbol = symbol ? symbol : &nameless;
-    const Function *owner = find_owner(&state->traced, symbol);
-    owner = owner ? owner : find_owner(&state->sampled, symbol);
+    const Function *owner = function_index_find_owner(&state->traced, symbol);
+    owner = owner ? owner : function_index_find_owner(&state->sampled, symbol);
     return owner ? owner : function_for(symbols, state, FUNCTION_SAMPLED, symbol);
 }
 
@@ -277,7 +201,8 @@ const Function *symbols_generated(Symbols *symbols, const char *label) {
     const Function *function = symbols_named(symbols, FUNCTION_SAMPLED, module, parsed.symbol);
     if (function->index >= known) {
         Function *own = symbols->functions->pdata[function->index];
-        own->name = own->short_name = own->qualified_name = keep(symbols, parsed.name);
+        own->name = own->long_name = own->short_name = own->qualified_name =
+            keep(symbols, parsed.name);
         own->unit = keep(symbols, parsed.unit);
         symbols_place_function(symbols, function, parsed.file, parsed.line);
     }
@@ -289,20 +214,32 @@ GPtrArray *symbols_functions(Symbols *symbols) {
 }
 
 void symbols_shorten_names(Symbols *symbols) {
-    if (symbols->shortened < symbols->functions->len)
-        short_names_assign(symbols->functions, symbols->strings);
+    if (symbols->shortened == symbols->functions->len)
+        return;
+    short_names_assign(symbols->functions, symbols->strings);
+    marks_assign(symbols->functions, symbols->shared_modules, symbols->strings);
     symbols->shortened = symbols->functions->len;
+}
+
+void symbols_name_for_comparison(Symbols *symbols, const GPtrArray *base, const GPtrArray *head) {
+    g_autoptr(GHashTable) in_base = g_hash_table_new(g_str_hash, g_str_equal);
+    g_clear_pointer(&symbols->shared_modules, g_hash_table_unref);
+    symbols->shared_modules = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; base && i < base->len; i++)
+        g_hash_table_add(in_base, (void *)((const Module *)base->pdata[i])->name);
+    for (guint i = 0; head && i < head->len; i++)
+        if (g_hash_table_contains(in_base, ((const Module *)head->pdata[i])->name))
+            g_hash_table_add(symbols->shared_modules,
+                             (void *)((const Module *)head->pdata[i])->name);
+    symbols->shortened = 0;
+    symbols_shorten_names(symbols);
 }
 
 /* ---- Lines ---- */
 
-static DebugInfo *debug_info_of(const Symbols *symbols, ModuleState *state) {
-    if (!state->wants_lines) {
-        const Binary *file = module_files_with_debug_info(files_of(symbols, state));
-        state->debug_info = file ? debug_info_open(file->fd) : NULL;
-    }
-    state->wants_lines = true;
-    return state->debug_info;
+static DebugInfo *lines_of(const Module *module) {
+    module_state_of(module)->wants_lines = true;
+    return module_state_debug_info(module_state_of(module));
 }
 
 void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
@@ -315,72 +252,51 @@ void symbols_place_function(Symbols *symbols, const Function *function, const ch
 void symbols_locate_functions(Symbols *symbols) {
     for (; symbols->located < symbols->functions->len; symbols->located++) {
         Function *function = symbols->functions->pdata[symbols->located];
-        DebugInfo *info = debug_info_of(symbols, state_of(function->module));
+        DebugInfo *info = lines_of(function->module);
         if (info)
             debug_info_locate(info, function->offset, function);
     }
 }
 
-const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t offset) {
-    ModuleState *state = state_of(module);
+const GArray *symbols_lines(G_GNUC_UNUSED Symbols *symbols, const Module *module, uint64_t offset) {
+    ModuleState *state = module_state_of(module);
     GArray *lines = g_hash_table_lookup(state->lines, &offset);
     if (lines)
         return lines;
     lines = g_array_new(FALSE, FALSE, sizeof(SourceLine));
-    DebugInfo *info = debug_info_of(symbols, state);
+    DebugInfo *info = lines_of(module);
     if (info)
         debug_info_lines(info, offset, lines);
     g_hash_table_insert(state->lines, g_memdup2(&offset, sizeof offset), lines);
     return lines;
 }
 
-Inlining symbols_inlining(Symbols *symbols, const Function *caller, const Function *callee) {
+Inlining symbols_inlining(G_GNUC_UNUSED Symbols *symbols, const Function *caller,
+                          const Function *callee) {
     if (caller->module != callee->module)
         return NOT_INLINED;
-    DebugInfo *info = debug_info_of(symbols, state_of(caller->module));
+    DebugInfo *info = lines_of(caller->module);
     return info ? debug_info_inlining(info, caller->offset, callee->offset) : INLINING_UNKNOWN;
 }
 
 /* ---- Warnings ---- */
 
-#define FIND_THE_BINARY "Pass --symbols DIR with the binary that was traced, or record again."
-
-char *symbols_explain_missing_lines(Symbols *symbols, const Module *module) {
-    const ModuleFiles *files = files_of(symbols, state_of(module));
-    if (!has_file(module))
-        return g_strdup_printf("it is in %s, which has no file.", module->name);
-    if (!files->code && !files->debug && files->problem)
-        return g_strdup_printf("%s. " FIND_THE_BINARY, files->problem);
-    return g_strdup_printf("%s has no debug information on it. Compile with -g, or pass "
-                           "--symbols DIR with the debug file.",
-                           module->path);
-}
-
-static char *explain_unnamed(const ModuleState *state, size_t count) {
-    const ModuleFiles *files = &state->files;
-    g_autofree char *effect =
-        g_strdup_printf("%zu %s shown as %s+0xOFFSET", count,
-                        count == 1 ? "function is" : "functions are", state->module.name);
-    if (!has_file(&state->module))
-        return g_strdup_printf("%s: the code has no file to take names from.", effect);
-    if (module_files_have_symbol_table(files))
-        return g_strdup_printf("%s: the symbol table of %s has no name for that code.", effect,
-                               state->module.path);
-    if (!files->code && files->problem)
-        return g_strdup_printf("%s: %s. " FIND_THE_BINARY, effect, files->problem);
-    return g_strdup_printf("%s: %s is stripped. Install its debug package, or pass --symbols DIR "
-                           "with its debug file or an unstripped copy.",
-                           effect, state->module.path);
+char *symbols_explain_missing_lines(G_GNUC_UNUSED Symbols *symbols, const Module *module) {
+    return explain_missing_lines(module_state_of(module));
 }
 
 GPtrArray *symbols_warnings(Symbols *symbols) {
-    GPtrArray *warnings = symbols->warnings;
-    g_ptr_array_set_size(warnings, 0);
+    g_ptr_array_set_size(symbols->warnings, 0);
+    explain_missing_names(symbols->modules, symbols->warnings);
+    return symbols->warnings;
+}
+
+void symbols_warn_of_lines(Symbols *symbols, GPtrArray *warnings) {
     for (size_t i = 0; i < symbols->modules->len; i++) {
         const ModuleState *state = symbols->modules->pdata[i];
-        size_t unnamed = state->traced.unnamed + state->sampled.unnamed;
-        if (unnamed > 0)
-            g_ptr_array_add(warnings, explain_unnamed(state, unnamed));
+        const char *problem =
+            state->wants_lines && state->debug_info ? debug_info_problem(state->debug_info) : NULL;
+        if (problem && !g_ptr_array_find_with_equal_func(warnings, problem, g_str_equal, NULL))
+            g_ptr_array_add(warnings, g_strdup(problem));
     }
-    return warnings;
 }

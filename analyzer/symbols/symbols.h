@@ -6,6 +6,7 @@
 #include <glib.h>
 
 #include "symbols/function.h"
+#include "symbols/symbol_map.h"
 
 typedef struct Symbols Symbols;
 
@@ -22,8 +23,10 @@ const Module *symbols_module(Symbols *symbols, const Module *identity);
 const Module *symbols_module_without_file(Symbols *symbols, ModuleKind kind);
 
 /* A symbol that the trace carries. A binary is opened only for what these leave unnamed. */
-void symbols_add(Symbols *symbols, const Module *module, uint64_t offset, uint64_t size,
-                 const char *symbol, const char *unit);
+void symbols_add(Symbols *symbols, const Module *module, const Symbol *symbol);
+
+/* The same for the symbols of a function in a saved profile. */
+void symbols_add_saved(Symbols *symbols, const Function *saved);
 
 /* The instrumented function that starts at `offset`. The same arguments give the same Function. */
 const Function *symbols_function(Symbols *symbols, const Module *module, uint64_t offset);
@@ -43,8 +46,12 @@ const Function *symbols_generated(Symbols *symbols, const char *label);
 /* Every Function so far, by its index. */
 GPtrArray *symbols_functions(Symbols *symbols);
 
-/* Brings `short_name` up to date; until then it may equal `name`. */
+/* Brings `long_name` and `short_name` up to date; until then they may equal `name`. */
 void symbols_shorten_names(Symbols *symbols);
+
+/* From now on, a function looks the same in all builds. `base` and `head` hold the Modules of the
+ * two sides, and are NULL until those are known. */
+void symbols_name_for_comparison(Symbols *symbols, const GPtrArray *base, const GPtrArray *head);
 
 /* Gives a function the place that a saved profile remembers for it. */
 void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
@@ -65,5 +72,9 @@ char *symbols_explain_missing_lines(Symbols *symbols, const Module *module);
 
 /* Messages on what could not be named, and why. They belong to `symbols`, until the next call. */
 GPtrArray *symbols_warnings(Symbols *symbols);
+
+/* Adds texts to `warnings`, unless it has them, on the lines that were wanted and were unreadable.
+ */
+void symbols_warn_of_lines(Symbols *symbols, GPtrArray *warnings);
 
 #endif

@@ -1,150 +1,47 @@
 #include "names/elf_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <sys/mman.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/text.h"
 
 enum { BUCKET_BITS = 8, MOST_BUCKETS = 1 << 24, LARGEST_FUNCTION = 1 << 22 };
 
-/* An open ELF file. Only the parts that are needed get read: debug information can be huge. */
-typedef struct {
-    int fd;
-    bool loaded;
-    struct statx status;
-    ElfW(Ehdr) header;
-} Image;
-
-static bool is_native(const ElfW(Ehdr) * header) {
-    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ehsize == sizeof *header;
-}
-
-static BuildId find_build_id(const char *notes, size_t size, size_t alignment) {
-    BuildId id = {0};
-    alignment = alignment == 8 ? 8 : 4;
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-        const ElfW(Nhdr) *note = (const void *)(notes + at);
-        if (note->n_namesz > size || note->n_descsz > size)
-            break;
-        size_t description = round_up(at + sizeof *note + note->n_namesz, alignment);
-        at = round_up(description + note->n_descsz, alignment);
-        if (at <= size && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            memcmp(note + 1, "GNU", sizeof "GNU") == 0) {
-            id.size = note->n_descsz < sizeof id.bytes ? note->n_descsz : sizeof id.bytes;
-            memcpy(id.bytes, notes + description, id.size);
-        }
-    }
-    return id;
-}
-
-BuildId elf_loaded_build_id(const void *start, uintptr_t bias) {
-    const ElfW(Ehdr) *header = start;
-    BuildId id = {0};
-    if (!is_native(header) || header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > 4096)
-        return id;
-    const ElfW(Phdr) *segments = (const void *)((const char *)start + header->e_phoff);
-    for (size_t i = 0; i < header->e_phnum && !id.size; i++)
-        if (segments[i].p_type == PT_NOTE)
-            id = find_build_id((const char *)(bias + segments[i].p_vaddr), segments[i].p_memsz,
-                               segments[i].p_align);
-    return id;
-}
-
-/* False past the last section. One that reaches outside the file comes back empty. */
-static bool read_section(const Image *image, size_t index, ElfW(Shdr) * section) {
-    if (index >= image->header.e_shnum ||
-        system_read_at(image->fd, section, sizeof *section,
-                       image->header.e_shoff + index * sizeof *section) != sizeof *section)
-        return false;
-    uint64_t size = image->status.stx_size;
-    if (section->sh_offset > size || section->sh_size > size - section->sh_offset)
-        *section = (ElfW(Shdr)){0};
-    return true;
-}
-
-static bool has_build_id(const Image *image, const BuildId *wanted) {
-    ElfW(Shdr) section;
-    _Alignas(8) char notes[256];
-    BuildId id = {0};
-    for (size_t i = 0; !id.size && read_section(image, i, &section); i++) {
-        size_t size = section.sh_size < sizeof notes ? section.sh_size : sizeof notes;
-        if (section.sh_type == SHT_NOTE &&
-            system_read_at(image->fd, notes, size, section.sh_offset) == (long)size)
-            id = find_build_id(notes, size, section.sh_addralign);
-    }
-    return memcmp(&id, wanted, sizeof id) == 0;
-}
-
-static int open_image(Image *image, const char *path, const BuildId *build_id) {
-    image->fd = system_open(path, O_RDONLY | O_NONBLOCK);
-    if (image->fd < 0)
-        return image->fd;
-    if (system_fstat(image->fd, &image->status) == 0 &&
-        system_read_at(image->fd, &image->header, sizeof image->header, 0) ==
-            sizeof image->header &&
-        is_native(&image->header) && has_build_id(image, build_id))
-        return 0;
-    system_close(image->fd);
-    return -ENOEXEC;
-}
-
-/* A debug file is copied: a build may overwrite it while the program runs, and a mapping of it
- * would then bring a SIGBUS. A loaded module is mapped already, so one more mapping adds no such
- * risk. */
-static const void *load_section(const Image *image, const ElfW(Shdr) * section) {
-    if (image->loaded) {
-        size_t skipped = section->sh_offset % LARGEST_PAGE;
-        char *pages = system_map(image->fd, section->sh_offset - skipped,
-                                 skipped + section->sh_size, PROT_READ, MAP_PRIVATE);
-        return pages ? pages + skipped : NULL;
-    }
-    void *copy = arena_allocate(section->sh_size);
-    bool whole = copy && system_read_at(image->fd, copy, section->sh_size, section->sh_offset) ==
-                             (long)section->sh_size;
-    return whole ? copy : NULL;
-}
-
-static bool read_symbols(ElfFile *file, const Image *image, uint32_t type) {
+static bool read_symbols(ElfFile *file, const ElfImage *image, uint32_t type) {
     ElfW(Shdr) symbols, names;
-    for (size_t i = 0; read_section(image, i, &symbols); i++)
-        if (symbols.sh_type == type && read_section(image, symbols.sh_link, &names) &&
-            (file->symbols = load_section(image, &symbols)) &&
-            (file->names = load_section(image, &names)) && names.sh_size > 0 &&
+    for (size_t i = 0; elf_image_section(image, i, &symbols); i++)
+        if (symbols.sh_type == type && elf_image_section(image, symbols.sh_link, &names) &&
+            (file->symbols = elf_image_load(image, &symbols)) &&
+            (file->names = elf_image_load(image, &names)) && names.sh_size > 0 &&
             file->names[names.sh_size - 1] == '\0') {
             file->symbol_count = symbols.sh_size / sizeof *file->symbols;
             file->names_size = names.sh_size;
+            file->is_complete = type == SHT_SYMTAB;
             return true;
         }
     return false;
 }
 
-static void read_debug_link(const Image *image, char *link, size_t capacity) {
-    const char wanted[] = ".gnu_debuglink";
-    char name[sizeof wanted];
-    ElfW(Shdr) names, section;
-    memset(link, 0, capacity);
-    if (!read_section(image, image->header.e_shstrndx, &names))
-        return;
-    for (size_t i = 0; read_section(image, i, &section); i++)
-        if (system_read_at(image->fd, name, sizeof name, names.sh_offset + section.sh_name) ==
-                sizeof name &&
-            memcmp(name, wanted, sizeof name) == 0)
-            system_read_at(image->fd, link, capacity - 1, section.sh_offset);
+/* The full table has versions in its names. The dynamic one has them in a table beside it. */
+static void read_versions(ElfFile *file, const ElfImage *image) {
+    ElfW(Shdr) section;
+    for (size_t i = 0; !file->versions && elf_image_section(image, i, &section); i++)
+        if (section.sh_type == SHT_GNU_versym &&
+            section.sh_size == file->symbol_count * sizeof *file->versions)
+            file->versions = elf_image_load(image, &section);
 }
 
 static bool read_debug_symbols(ElfFile *file, const char *path, const BuildId *build_id) {
-    static Image image;
-    if (open_image(&image, path, build_id) != 0)
+    static ElfImage image;
+    if (elf_image_open(&image, path, build_id) != 0)
         return false;
     bool found = read_symbols(file, &image, SHT_SYMTAB);
     system_close(image.fd);
     return found;
 }
 
-static bool find_debug_symbols(ElfFile *file, const Image *image, const char *path,
+static bool find_debug_symbols(ElfFile *file, const ElfImage *image, const char *path,
                                const BuildId *build_id) {
     static char link[NAME_MAX + 1], candidate[PATH_MAX];
     if (!build_id->size)
@@ -159,7 +56,7 @@ static bool find_debug_symbols(ElfFile *file, const Image *image, const char *pa
     bool found = read_debug_symbols(file, candidate, build_id);
 
     const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {"/usr/lib/debug", ""}};
-    read_debug_link(image, link, sizeof link);
+    elf_image_debug_link(image, link, sizeof link);
     for (size_t i = 0; i < COUNT_OF(places) && link[0] && !found; i++) {
         text = TEXT_IN(candidate);
         TEXT_ADD(&text, places[i][0]);
@@ -203,40 +100,66 @@ static void index_symbols(ElfFile *file) {
     }
 }
 
-int elf_file_open(ElfFile *file, const char *path, const BuildId *build_id) {
-    static Image image = {.loaded = true};
-    int result = open_image(&image, path, build_id);
-    if (result != 0)
-        return result;
-    file->file_size = image.status.stx_size;
-    file->file_mtime_ns =
-        image.status.stx_mtime.tv_sec * NS_PER_SECOND + image.status.stx_mtime.tv_nsec;
-    if (read_symbols(file, &image, SHT_SYMTAB) ||
-        find_debug_symbols(file, &image, path, build_id) || read_symbols(file, &image, SHT_DYNSYM))
-        index_symbols(file);
-    system_close(image.fd);
+bool elf_file_read(ElfFile *file, const ElfImage *image, const char *path,
+                   const BuildId *build_id) {
+    if (!read_symbols(file, image, SHT_SYMTAB) &&
+        !find_debug_symbols(file, image, path, build_id)) {
+        if (!read_symbols(file, image, SHT_DYNSYM))
+            return false;
+        read_versions(file, image);
+    }
+    index_symbols(file);
+    return true;
+}
+
+/* The last chain of a GNU hash table ends at the last symbol. */
+static size_t count_by_gnu_hash(const uint32_t *table) {
+    uint32_t bucket_count = table[0], first_hashed = table[1], filter_words = table[2], last = 0;
+    const uint32_t *buckets = (const uint32_t *)((const uintptr_t *)&table[4] + filter_words);
+    for (uint32_t i = 0; i < bucket_count; i++)
+        last = buckets[i] > last ? buckets[i] : last;
+    if (last == 0 || last < first_hashed)
+        return first_hashed;
+    while (!(buckets[bucket_count + last - first_hashed] & 1))
+        last++;
+    return last + 1;
+}
+
+static uintptr_t dynamic_value(const struct link_map *map, long tag) {
+    for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_ptr;
     return 0;
 }
 
+/* The loader leaves a read-only dynamic section, such as the vDSO's, without addresses. */
+static const void *dynamic_table(const struct link_map *map, long tag) {
+    uintptr_t address = dynamic_value(map, tag);
+    return address > map->l_addr ? (const void *)address : NULL;
+}
+
 void elf_file_from_memory(ElfFile *file, const struct link_map *map) {
-    uintptr_t symbols = 0, names = 0, names_size = 0;
-    for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        symbols = entry->d_tag == DT_SYMTAB ? entry->d_un.d_ptr : symbols;
-        names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
-        names_size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : names_size;
-    }
-    /* Nothing gives the number of symbols, but the GNU linkers put the names right behind them. */
-    if (symbols <= map->l_addr || names <= symbols ||
-        (names - symbols) % sizeof *file->symbols != 0)
+    const char *symbols = dynamic_table(map, DT_SYMTAB), *names = dynamic_table(map, DT_STRTAB);
+    const uint32_t *hash = dynamic_table(map, DT_HASH), *gnu_hash = dynamic_table(map, DT_GNU_HASH);
+    *file = (ElfFile){0};
+    if (!symbols || !names || (!hash && !gnu_hash))
         return;
-    const char *copy = arena_copy((const char *)symbols, names + names_size - symbols);
-    if (!copy)
+    size_t count = gnu_hash ? count_by_gnu_hash(gnu_hash) : hash[1];
+    size_t names_size = dynamic_value(map, DT_STRSZ);
+    if (!(file->symbols = (const void *)arena_copy(symbols, count * sizeof *file->symbols)) ||
+        !(file->names = arena_copy(names, names_size)))
         return;
-    file->symbols = (const void *)copy;
-    file->symbol_count = (names - symbols) / sizeof *file->symbols;
-    file->names = copy + (names - symbols);
+    file->symbol_count = count;
     file->names_size = names_size;
     index_symbols(file);
+}
+
+uint64_t elf_file_checksum(const ElfFile *file) {
+    uint64_t sum = 0;
+    for (uint32_t i = 1; i < file->symbol_count; i++)
+        sum = sum * 31 + (text_hash(elf_file_name(file, i)) ^ file->symbols[i].st_value ^
+                          (uint64_t)file->symbols[i].st_size << 32);
+    return sum;
 }
 
 const char *elf_file_name(const ElfFile *file, uint32_t symbol) {
@@ -245,22 +168,19 @@ const char *elf_file_name(const ElfFile *file, uint32_t symbol) {
     return file->names + file->symbols[symbol].st_name;
 }
 
-/* Among aliases, the name that the source most likely used: global, with few
- * leading underscores. */
-static bool is_better(const ElfFile *file, uint32_t candidate, uint32_t best) {
-    const ElfW(Sym) *left = &file->symbols[candidate], *right = &file->symbols[best];
-    if (left->st_value != right->st_value)
-        return left->st_value > right->st_value;
-    bool left_local = ELF64_ST_BIND(left->st_info) == STB_LOCAL;
-    if (left_local != (ELF64_ST_BIND(right->st_info) == STB_LOCAL))
-        return !left_local;
-    const char *left_name = elf_file_name(file, candidate), *right_name = elf_file_name(file, best);
-    size_t left_marks = strspn(left_name, "_"), right_marks = strspn(right_name, "_");
-    if (left_marks != right_marks)
-        return left_marks < right_marks;
-    if (ELF64_ST_BIND(left->st_info) != ELF64_ST_BIND(right->st_info))
-        return ELF64_ST_BIND(left->st_info) == STB_GLOBAL;
-    return strcmp(left_name, right_name) < 0;
+uint32_t elf_file_traits(const ElfFile *file, uint32_t symbol) {
+    enum { VERSION_IS_HIDDEN = 0x8000 };
+    int binding = ELF64_ST_BIND(file->symbols[symbol].st_info);
+    bool is_old = file->versions && (file->versions[symbol] & VERSION_IS_HIDDEN);
+    return (binding == STB_LOCAL ? FT_SYMBOL_LOCAL : 0) |
+           (binding == STB_WEAK ? FT_SYMBOL_WEAK : 0) | (is_old ? FT_SYMBOL_OLD_VERSION : 0);
+}
+
+uint32_t elf_file_next_alias(const ElfFile *file, uint32_t symbol) {
+    uint32_t next = file->links[symbol].next;
+    while (next && file->symbols[next].st_value != file->symbols[symbol].st_value)
+        next = file->links[next].next;
+    return next;
 }
 
 uint32_t elf_file_symbol_at(const ElfFile *file, uintptr_t offset) {
@@ -271,10 +191,15 @@ uint32_t elf_file_symbol_at(const ElfFile *file, uintptr_t offset) {
     uint32_t best = 0;
     while (!best && bucket-- > 0 && own - bucket <= LARGEST_FUNCTION >> BUCKET_BITS)
         for (uint32_t i = file->buckets[bucket]; i; i = file->links[i].next)
-            if (file->symbols[i].st_value <= offset && (!best || is_better(file, i, best)))
+            if (file->symbols[i].st_value <= offset &&
+                (!best || file->symbols[i].st_value > file->symbols[best].st_value))
                 best = i;
-    uintptr_t distance = offset - file->symbols[best].st_value;
-    return distance == 0 || distance < file->symbols[best].st_size ? best : 0;
+    for (uint32_t alias = best; alias; alias = elf_file_next_alias(file, alias)) {
+        uintptr_t distance = offset - file->symbols[alias].st_value;
+        if (distance == 0 || distance < file->symbols[alias].st_size)
+            return best;
+    }
+    return 0;
 }
 
 uint32_t elf_file_symbol_named(const ElfFile *file, const char *name) {

@@ -3,15 +3,7 @@
 #ifndef PRELOAD_ELF_FILE_H
 #define PRELOAD_ELF_FILE_H
 
-#include <link.h>
-
-#include "base/system.h"
-#include "ftrace_format.h"
-
-typedef struct {
-    uint32_t size;
-    uint8_t bytes[FT_MAX_BUILD_ID];
-} BuildId;
+#include "names/elf_image.h"
 
 typedef struct {
     uint32_t next;  /* in the same bucket */
@@ -20,10 +12,10 @@ typedef struct {
 } SymbolLinks;
 
 typedef struct {
-    uint64_t file_size;
-    uint64_t file_mtime_ns;
     const ElfW(Sym) * symbols;
     size_t symbol_count;
+    bool is_complete;         /* it has the static functions too */
+    const uint16_t *versions; /* one for each symbol, or NULL */
     const char *names;
     size_t names_size;
     SymbolLinks *links; /* one for each symbol */
@@ -32,18 +24,23 @@ typedef struct {
     uintptr_t lowest;
 } ElfFile;
 
-/* The build id of an image that is loaded at `start`. Its size is 0 if there is none. */
-BuildId elf_loaded_build_id(const void *start, uintptr_t bias);
+/* Indexes the symbols of the module at `path`, or of its debug file if it is stripped. False if it
+ * has none. Only inside a section, with the lock held. */
+bool elf_file_read(ElfFile *file, const ElfImage *image, const char *path, const BuildId *build_id);
 
-/* Indexes the symbols of `path`, or of its debug file if it is stripped. A file with another build
- * id gives none. Returns 0 or -errno. Only inside a section, with the lock held. */
-int elf_file_open(ElfFile *file, const char *path, const BuildId *build_id);
-
-/* The same from the exported symbols in memory, for a library whose file is gone. */
+/* The same from the exported symbols in memory, for a library whose file is out of reach. */
 void elf_file_from_memory(ElfFile *file, const struct link_map *map);
 
-/* The index of the function that holds `offset`, or 0. */
+/* Equal for two files only if their symbols are. */
+uint64_t elf_file_checksum(const ElfFile *file);
+
+/* The index of the first symbol of the function that holds `offset`, or 0. */
 uint32_t elf_file_symbol_at(const ElfFile *file, uintptr_t offset);
+
+/* The next symbol of the same function, or 0. */
+uint32_t elf_file_next_alias(const ElfFile *file, uint32_t symbol);
+
+uint32_t elf_file_traits(const ElfFile *file, uint32_t symbol); /* FtSymbolTraits */
 
 /* The index of the global function that the file defines under `name`, or 0. Slow. */
 uint32_t elf_file_symbol_named(const ElfFile *file, const char *name);

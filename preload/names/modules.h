@@ -5,7 +5,7 @@
 
 #include <link.h>
 
-#include "base/system.h"
+#include "base/patterns.h"
 
 typedef struct {
     struct Module *module; /* NULL in generated code */
@@ -25,17 +25,17 @@ void modules_begin(void);
 /* Describes the module in the trace, if that is still to do. */
 Location modules_locate(uintptr_t address);
 
-/* The same for the function that a hook at `site` names. A non-PIE program's PLT slot can stand for
- * a library's function: this gives the function itself. */
+/* The same for the function that a hook at `site` names. A PLT slot can stand for a library's
+ * function, or for one that is built for several processors: this gives the function itself. */
 Location modules_locate_function(uintptr_t function, uintptr_t site);
 
 /* For a module that the loader may not have finished with. It is not described, so has no id. */
 Location modules_locate_in(const struct link_map *map, uintptr_t address);
 
-/* Like modules_name(), but records nothing. */
-const char *modules_peek_name(Location location);
+/* Copies the symbols of the function at `location` into the trace, once. */
+void modules_record_names(Location location);
 
-/* The name of the symbol at `location`, or "". Copies it into the trace, once. */
-const char *modules_name(Location location);
+/* Whether the patterns match any of that function's symbols. Without one, its name is "". */
+bool modules_match(Location location, const Patterns *patterns);
 
 #endif

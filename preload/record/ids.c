@@ -44,13 +44,15 @@ static Facts define(Thread *thread, IdKind kind, uintptr_t address, uintptr_t si
     Facts facts = {.bits = table_find(&by_definition, key)};
     uint32_t *last_id = function ? &last_function : &last_address;
     if (!facts.id && *last_id < FT_OPERAND_MASK) {
-        const char *name = modules_name(location);
+        modules_record_names(location);
         FtAddressRecord record = {++*last_id, location.module_id, location.offset};
         RECORD(function ? FT_RECORD_FUNCTION : FT_RECORD_ADDRESS, record, NULL);
         FtEntryRecord entry = {record.id, FT_ENTRY_PATCHED};
         if (kind == ID_PATCHED)
             RECORD(FT_RECORD_ENTRY, entry, NULL);
-        facts = function ? facts_of(record.id, name) : (Facts){.bits = record.id};
+        facts = (Facts){.bits = record.id};
+        facts.is_excluded = function && modules_match(location, &settings.exclude);
+        facts.is_focused = function && modules_match(location, &settings.focus);
         pause_add_to_table(thread, &by_definition, key, facts.bits);
     }
     lock_release();
@@ -72,7 +74,7 @@ Facts ids_of_function(Thread *thread, const Frame *frame) {
 }
 
 bool ids_is_excluded(Location location) {
-    return facts_of(0, modules_peek_name(location)).is_excluded;
+    return modules_match(location, &settings.exclude);
 }
 
 uint32_t ids_of_address(Thread *thread, uintptr_t address) {

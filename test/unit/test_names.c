@@ -19,12 +19,16 @@ static const Module *new_module(Symbols *symbols) {
     return symbols_module(symbols, &(Module){.path = "/nonexistent/app", .build_id = "abcd"});
 }
 
+static void add(Symbols *symbols, uint64_t offset, const char *symbol, const char *unit) {
+    symbols_add(symbols, new_module(symbols),
+                &(Symbol){{offset, FUNCTION_SIZE}, .name = symbol, .unit = unit});
+}
+
 static const Function *define(Symbols *symbols, const char *symbol) {
     const char *colon = strchr(symbol, ':');
     g_autofree char *unit = g_strndup(symbol, colon ? colon - symbol : 0);
     uint64_t offset = (symbols_functions(symbols)->len + 1) * (uint64_t)FUNCTION_SIZE;
-    symbols_add(symbols, new_module(symbols), offset, FUNCTION_SIZE, colon ? colon + 1 : symbol,
-                unit);
+    add(symbols, offset, colon ? colon + 1 : symbol, unit);
     return symbols_function(symbols, new_module(symbols), offset);
 }
 
@@ -118,9 +122,9 @@ static void clones_belong_to_their_function(G_GNUC_UNUSED void **state) {
     const Function *global = define(symbols, "parse");
     define(symbols, "a.c:step");
     const Function *second_step = define(symbols, "b.c:step");
-    symbols_add(symbols, module, 0x1000, FUNCTION_SIZE, "parse.cold", "a.c");
-    symbols_add(symbols, module, 0x2000, FUNCTION_SIZE, "step.isra.0", "b.c");
-    symbols_add(symbols, module, 0x3000, FUNCTION_SIZE, "step", "c.c");
+    add(symbols, 0x1000, "parse.cold", "a.c");
+    add(symbols, 0x2000, "step.isra.0", "b.c");
+    add(symbols, 0x3000, "step", "c.c");
 
     assert_ptr_equal(symbols_function_around(symbols, module, global->offset + 1), global);
     assert_ptr_equal(symbols_function_around(symbols, module, 0x1001), global);

@@ -20,6 +20,7 @@ typedef struct {
 static const Function whole_run = {
     .module = &(const Module){.path = "", .name = ""},
     .name = "[all]",
+    .long_name = "[all]",
     .short_name = "[all]",
     .unit = "",
     .file = "",

@@ -188,6 +188,7 @@ static Table *begin_table(const Report *report, Json *json) {
         {.key = "line"},
         {.key = "sampled"},
         {.key = "uncertain"},
+        {.key = "aliases"},
     };
     return table_begin(&report->output, json, "functions", columns, G_N_ELEMENTS(columns));
 }
@@ -217,6 +218,7 @@ static void write_row(Table *table, const Profile *profile, const Row *row, int6
     table_integer(table, function->line);
     table_flag(table, function->kind == FUNCTION_SAMPLED);
     table_flag(table, uncertain);
+    table_aliases(table, function);
 }
 
 static bool write_flat(Report *report, GError **error) {

@@ -204,5 +204,6 @@ Json *view_begin(const Report *report) {
 }
 
 void view_end(const Report *report, Json *json) {
+    symbols_warn_of_lines(report->symbols, report->profile->warnings);
     json_end_document(json, report->profile->warnings);
 }
