@@ -1,6 +1,7 @@
 #include "patch/restore.h"
 
 #include "patch/area.h"
+#include "patch/list.h"
 
 #include <sys/mman.h>
 
