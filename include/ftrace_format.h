@@ -49,13 +49,16 @@ typedef struct {
     /* Writers change the rest in place, atomically. */
     uint64_t end;         /* the first offset that no writer has claimed; 0 in a pipe */
     uint64_t lost_events; /* a lower bound if a process was killed while it was losing events */
-    uint32_t loss_errno;  /* why writing first failed, or 0; FT_LOSS_SIZE_CAP for FTRACE_MAX_SIZE */
-    uint32_t reserved;
+    uint32_t loss_errno;  /* why writing first failed, or 0; or an FT_LOSS */
+    uint32_t leader_pid;  /* of the run's first process, or 0; for writers, and never changed */
     uint64_t spares[FT_BLOCK_CLASSES]
                    [FT_SPARES_PER_CLASS]; /* offsets of free chunks, for writers */
 } FtFileHeader;
 
-enum { FT_LOSS_SIZE_CAP = 0x10000 };
+enum {
+    FT_LOSS_SIZE_CAP = 0x10000, /* FTRACE_MAX_SIZE */
+    FT_LOSS_STALLED = 0x10001,  /* the reader of a pipe */
+};
 
 /* ---- Chunks ---- */
 
@@ -263,6 +266,7 @@ typedef enum {
     FT_RECORD_ENTRY_COST = 15, /* FtEntryCostRecord. Repeats; use the median */
     FT_RECORD_ENTRY = 16,      /* FtEntryRecord */
     FT_RECORD_PATCH = 17,      /* FtPatchRecord; path of the module */
+    FT_RECORD_HOLDING = 18,    /* FtHoldingRecord */
     FT_RECORD_THREAD_SOURCE = 24, /* FtThreadSourceRecord */
     FT_RECORD_TAIL = 25,          /* FtTailRecord */
     FT_RECORD_CPU = 26,           /* FtCpuRecord */
@@ -305,7 +309,12 @@ typedef struct {
     uint64_t offset;
 } FtAddressRecord;
 
-typedef enum { FT_THREAD_STARTED = 1, FT_THREAD_RUNNING = 2, FT_THREAD_ENDED = 3 } FtThreadPhase;
+typedef enum {
+    FT_THREAD_STARTED = 1,
+    FT_THREAD_RUNNING = 2,
+    FT_THREAD_ENDED = 3,   /* with `ticks` of 0 if nobody saw when */
+    FT_THREAD_DROPPED = 4, /* it had ended, and another thread has taken its ring */
+} FtThreadPhase;
 
 /* In summary mode a new thread may take over an ended thread's tree: one stream then starts several
  * times, with different tids. */
@@ -411,6 +420,12 @@ typedef struct {
     uint32_t refusal;  /* FtPatchRefusal; with one, the counts are 0 */
     uint32_t left[14]; /* by FtPatchLeft */
 } FtPatchRecord;
+
+/* Only in a trace that is written in sequence. A process whose last one says 1, and that has no
+ * FT_RECORD_EXIT, has lost its latest calls. */
+typedef struct {
+    uint32_t is_holding; /* calls in its memory that are not in the trace yet */
+} FtHoldingRecord;
 
 /* A thread whose times and context switches may not come from its process's source. */
 typedef struct {

@@ -122,3 +122,54 @@ def test_a_late_descendant_joins_its_own_run_after_another_has_begun(work):
         shell.communicate("\n")
     assert work.calls("trace.bin")["step"] == 300
     assert work.calls("trace.bin.old")["step"] == 21
+
+
+def test_a_script_keeps_its_trace_between_two_of_its_programs(work):
+    work.compile("steps.c")
+    with work.recording("sh", "-c", "./app 1 >out; echo; read -r _; ./app 20") as shell:
+        notices = [work.record("./app", calls).stderr for calls in (300, 4000, 50_000)]
+        shell.communicate("\n")
+    assert ["still writing" in notice for notice in notices] == [False, True, False]
+    assert sorted(work.calls(name)["step"] for name in traces_in(work)) == [21, 4000, 50_000]
+
+
+@pytest.mark.parametrize("names", [["trace.bin"], ["trace.bin.old"], ["trace.bin", "trace.bin.old"],
+                                   ["trace.bin", "trace.bin.old", "trace.bin.older"]])
+def test_files_that_are_no_traces_survive(work, names):
+    work.compile("steps.c")
+    for name in names:
+        (work / name).write_text(f"precious {name}")
+    for calls in (1, 2, 3, 4):
+        work.record("./app", calls)
+    contents = [(work / name).read_bytes() for name in traces_in(work)]
+    assert all(f"precious {name}".encode() in contents for name in names)
+    assert work.calls()["step"] == 4
+    if len(names) == 1:
+        assert traces_in(work) == ["trace.bin", "trace.bin.old", "trace.bin.older"]
+        assert work.calls("trace.bin.older")["step"] == 3
+
+
+def test_a_link_or_a_folder_in_the_place_of_the_previous_trace_stays(work):
+    work.compile("steps.c")
+    work.record("./app", 1, FTRACE_OUTPUT="kept")
+    (work / "trace.bin.old").symlink_to("kept")
+    (work / "trace.bin.older").mkdir()
+    for calls in (2, 3):
+        work.record("./app", calls)
+    assert (work / "trace.bin.old").is_symlink() and (work / "trace.bin.older").is_dir()
+    assert (work.calls("kept")["step"], work.calls()["step"]) == (1, 3)
+
+
+def test_a_snapshot_replaces_only_a_trace(work):
+    work.compile("""
+        #include <errno.h>
+        #include <ftrace.h>
+        int main(void) {
+            return ftrace_snapshot("copy") || ftrace_snapshot("copy") ||
+                   ftrace_snapshot("notes") != -1 || errno != EEXIST;
+        }
+    """)
+    (work / "notes").write_text("precious")
+    work.record()
+    assert (work / "notes").read_text() == "precious"
+    assert work.calls("copy") == {"main": 1}

@@ -158,6 +158,10 @@ static void read_location(Process *process, const Record *record) {
  * a tree. */
 static void read_thread(Process *process, const Record *record) {
     const FtThreadRecord *fields = &record->as.thread;
+    if (fields->phase == FT_THREAD_DROPPED) {
+        process->dropped_threads++;
+        return;
+    }
     Thread *thread = process_thread(process, fields->thread);
     ThreadInfo *info = &thread->info;
     bool is_first = info->merged == 0;
@@ -266,6 +270,9 @@ static void read_record(void *data, const Record *record) {
         break;
     case FT_RECORD_CODE:
         process_add_code(process, &record->as.code, record->strings[0]);
+        break;
+    case FT_RECORD_HOLDING:
+        process->holds_calls = record->as.holding.is_holding;
         break;
     case FT_RECORD_NOTE:
         process_note(process, "%s", record->strings[0]);

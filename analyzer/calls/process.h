@@ -96,6 +96,7 @@ struct Process {
     uint64_t last_seen_ticks; /* the last known time of any of its threads */
     bool replaced;            /* a later process of the run has its pid */
     bool known_to_have_ended;
+    bool holds_calls; /* in memory, which only its exit would have written */
     HookCost costs[FT_ENTRY_COUNT];
     FtSamplingRecord time_sampling;    /* all zeros if there was none */
     FtSamplingRecord address_sampling; /* likewise */
@@ -105,6 +106,7 @@ struct Process {
     PerfMapPosition perf_map;
     guint first_thread; /* its threads follow each other in the Run's list */
     guint thread_count;
+    guint dropped_threads; /* whose rings others took */
 
     /* Private; the keys are ids. */
     GString *command;

@@ -3,6 +3,7 @@ analyzer_sources += files(
   'books.c',
   'builder.c',
   'line_costs.c',
+  'loss_warnings.c',
   'phrase_cache.c',
   'profile.c',
   'profiler.c',

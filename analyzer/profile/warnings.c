@@ -3,70 +3,12 @@
 #include "base/units.h"
 #include "calls/run_parts.h"
 #include "profile/books.h"
+#include "profile/loss_warnings.h"
+#include "profile/warn.h"
 
 enum { OUTER_FRAMES_NAMED = 2, INNER_FRAMES_NAMED = 5, MAX_NOTES = 20 };
 
-G_GNUC_PRINTF(2, 3) static void warn(Profile *profile, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(profile->warnings, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-/* ---- Losses ---- */
-
-static void warn_of_lost_events(Profile *profile, const Trace *trace) {
-    uint64_t lost = trace_lost_events(trace);
-    uint32_t cause = trace->file->header.loss_errno;
-    if (!lost && !cause)
-        return;
-    g_autofree char *reason =
-        cause == FT_LOSS_SIZE_CAP
-            ? g_strdup("reached FTRACE_MAX_SIZE. Raise that, or record less with "
-                       "FTRACE_MODE=summary or FTRACE_EXCLUDE")
-            : g_strdup_printf("could not be written%s%s. Set FTRACE_OUTPUT to a better place",
-                              cause ? ": " : "", cause ? g_strerror((int)cause) : "");
-    warn(profile, "%s events were lost, so counts and times are too low: %s %s.",
-         lost ? format_count(lost).text : "Some", trace->file->path, reason);
-}
-
-/* A ring drops its oldest chunks, and one that is turning may overtake the reader anywhere. */
-static uint64_t count_missing_chunks(const Stream *stream, bool is_ring) {
-    if (!stream || !stream->chunks->len || (is_ring && stream->kind == STREAM_EVENTS))
-        return 0;
-    guint count = stream->chunks->len;
-    return (uint64_t)stream_chunk(stream, count - 1)->header.sequence + 1 - count;
-}
-
-static GHashTable *find_traces_with_gaps(const Run *run) {
-    GHashTable *traces = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < run->processes->len; i++) {
-        const Process *process = run->processes->pdata[i];
-        if (!process->mode || count_missing_chunks(process->records, false))
-            g_hash_table_add(traces, process->trace);
-    }
-    for (guint i = 0; i < run->threads->len; i++) {
-        const Thread *thread = run->threads->pdata[i];
-        if (count_missing_chunks(thread->stream, thread->process->mode == FT_MODE_RING))
-            g_hash_table_add(traces, thread->process->trace);
-    }
-    return traces;
-}
-
-static void warn_of_damage(Profile *profile, const Trace *trace, bool has_gaps) {
-    /* Chunks that the shim could not write have been reported as lost. */
-    bool missing = has_gaps && !trace->file->header.loss_errno;
-    uint64_t bytes = trace_damaged_bytes(trace);
-    if (!bytes && !missing && !trace->failed_reads)
-        return;
-    profile->run.damaged = true;
-    g_autofree char *extent = bytes ? g_strconcat(format_bytes(bytes).text, " of it is", NULL)
-                                    : g_strdup("some of its chunks are");
-    warn(profile,
-         "%s is damaged or cut short: %s missing or unreadable. The report covers the intact part, "
-         "so counts and times may be too low.",
-         trace->file->path, extent);
-}
+/* ---- Doubts ---- */
 
 static void warn_of_guesses(Profile *profile, const Run *run) {
     uint64_t count = profile->run.guessed_calls;
@@ -187,26 +129,6 @@ static void warn_of_open_frames(Profile *profile, const GPtrArray *threads,
 
 /* ---- How it was recorded ---- */
 
-static void warn_of_rings(Profile *profile, const GPtrArray *threads) {
-    int64_t complete_from_ns = -1;
-    for (guint i = 0; i < threads->len; i++) {
-        const Thread *thread = threads->pdata[i];
-        const Stream *stream = thread->stream;
-        if (thread->process->mode != FT_MODE_RING || !count_missing_chunks(stream, false))
-            continue;
-        size_t first = stream_unbroken_tail(stream);
-        int64_t start_ns = trace_clock_time(&thread->process->trace->clock,
-                                            stream_chunk(stream, first)->start_ticks);
-        complete_from_ns = MAX(complete_from_ns, start_ns);
-    }
-    if (complete_from_ns >= 0)
-        warn(profile,
-             "The ring holds only the latest events: it is complete for the last %s of %s. Raise "
-             "FTRACE_RING_SIZE to keep more.",
-             format_duration(MAX(profile->run.duration_ns - complete_from_ns, 0)).text,
-             format_duration(profile->run.duration_ns).text);
-}
-
 static void warn_of_settings(Profile *profile, const Run *run, const Selection *selection) {
     bool modes_differ = false, estimated = false;
     for (guint i = 0; i < run->processes->len; i++) {
@@ -235,11 +157,9 @@ static void warn_of_settings(Profile *profile, const Run *run, const Selection *
 
 void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads,
                       const Selection *selection, Following following) {
-    g_autoptr(GHashTable) with_gaps = find_traces_with_gaps(run);
+    warn_of_losses(profile, run);
     for (guint i = 0; i < run->traces->len; i++) {
         const Trace *trace = run->traces->pdata[i];
-        warn_of_lost_events(profile, trace);
-        warn_of_damage(profile, trace, g_hash_table_contains(with_gaps, trace));
         if (!trace_clock_is_calibrated(&trace->clock) && threads->len)
             warn(profile,
                  "%s does not say how fast its clock ran, so times count its ticks as "
@@ -256,7 +176,7 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
         warn(profile, "Figures are estimates, scaled up from the latest events: a ring turned over "
                       "between two readings. FTRACE_MODE=summary counts every call.");
     if (!following.was_running)
-        warn_of_rings(profile, threads);
+        warn_of_rings(profile, run, threads);
     if (!following.running)
         warn_of_open_frames(profile, threads, selection);
     warn_of_settings(profile, run, selection);

@@ -19,6 +19,7 @@ static const uint8_t structure_sizes[] = {
     [FT_RECORD_EXIT] = sizeof(FtClockSync),
     [FT_RECORD_ENTRY_COST] = sizeof(FtEntryCostRecord),
     [FT_RECORD_ENTRY] = sizeof(FtEntryRecord),
+    [FT_RECORD_HOLDING] = sizeof(FtHoldingRecord),
 };
 
 static bool parse_record(Record *record, const char *at, const char *end) {

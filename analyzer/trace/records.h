@@ -23,6 +23,7 @@ typedef struct {
         FtTailRecord tail;
         FtCpuRecord cpu;
         FtCodeRecord code;
+        FtHoldingRecord holding;
         FtClockSync exit;
     } as;
     const char *strings[MAX_RECORD_STRINGS]; /* "" where there is none */

@@ -51,6 +51,8 @@ static uint64_t scan_one(Scan *scan, uint64_t offset, uint64_t end) {
     size_t got = trace_file_read(scan->file, offset, &header, sizeof header);
     if (got == sizeof header.file && file_header_is_valid(&header.file)) {
         scan->repeated_headers_lost_events += header.file.lost_events;
+        if (!scan->repeated_headers_loss_errno)
+            scan->repeated_headers_loss_errno = header.file.loss_errno;
         return offset + header.file.size;
     }
     Flaw flaw;

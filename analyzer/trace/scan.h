@@ -28,6 +28,7 @@ typedef struct {
     uint64_t position; /* everything before it has been found, or is a flaw */
     GArray *flaws;     /* Flaw */
     uint64_t repeated_headers_lost_events;
+    uint32_t repeated_headers_loss_errno;
     void *buffer; /* of FT_MAX_CHUNK_SIZE; free for other uses between scans */
 } Scan;
 

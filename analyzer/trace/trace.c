@@ -265,6 +265,11 @@ uint64_t trace_lost_events(const Trace *trace) {
     return trace->file->header.lost_events + trace->scan.repeated_headers_lost_events;
 }
 
+uint32_t trace_loss_cause(const Trace *trace) {
+    uint32_t cause = trace->file->header.loss_errno;
+    return cause ? cause : trace->scan.repeated_headers_loss_errno;
+}
+
 static bool has_twin(const Trace *trace, const FtChunk *header) {
     Stream key = stream_key(header);
     const Stream *stream = g_hash_table_lookup(trace->stream_set, &key);

@@ -63,6 +63,7 @@ const void *trace_read_chunk(Trace *trace, const Chunk *chunk, GByteArray *buffe
 bool trace_reject_chunk(Trace *trace);
 
 uint64_t trace_lost_events(const Trace *trace);
+uint32_t trace_loss_cause(const Trace *trace); /* as FtFileHeader's `loss_errno` */
 
 /* How many bytes of the file are unreadable or missing, leaving out writes that were interrupted
  * without loss. */

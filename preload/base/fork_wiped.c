@@ -10,5 +10,5 @@ void fork_wiped_prepare(void) {
 }
 
 void fork_wiped_clear(void) {
-    memset(&fork_wiped, 0, offsetof(ForkWiped, arena_left) + sizeof fork_wiped.arena_left);
+    memset(&fork_wiped, 0, offsetof(ForkWiped, lock) + sizeof fork_wiped.lock);
 }

@@ -15,8 +15,6 @@ typedef struct {
     volatile Stage stage;
 
     _Alignas(128) uint32_t lock; /* a futex: 0 free, 1 held, 2 held and awaited */
-    char *arena;
-    size_t arena_left;
 } ForkWiped;
 
 extern ForkWiped fork_wiped __attribute__((visibility("hidden")));

@@ -1,6 +1,7 @@
 #include "base/sandbox.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/file.h>
@@ -36,6 +37,14 @@ static const struct {
     {SYS_flock, {-1, LOCK_EX | LOCK_NB}, false},
     {SYS_kill, {INT32_MAX, 0}, false},
     {SYS_nanosleep, {0}, false},
+    {SYS_ppoll, {0, -1}, false},
+    {SYS_rt_sigpending, {0, sizeof(uint64_t)}, false},
+#ifdef __i386__
+    {SYS_fstatfs64, {-1}, false},
+#else
+    {SYS_fstatfs, {-1}, false},
+#endif
+    {SYS_ioctl, {-1, FS_IOC_SETFLAGS}, true},
 };
 
 enum { OPTIONAL_COUNT = COUNT_OF(optional) };

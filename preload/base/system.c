@@ -91,16 +91,20 @@ bool system_take_signal(int number, siginfo_t *info) {
     return SYSTEM_CALL(rt_sigtimedwait, &set, info, &at_once, sizeof set) == number;
 }
 
+long system_write_some(int fd, const void *data, size_t size, int64_t offset) {
+    long written = offset < 0 ? SYSTEM_CALL(write, fd, data, size)
+                              : SYSTEM_CALL(pwrite64, fd, data, size, OFFSET_ARGUMENTS(offset));
+    if (written == -EFBIG || written == -EPIPE)
+        system_take_signal(written == -EFBIG ? SIGXFSZ : SIGPIPE, NULL);
+    return written ? written : -EIO;
+}
+
 int system_write(int fd, const void *data, size_t size, int64_t offset) {
     for (size_t done = 0; done < size;) {
-        const char *rest = (const char *)data + done;
-        long written = offset < 0 ? SYSTEM_CALL(write, fd, rest, size - done)
-                                  : SYSTEM_CALL(pwrite64, fd, rest, size - done,
-                                                OFFSET_ARGUMENTS(offset + done));
-        if (written == -EFBIG || written == -EPIPE)
-            system_take_signal(written == -EFBIG ? SIGXFSZ : SIGPIPE, NULL);
-        if (written <= 0)
-            return written ? (int)written : -EIO;
+        long written = system_write_some(fd, (const char *)data + done, size - done,
+                                         offset < 0 ? offset : offset + (int64_t)done);
+        if (written < 0)
+            return (int)written;
         done += (size_t)written;
     }
     return 0;
@@ -133,7 +137,18 @@ void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags
 }
 
 void system_fill_gap(void *address, size_t size) {
-    MAP(address, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    static struct {
+        void *address;
+        size_t size;
+    } fillings[4];
+    static unsigned count;
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+    if (MAP(address, size, PROT_READ, flags, -1, 0) != (long)address)
+        return;
+    typeof(*fillings) *oldest = &fillings[count++ % COUNT_OF(fillings)];
+    if (oldest->address)
+        system_unmap(oldest->address, oldest->size);
+    *oldest = (typeof(*oldest)){address, size};
 }
 
 void *system_allocate(size_t size) {

@@ -79,6 +79,9 @@ bool system_take_signal(int number, siginfo_t *info);
  * SIGXFSZ or SIGPIPE that the write raises is taken back before the program can see it. */
 int system_write(int fd, const void *data, size_t size, int64_t offset);
 
+/* The same with one attempt. Returns how much was written. */
+long system_write_some(int fd, const void *data, size_t size, int64_t offset);
+
 /* Reads the start of a file and ends it with NUL. Returns its length. */
 long system_read_file(const char *path, char *text, size_t capacity);
 
@@ -88,8 +91,10 @@ void system_read_link(const char *path, char *target, size_t capacity);
 /* NULL on failure. With `fd` -1, zeroed private memory. */
 void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags);
 void *system_allocate(size_t size);
-void system_fill_gap(void *address, size_t size); /* with zeros, if nothing is mapped there */
 void system_unmap(void *address, size_t size);
+
+/* In a new child: maps zeros there, if nothing is mapped. They last for a few more forks. */
+void system_fill_gap(void *address, size_t size);
 
 /* Whether 8 bytes there can be read without a fault. */
 bool system_is_readable(uintptr_t address);

@@ -2,10 +2,12 @@
 
 #include <sys/mman.h>
 
+#include "base/memory.h"
+
 enum {
     FIRST_CAPACITY = 1024,
     LARGE_CAPACITY = 1 << 16, /* up to here it grows fourfold, and then twofold */
-    MOST_CAPACITY = 1 << 26,
+    MOST_CAPACITY = FIRST_CAPACITY << (TABLE_SIZES - 1),
     LONGEST_PROBE = 64, /* so many entries follow the last one that a hash can start at */
     CLAIMED = 1,        /* a hash: the rest of the entry is not written yet */
     HUGE_PAGE = 2 << 20,
@@ -52,25 +54,31 @@ void table_add(Table *table, TableKey key, uint64_t value) {
         add(rows, key, value);
 }
 
-/* `rows` may be NULL, or retired ones of this capacity. */
-static TableRows *empty_rows(TableRows *rows, size_t capacity) {
+/* Rows of this capacity other than those in use. */
+static TableRows *empty_rows(Table *table, size_t capacity) {
+    if (capacity > MOST_CAPACITY)
+        return NULL;
+    TableRows **pair = table->mapped[__builtin_ctzl(capacity / FIRST_CAPACITY)];
+    TableRows **rows = &pair[pair[0] && pair[0] == table->rows];
     size_t bytes = bytes_for(capacity);
-    if (rows) /* a thread that was slow to notice may have added to them */
-        SYSTEM_CALL(madvise, rows, bytes, MADV_DONTNEED);
-    else if (capacity > MOST_CAPACITY || !(rows = system_allocate(bytes)))
+    if (*rows) /* a thread that was slow to notice may have added to them */
+        SYSTEM_CALL(madvise, *rows, bytes, MADV_DONTNEED);
+    else if (!(*rows = memory_map_zeros(bytes)))
         return NULL;
     if (bytes > HUGE_PAGE)
-        SYSTEM_CALL(madvise, rows, bytes, MADV_HUGEPAGE);
-    SYSTEM_CALL(madvise, rows, bytes, MADV_POPULATE_WRITE); /* cheaper than faults */
-    rows->offset_mask = (uint32_t)((capacity - 1) * sizeof(TableEntry));
-    return rows;
+        SYSTEM_CALL(madvise, *rows, bytes, MADV_HUGEPAGE);
+    SYSTEM_CALL(madvise, *rows, bytes, MADV_POPULATE_WRITE); /* cheaper than faults */
+    (*rows)->offset_mask = (uint32_t)((capacity - 1) * sizeof(TableEntry));
+    return *rows;
 }
 
 bool table_begin(Table *table) {
-    TableRows *rows = empty_rows(NULL, FIRST_CAPACITY);
-    if (rows)
-        *table = (Table){.rows = rows};
-    return rows != NULL;
+    TableRows *rows = empty_rows(table, FIRST_CAPACITY);
+    if (!rows)
+        return false;
+    table->rows = rows;
+    table->is_stale = table->is_exhausted = false;
+    return true;
 }
 
 static void copy_entries(TableRows *to, const TableRows *from) {
@@ -85,8 +93,9 @@ void table_make_room(Table *table) {
     TableRows *old = table->rows;
     size_t capacity = capacity_of(old);
     bool forget = table->is_stale;
-    TableRows *rows = forget ? empty_rows(table->retired, capacity)
-                             : empty_rows(NULL, capacity * (capacity < LARGE_CAPACITY ? 4 : 2));
+    TableRows *rows = empty_rows(table, capacity * (forget                      ? 1
+                                                    : capacity < LARGE_CAPACITY ? 4
+                                                                                : 2));
     table->is_stale = false;
     table->is_exhausted = !rows;
     if (!rows)
@@ -94,6 +103,5 @@ void table_make_room(Table *table) {
     if (!forget)
         copy_entries(rows, old);
     __atomic_store_n(&table->rows, rows, __ATOMIC_RELEASE);
-    table->retired = forget ? old : NULL;
     SYSTEM_CALL(madvise, old, bytes_for(capacity), MADV_DONTNEED);
 }

@@ -24,11 +24,13 @@ typedef struct TableRows {
     _Alignas(64) TableEntry entries[];
 } TableRows;
 
+enum { TABLE_SIZES = 17 };
+
 typedef struct {
     TableRows *volatile rows;
-    TableRows *retired; /* as large as `rows`, or NULL */
-    bool is_stale;      /* what it holds has lost its use, so it may be emptied to make room */
-    bool is_exhausted;  /* there was no memory for more room */
+    TableRows *mapped[TABLE_SIZES][2]; /* all it has had; a forked child uses them again */
+    bool is_stale;     /* what it holds has lost its use, so it may be emptied to make room */
+    bool is_exhausted; /* there was no memory for more room */
 } Table;
 
 #define TABLE_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
@@ -64,7 +66,7 @@ bool table_wants_room(const Table *table);
 /* Does nothing if there is no room. */
 void table_add(Table *table, TableKey key, uint64_t value);
 
-/* Makes it an empty one, whatever it was, or returns false. */
+/* Makes it an empty one, or returns false. Before the first time it is all zeros. */
 bool table_begin(Table *table);
 
 /* Only inside a section, with the lock held. */

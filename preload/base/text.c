@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <poll.h>
 #include <string.h>
 
 static const char digits[] = "0123456789abcdef";
@@ -83,5 +84,9 @@ void text_complain(const char *const *strings) {
         if ((unsigned char)line[i] < ' ')
             line[i] = ' ';
     line[text.length] = '\n';
-    system_write(STDERR_FILENO, line, text.length + 1, -1);
+    /* Signals are blocked, and stderr may be a pipe that nobody reads. */
+    struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
+    struct timespec longest_wait = {.tv_nsec = NS_PER_SECOND / 4};
+    if (SYSTEM_CALL(ppoll, &room, 1, &longest_wait, NULL, 0) != 0)
+        system_write(STDERR_FILENO, line, text.length + 1, -1);
 }

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "entry/load.h"
 #include "ftrace.h"
+#include "life/sending.h"
 #include "life/threads.h"
 #include "record/ids.h"
 #include "record/pause.h"
@@ -12,6 +13,7 @@
 #include "stack/stack.h"
 #include "stack/verdict.h"
 #include "store/records.h"
+#include "store/snapshot.h"
 
 /* To the hooks, a region is a function that was inlined into the top frame. */
 static void begin_region(Thread *thread, const char *name) {
@@ -37,8 +39,9 @@ static void mark(Thread *thread, const char *name) {
 }
 
 static int snapshot(Thread *thread, const char *path) {
+    sending_catch_up();
     uint64_t since = pause_begin();
-    int result = file_copy(path);
+    int result = snapshot_write(path);
     pause_end(thread, since);
     if (result < 0)
         errno = -result;

@@ -82,6 +82,7 @@ bool process_begin(void) {
     process_pid = SYSTEM_CALL(getpid);
     process_generation++;
     start_realtime_ns = clock_ns(CLOCK_REALTIME_COARSE); /* as files are stamped */
+    blocks_begin();
     records_begin();
     modules_begin();
     pack_begin();
@@ -104,5 +105,6 @@ void process_end(FtClockSync end) {
         perf_map_copy(process_pid, start_realtime_ns);
     RECORD(FT_RECORD_EXIT, end, NULL);
     records_flush();
+    blocks_finish();
     file_finish();
 }

@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "base/arena.h"
 #include "base/fork_wiped.h"
 #include "base/lock.h"
-#include "base/settings.h"
 #include "life/process.h"
+#include "life/thread_pool.h"
 #include "record/log.h"
 #include "record/sink.h"
 #include "record/thread_record.h"
@@ -18,56 +17,13 @@
 #include "stack/stack.h"
 #include "store/records.h"
 
-/* So many ended threads keep their own tree or ring; beyond that, new threads take their place. */
-enum { ENDED_THREADS_KEPT = 64, REAPING_ATTEMPTS = 4 };
-
-typedef struct {
-    Thread *first, *last;
-    size_t count;
-} ThreadList;
-
 static struct {
-    ThreadList running;
-    ThreadList ended; /* their destructor has run, but later ones may still make calls */
     uint32_t last_index;
     uint32_t generation;
 } threads;
 
 static pthread_key_t end_key;
 static bool has_end_key;
-
-static void list_append(ThreadList *list, Thread *thread) {
-    thread->next = NULL;
-    thread->previous = list->last;
-    *(list->last ? &list->last->next : &list->first) = thread;
-    list->last = thread;
-    list->count++;
-}
-
-static void list_remove(ThreadList *list, Thread *thread) {
-    *(thread->previous ? &thread->previous->next : &list->first) = thread->next;
-    *(thread->next ? &thread->next->previous : &list->last) = thread->previous;
-    list->count--;
-}
-
-static bool is_dead(const Thread *thread) {
-    return SYSTEM_CALL(tgkill, process_pid, thread->tid, 0) == -ESRCH;
-}
-
-/* A dead thread whose memory, and in summary mode whose tree, a new one can have; or NULL. */
-static Thread *reap(void) {
-    size_t kept = settings.mode == FT_MODE_TRACE ? 0 : ENDED_THREADS_KEPT;
-    for (int i = 0; i < REAPING_ATTEMPTS && threads.ended.count > kept; i++) {
-        Thread *thread = threads.ended.first;
-        list_remove(&threads.ended, thread);
-        if (is_dead(thread)) {
-            sink->release(thread);
-            return thread;
-        }
-        list_append(&threads.ended, thread);
-    }
-    return NULL;
-}
 
 /* A forked child keeps its Thread where it is, as a hook that a signal interrupted may be
  * using it. */
@@ -83,16 +39,20 @@ static bool renew(Thread *thread, uintptr_t sp) {
         .index = !inherited && thread->tree.first ? thread->index : ++threads.last_index,
         .tid = (uint32_t)SYSTEM_CALL(gettid),
         .generation = process_generation,
+        .older = thread->older,
     };
     thread->watch = &thread->seen;
     thread->tick = &thread->tick_seen;
     Verdict bottom;
-    if (!stack_reset(thread, sp) || !sink->open(thread, &bottom))
+    if (!stack_reset(thread, sp) || !sink->open(thread, &bottom)) {
+        if (!inherited)
+            thread_pool_give_back(thread);
         return false;
+    }
     stack_set_bottom(thread, bottom);
     if (!inherited)
         repair_begin_thread(thread, sp);
-    list_append(&threads.running, thread);
+    thread_pool_add(thread);
     return true;
 }
 
@@ -104,6 +64,7 @@ static bool begin_process(void) {
     if (threads.generation != process_generation) {
         threads = (typeof(threads)){.generation = process_generation};
         thread_records_begin();
+        thread_pool_begin();
     }
     return true;
 }
@@ -116,8 +77,7 @@ static Thread *attach(uintptr_t sp) {
     if (inherited)
         sampler_disown(thread);
     lock_acquire();
-    bool ready = begin_process() && !task->refused &&
-                 (thread || (thread = reap()) || (thread = arena_allocate(sizeof *thread))) &&
+    bool ready = begin_process() && !task->refused && (thread || (thread = thread_pool_take())) &&
                  renew(thread, sp);
     lock_release();
     task->thread = ready ? thread : NULL;
@@ -166,12 +126,18 @@ static Thread *activate(uintptr_t sp) {
         return NULL;
     if (task_is_crowded() && is_current(thread) && !thread->closed && !thread->vfork.pending)
         return thread;
+    if (task->refused && fork_wiped.stage == STAGE_RECORDING) {
+        file_count_lost(1);
+        return NULL;
+    }
     section_begin();
     thread = is_current(task->thread) ? task->thread : attach(sp);
     if (thread && thread->closed) {
         thread->closed = false;
         sink->reopen(thread);
     }
+    if (fork_wiped.stage == STAGE_RECORDING)
+        records_note_holding(true);
     if (!thread && fork_wiped.stage != STAGE_OFF) {
         file_report_loss(ENOMEM);
         file_count_lost(1);
@@ -203,9 +169,7 @@ void thread_end(void) {
     coroutines_leave_to(thread, 0, (Departure){0});
     thread_describe(thread, FT_THREAD_ENDED);
     lock_acquire();
-    thread->ended = true;
-    list_remove(&threads.running, thread);
-    list_append(&threads.ended, thread);
+    thread_pool_note_end(thread);
     lock_release();
     section_end();
 }
@@ -226,7 +190,7 @@ void threads_prepare(void) {
 }
 
 static void finish(Thread *thread) {
-    bool quiet = thread == own_thread() || (thread->ended && is_dead(thread));
+    bool quiet = thread == own_thread() || (thread->ended && thread_is_dead(thread));
     if (thread == own_thread()) {
         sampler_stop(thread);
         section_activate(NULL);
@@ -235,19 +199,29 @@ static void finish(Thread *thread) {
     sink->close(thread, quiet);
 }
 
+static void settle(Thread *thread) {
+    if (thread->ended)
+        return;
+    sampler_settle(thread);
+    thread_describe(thread, FT_THREAD_RUNNING);
+}
+
 void threads_settle(void) {
     uint64_t process_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    for (Thread *thread = threads.running.first; thread; thread = thread->next) {
-        sampler_settle(thread);
-        thread_describe(thread, FT_THREAD_RUNNING);
-    }
+    thread_pool_visit(settle);
     thread_records_sum_up(process_cpu_ns);
 }
 
 void threads_finish(void) {
     threads_settle();
-    for (Thread *thread = threads.running.first; thread; thread = thread->next)
-        finish(thread);
-    for (Thread *thread = threads.ended.first; thread; thread = thread->next)
-        finish(thread);
+    thread_pool_visit(finish);
+}
+
+static void send(Thread *thread) {
+    if (!thread->log.losing) /* or they would be counted again */
+        sink->close(thread, false);
+}
+
+void threads_send(void) {
+    thread_pool_visit(send);
 }

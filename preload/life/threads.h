@@ -21,5 +21,6 @@ void thread_expect_vfork(Thread *thread);
 void threads_prepare(void);
 void threads_settle(void); /* accounts for their time so far: the process may be about to end */
 void threads_finish(void);
+void threads_send(void); /* writes out copies of blocks that are plain memory */
 
 #endif

@@ -1,5 +1,7 @@
 #include "record/log.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/settings.h"
@@ -172,7 +174,9 @@ static void rotate(Thread *thread) {
             ring ? log_blocks_next_in_ring(log) : log_blocks_next_in_trace(log, slots_used(thread));
         log->losing = !block;
     }
-    if (block || (block = block_scratch(log->block ? log->block->size_class : BLOCK_SMALL)))
+    if (!block)
+        file_report_loss(ENOMEM); /* unless the file has already given a better reason */
+    if (block || (block = block_acquire_scratch(log->block ? log->block->size_class : BLOCK_SMALL)))
         open_block(thread, block, start_ticks);
     else
         log_init(thread);
@@ -257,6 +261,7 @@ void log_close(Thread *thread) {
         return;
     if (log->losing) {
         file_count_lost(count_events(thread));
+        block_release(log->block);
     } else if (settings.mode == FT_MODE_TRACE && pack_events(log->block, slots_used(thread))) {
         block_release(log->block);
     } else {
@@ -282,5 +287,7 @@ void log_release(Thread *thread) {
     Log *log = &thread->log;
     if (settings.mode == FT_MODE_TRACE || log->losing)
         log_close(thread);
+    if (log->oldest && (log->sequence > 1 || count_events(thread)))
+        thread_describe_dead(thread, FT_THREAD_DROPPED);
     log_blocks_release_ring(log);
 }

@@ -7,7 +7,7 @@
 #include "kernel/cpu_timer.h"
 #include "kernel/signal_stack.h"
 #include "record/frame.h"
-#include "store/file.h"
+#include "store/blocks.h"
 
 /* record/log.h */
 typedef struct {
@@ -135,7 +135,7 @@ typedef struct Thread {
     Verdict probe_verdict; /* of every frame, in the stand-in thread that times the recorder */
     bool closed;           /* the process is exiting; another event reopens the thread */
     bool ended;
-    struct Thread *next, *previous;
+    struct Thread *next, *previous, *older; /* life/thread_pool.h */
 } Thread;
 
 static inline Thread *own_thread(void) {

@@ -94,6 +94,11 @@ void thread_describe(Thread *thread, FtThreadPhase phase) {
     RECORD(FT_RECORD_THREAD, record, thread->name);
 }
 
+void thread_describe_dead(const Thread *thread, FtThreadPhase phase) {
+    FtThreadRecord record = {.thread = thread->index, .tid = thread->tid, .phase = phase};
+    RECORD(FT_RECORD_THREAD, record, thread->name);
+}
+
 void thread_check_name(Thread *thread) {
     if (thread == own_thread() && update_name(thread))
         thread_describe(thread, FT_THREAD_RUNNING);

@@ -7,6 +7,9 @@
 /* Of any thread of this process. */
 void thread_describe(Thread *thread, FtThreadPhase phase);
 
+/* The same with no time, for one that is gone. */
+void thread_describe_dead(const Thread *thread, FtThreadPhase phase);
+
 /* Describes the calling thread again if its name has changed. */
 void thread_check_name(Thread *thread);
 

@@ -1,5 +1,7 @@
 #include "record/tree.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "record/cursor.h"
 #include "record/pause.h"
@@ -15,9 +17,13 @@ static bool grow(Thread *thread) {
     Tree *tree = &thread->tree;
     uint32_t sequence = tree->last ? tree->last->chunk->sequence + 1 : 0;
     uint32_t size_class = sequence / BLOCKS_PER_CLASS;
-    Block *block = block_acquire(size_class < BLOCK_LARGE ? size_class : BLOCK_LARGE);
-    if (!block)
+    Block *block = size_class
+                       ? block_acquire_extra(size_class < BLOCK_LARGE ? size_class : BLOCK_LARGE)
+                       : NULL;
+    if (!block && !(block = block_acquire(BLOCK_SMALL))) {
+        file_report_loss(ENOMEM); /* unless the file has already given a better reason */
         return false;
+    }
     FtTreeHeader *header = memset(block_payload(block), 0, block->chunk->size);
     FtNode *nodes = (FtNode *)(header + 1);
     header->address = (uintptr_t)nodes;

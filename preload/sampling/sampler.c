@@ -201,6 +201,15 @@ void sampler_stop(Thread *thread) {
         perf_ring_close(ring);
 }
 
+void sampler_release(Thread *thread) {
+    PerfRing *ring = thread->sampler.ring;
+    if (thread->sampler.timer.period_ns)
+        cpu_timer_delete(thread->sampler.timer);
+    forget(thread);
+    if (ring)
+        perf_ring_close(ring);
+}
+
 void sampler_disown(Thread *thread) {
     /* After a fork in a signal handler, an interrupted hook may still read the ring's
      * first page. */

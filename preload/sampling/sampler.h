@@ -22,4 +22,7 @@ void sampler_disown(Thread *thread);
 /* Records what is new, if anything. With `in_tracer` it fell in a pause of the shim. Anywhere. */
 void sampler_collect(Thread *thread, bool in_tracer);
 
+/* Frees what a thread had that died without sampler_stop(). Only inside a section. */
+void sampler_release(Thread *thread);
+
 #endif

@@ -12,8 +12,8 @@
 #include "record/thread.h"
 
 typedef struct {
-    _Alignas(64) Table table;
-    uint64_t salt; /* a new one hides all that was known */
+    _Alignas(64) uint64_t salt; /* a new one hides all that was known */
+    Table table;
 } SiteCache;
 
 extern SiteCache site_cache __attribute__((visibility("hidden")));

@@ -3,30 +3,32 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 
-#include "base/arena.h"
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/memory.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "store/descriptor.h"
 #include "store/run.h"
+#include "store/stream.h"
 
 static struct {
     char path[PATH_MAX];
     FtFileHeader *header; /* shared with the run's other processes, unless `streaming` */
     FtFileHeader own_header;
-    bool streaming; /* the output cannot be mapped, so live blocks are plain memory */
+    FtFileHeader *parents_header; /* of another file */
+    bool streaming;
     uint64_t streamed;
+    int stream_error; /* a chunk may have been cut short, so no more can follow */
     uint64_t process;
     volatile bool failed;
-    Block *free_blocks[FT_BLOCK_CLASSES];
 } file;
 
 static const char *describe(int error) {
-    return error == FT_LOSS_SIZE_CAP ? "FTRACE_MAX_SIZE reached" : strerrordesc_np(error);
+    return error == FT_LOSS_SIZE_CAP  ? "FTRACE_MAX_SIZE reached"
+           : error == FT_LOSS_STALLED ? "its reader has stalled"
+                                      : strerrordesc_np(error);
 }
 
 void file_report_loss(int error) {
@@ -49,57 +51,75 @@ void file_count_lost(uint64_t events) {
     __atomic_add_fetch(&file.header->lost_events, events, __ATOMIC_RELAXED);
 }
 
-/* A write to a pipe is not atomic, so processes take turns. */
+bool file_is_mapped(void) {
+    return !file.streaming;
+}
+
+bool file_is_full(void) {
+    return file.failed;
+}
+
 static int stream(const void *data, size_t size) {
-    struct flock turn = {.l_type = F_WRLCK};
     lock_acquire();
-    int fd = descriptor_get();
-    SYSTEM_CALL(fcntl, fd, F_SETLKW, &turn);
-    int result = fd < 0 ? fd : system_write(fd, data, size, -1);
-    turn.l_type = F_UNLCK;
-    SYSTEM_CALL(fcntl, fd, F_SETLKW, &turn);
-    file.streamed += size;
+    int fd = file.stream_error ? file.stream_error : descriptor_get();
+    int result = file.stream_error = fd < 0 ? fd : stream_write(fd, data, size);
+    struct statx status; /* a pipe does not say what the other processes have written */
+    bool has_size = system_fstat(fd, &status) == 0 && S_ISREG(status.stx_mode);
+    file.streamed = has_size ? status.stx_size : file.streamed + size;
     lock_release();
     return result;
 }
 
-/* Claims the next `size` bytes, fills them and returns their offset, or 0. */
-static uint64_t extend(const void *data, size_t size) {
+void file_send(const FtChunk *chunk, size_t size) {
+    succeeded(stream(chunk, size));
+}
+
+uint64_t file_extend(const FtChunk *chunk, size_t size, size_t *count) {
     uint64_t offset = __atomic_load_n(&file.header->end, __ATOMIC_RELAXED);
     int fd = file.failed ? -EIO : descriptor_get();
-    do
+    do {
+        if (offset + *count * size > settings.max_size)
+            *count = 1;
         if (!succeeded(offset + size > settings.max_size ? -FT_LOSS_SIZE_CAP : fd))
             return 0;
-    while (!__atomic_compare_exchange_n(&file.header->end, &offset, offset + size, false,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return succeeded(system_write(fd, data, size, (int64_t)offset)) ? offset : 0;
+    } while (!__atomic_compare_exchange_n(&file.header->end, &offset, offset + *count * size, false,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    size_t done = 0;
+    while (done < *count &&
+           succeeded(system_write(fd, chunk, size, (int64_t)(offset + done * size))))
+        done++;
+    *count = done;
+    return done ? offset : 0;
 }
 
 static int open_output(const char *path) {
+    /* With %p each of a line of forks has a file. A hook that was interrupted may use the last. */
+    if (file.parents_header)
+        memory_unmap(file.parents_header, sizeof *file.header);
+    file.parents_header = file.streaming ? NULL : file.header;
+
     FtFileHeader *header = &file.own_header;
     int fd = run_open(path, header);
     if (fd < 0)
         return fd;
     descriptor_adopt(fd, path, header->run);
     clock_adopt(header->clock, header->start);
-    fd = descriptor_get();
-    FtFileHeader *shared =
-        header->end ? system_map(fd, 0, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED) : NULL;
-    file.streaming = !shared;
-    file.header = shared ? shared : header;
-    if (shared)
-        return 0;
-    header->end = 0;
-    SYSTEM_CALL(fcntl, fd, F_SETFL, O_APPEND);
-    return stream(header, sizeof *header);
+    file.streaming = !header->end;
+    file.stream_error = 0;
+    if (file.streaming) {
+        file.header = header;
+        return stream(header, sizeof *header);
+    }
+    file.header = memory_map_shared(descriptor_get(), 0, sizeof *header);
+    return file.header ? 0 : -ENOMEM;
 }
 
 bool file_begin(void) {
     const char *path = run_output_path();
     file.process = system_random();
     file.failed = false;
-    memset(file.free_blocks, 0, sizeof file.free_blocks); /* a parent's are not ours */
     file.own_header.lost_events = 0;
+    file.stream_error = file.stream_error == -FT_LOSS_STALLED ? 0 : file.stream_error;
     if (file.header && strcmp(path, file.path) == 0)
         return true;
     TEXT_ADD(&TEXT_IN(file.path), path);
@@ -113,21 +133,28 @@ bool file_begin(void) {
 }
 
 void file_finish(void) {
-    if (file.streaming && file.header->loss_errno)
-        stream(file.header, sizeof *file.header);
-    for (size_t size_class = 0; size_class < FT_BLOCK_CLASSES && !file.streaming; size_class++) {
-        Block **list = &file.free_blocks[size_class];
-        for (size_t i = 0; i < FT_SPARES_PER_CLASS && *list; i++) {
-            uint64_t none = 0;
-            if (__atomic_compare_exchange_n(&file.header->spares[size_class][i], &none,
-                                            (*list)->offset, false, __ATOMIC_RELEASE,
-                                            __ATOMIC_RELAXED))
-                *list = (*list)->next;
-        }
-    }
+    if (file.streaming && file.header->loss_errno && stream(file.header, sizeof *file.header) == 0)
+        file.header->lost_events = 0; /* those of all the headers add up */
 }
 
-static FtChunk chunk_header(ChunkIdentity identity, size_t size) {
+bool file_offer_spare(unsigned size_class, uint64_t offset) {
+    for (size_t i = 0; i < FT_SPARES_PER_CLASS; i++) {
+        uint64_t none = 0;
+        if (__atomic_compare_exchange_n(&file.header->spares[size_class][i], &none, offset, false,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+            return true;
+    }
+    return false;
+}
+
+uint64_t file_take_spare(unsigned size_class) {
+    uint64_t offset = 0;
+    for (size_t i = 0; i < FT_SPARES_PER_CLASS && !offset; i++)
+        offset = __atomic_exchange_n(&file.header->spares[size_class][i], 0, __ATOMIC_ACQUIRE);
+    return offset;
+}
+
+FtChunk file_chunk_header(ChunkIdentity identity, size_t size) {
     return (FtChunk){
         .magic = FT_CHUNK_MAGIC,
         .kind = identity.kind,
@@ -142,131 +169,11 @@ static FtChunk chunk_header(ChunkIdentity identity, size_t size) {
 bool file_append(FtChunk *chunk, ChunkIdentity identity, size_t size) {
     size_t padded = round_up(size, FT_ALIGNMENT), whole = sizeof *chunk + padded;
     memset((char *)(chunk + 1) + size, 0, padded - size);
-    *chunk = chunk_header(identity, padded);
+    *chunk = file_chunk_header(identity, padded);
     chunk->checksum = ft_chunk_checksum(chunk, chunk + 1);
     if (!file.streaming)
-        return extend(chunk, whole) != 0;
+        return file_extend(chunk, whole, &(size_t){1}) != 0;
     return !file.failed &&
            succeeded(file.streamed + whole > settings.max_size ? -FT_LOSS_SIZE_CAP
                                                                : stream(chunk, whole));
-}
-
-static int copy_to(void *path) {
-    static char buffer[64 * 1024];
-    struct statx from, to;
-    int source = descriptor_get();
-    if (source < 0 || system_fstat(source, &from) < 0 || file.streaming)
-        return -ESPIPE;
-    if (system_stat(path, &to) == 0 && system_same_file(&from, &to))
-        return -EINVAL;
-    int target = system_open(path, O_WRONLY | O_CREAT | O_TRUNC);
-    long result = target;
-    for (uint64_t at = 0; result >= 0;) {
-        long got = result = system_read_at(source, buffer, sizeof buffer, at);
-        if (got <= 0)
-            break;
-        result = system_write(target, buffer, (size_t)got, -1);
-        at += (uint64_t)got;
-    }
-    system_close(target);
-    return (int)result;
-}
-
-int file_copy(const char *path) {
-    lock_acquire(); /* no thread reuses a block of its ring meanwhile */
-    int result = descriptor_borrow(copy_to, (void *)path);
-    lock_release();
-    return result;
-}
-
-static FtChunk free_header(BlockClass size_class) {
-    return chunk_header((ChunkIdentity){.kind = FT_CHUNK_FREE},
-                        block_size(size_class) - sizeof(FtChunk));
-}
-
-static Block *block_at(FtChunk *chunk, BlockClass size_class, uint64_t offset) {
-    Block *block = chunk ? arena_allocate(sizeof *block) : NULL;
-    if (block) {
-        *block = (Block){.chunk = chunk, .size_class = size_class, .offset = offset};
-        *chunk = free_header(size_class);
-    }
-    return block;
-}
-
-Block *block_scratch(BlockClass size_class) {
-    return block_at(arena_allocate(block_size(size_class)), size_class, 0);
-}
-
-static uint64_t take_spare(BlockClass size_class) {
-    uint64_t offset = 0;
-    for (size_t i = 0; i < FT_SPARES_PER_CLASS && !offset; i++)
-        offset = __atomic_exchange_n(&file.header->spares[size_class][i], 0, __ATOMIC_ACQUIRE);
-    return offset;
-}
-
-/* Writing the block first reserves its space: on a full disk, a store to a hole is a SIGBUS. */
-static uint64_t reserve(BlockClass size_class) {
-    static FtChunk *blank; /* all but its header is the kernel's page of zeros */
-    if (!blank && !(blank = system_allocate(block_size(BLOCK_LARGE))))
-        return 0;
-    *blank = free_header(size_class);
-    return extend(blank, block_size(size_class));
-}
-
-static Block *map_block(BlockClass size_class) {
-    uint64_t offset = take_spare(size_class);
-    if (!offset && !(offset = reserve(size_class)))
-        return NULL;
-    size_t skipped = offset % getauxval(AT_PAGESZ);
-    char *pages = system_map(descriptor_get(), offset - skipped, skipped + block_size(size_class),
-                             PROT_READ | PROT_WRITE, MAP_SHARED);
-    return pages ? block_at((FtChunk *)(pages + skipped), size_class, offset) : NULL;
-}
-
-Block *block_acquire(BlockClass size_class) {
-    lock_acquire();
-    Block *block = file.free_blocks[size_class];
-    if (block)
-        file.free_blocks[size_class] = block->next;
-    else if (!file.failed)
-        block = file.streaming ? block_scratch(size_class) : map_block(size_class);
-    lock_release();
-    if (block)
-        block->next = NULL;
-    else
-        succeeded(-ENOMEM); /* unless the file has already given a better reason */
-    return block;
-}
-
-void block_withdraw(Block *block) {
-    block_unseal(block);
-    __atomic_store_n(&block->chunk->kind, FT_CHUNK_FREE, __ATOMIC_RELAXED);
-    __atomic_thread_fence(__ATOMIC_SEQ_CST); /* a reader checks the identity again after its copy */
-}
-
-void block_publish(Block *block, ChunkIdentity identity) {
-    block->chunk->process = file.process;
-    block->chunk->thread = identity.thread;
-    block->chunk->sequence = identity.sequence;
-    __atomic_store_n(&block->chunk->kind, identity.kind, __ATOMIC_RELEASE);
-}
-
-/* The mapping stays: a hook that a signal interrupted may still look at it. */
-void block_release(Block *block) {
-    block_withdraw(block);
-    lock_acquire();
-    block->next = file.free_blocks[block->size_class];
-    file.free_blocks[block->size_class] = block;
-    lock_release();
-}
-
-void block_keep(Block *block, bool quiet) {
-    if (quiet)
-        block->chunk->checksum = ft_chunk_checksum(block->chunk, block_payload(block));
-    if (file.streaming)
-        stream(block->chunk, block_size(block->size_class));
-}
-
-void block_unseal(Block *block) {
-    block->chunk->checksum = 0;
 }

@@ -1,10 +1,10 @@
 #include "store/pack.h"
 
-#include <errno.h>
 #include <lz4.h>
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/memory.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -15,6 +15,7 @@ enum {
     MOST_SLOTS = 32 * 1024, /* of a large block */
     GROUP = 32,             /* slots that are split at once */
     LONGEST_VARINT = 5,
+    MOST_WORKSPACES = 64,
     MOST_PACKED = MOST_SLOTS * (3 + sizeof(uint32_t) + LONGEST_VARINT),
 };
 
@@ -28,7 +29,7 @@ typedef struct Workspace {
     uint8_t long_steps[MOST_SLOTS * LONGEST_VARINT];
     uint16_t gathers[256][8]; /* for each byte of flags, the shuffle that keeps their codes */
     uint32_t are_wide[MOST_SLOTS / GROUP], are_long[MOST_SLOTS / GROUP];
-    struct Workspace *next;
+    uint32_t user; /* the generation of the process in which a thread has taken it */
     FtChunk chunk;
     char payload[MOST_PACKED];
 } Workspace;
@@ -42,30 +43,36 @@ typedef struct {
     uint8_t *long_steps;
 } Columns;
 
-static Workspace *idle_spaces;
+/* A thread that finds no space free, and cannot have another, keeps the lock and uses `reserve`. */
+static Workspace *spaces[MOST_WORKSPACES], reserve;
+static uint32_t generation;
 
 void pack_begin(void) {
-    idle_spaces = NULL;
+    generation++;
 }
 
 static Workspace *take_workspace(void) {
     lock_acquire();
-    Workspace *space = idle_spaces;
-    if (space)
-        idle_spaces = space->next;
-    lock_release();
-    if (!space && !(space = system_allocate(sizeof *space)))
-        file_report_loss(ENOMEM);
-    return space;
+    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
+        if (!spaces[i] &&
+            (!memory_can_spare(sizeof reserve) || !(spaces[i] = memory_map_zeros(sizeof reserve))))
+            break;
+        if (__atomic_load_n(&spaces[i]->user, __ATOMIC_ACQUIRE) != generation) {
+            spaces[i]->user = generation;
+            lock_release();
+            return spaces[i];
+        }
+    }
+    return &reserve;
 }
 
 static bool append_twin(Workspace *space, const Block *block, FtChunkKind kind, const char *end) {
     ChunkIdentity identity = {kind, block->chunk->thread, block->chunk->sequence};
     bool written = file_append(&space->chunk, identity, (size_t)(end - space->payload));
-    lock_acquire();
-    space->next = idle_spaces;
-    idle_spaces = space;
-    lock_release();
+    if (space == &reserve)
+        lock_release();
+    else
+        __atomic_store_n(&space->user, 0, __ATOMIC_RELEASE); /* pairs with take_workspace() */
     return written;
 }
 
@@ -181,7 +188,7 @@ AVX2 static uint32_t split_groups(Columns *result, uint32_t from, uint32_t count
     for (uint32_t i = from; i < to; i += GROUP)
         narrow_group(space, columns.slots, i, _mm_cvtsi32_si128((int)columns.shift));
 
-    if (!space->gathers[1][0])
+    if (!space->gathers[UINT8_MAX][7]) /* the last, should a fork have cut that short */
         prepare_gathers(space);
     for (uint32_t i = from; i < to; i += GROUP) {
         uint32_t flags;
@@ -222,9 +229,9 @@ static void split(Columns *columns, uint32_t count) {
 }
 
 bool pack_events(const Block *block, uint32_t count) {
-    Workspace *space = take_workspace();
-    if (!space)
+    if (file_is_full())
         return false;
+    Workspace *space = take_workspace();
     const FtEventsHeader *live = block_payload(block);
     FtEventsHeader *header = (FtEventsHeader *)space->payload;
     *header = *live;
@@ -251,9 +258,9 @@ bool pack_events(const Block *block, uint32_t count) {
 }
 
 bool pack_records(const Block *block) {
-    Workspace *space = take_workspace();
-    if (!space)
+    if (file_is_full())
         return false;
+    Workspace *space = take_workspace();
     const FtRecordsHeader *live = block_payload(block);
     FtRecordsHeader *header = (FtRecordsHeader *)space->payload;
     char *packed = (char *)(header + 1);

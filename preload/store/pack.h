@@ -2,9 +2,9 @@
 #ifndef PRELOAD_PACK_H
 #define PRELOAD_PACK_H
 
-#include "store/file.h"
+#include "store/blocks.h"
 
-/* Forgets the work space of a parent process. */
+/* For a new process, in which no other thread is packing. */
 void pack_begin(void);
 
 /* Each appends the twin to the file, or returns false. */

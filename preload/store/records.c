@@ -1,5 +1,7 @@
 #include "store/records.h"
 
+#include <errno.h>
+
 #include "base/lock.h"
 #include "store/pack.h"
 
@@ -8,11 +10,13 @@ enum { LONGEST_STRING = 30000 };
 static struct {
     Block *block;
     uint32_t sequence;
+    bool is_holding;
 } stream;
 
 void records_begin(void) {
     stream.block = NULL;
     stream.sequence = 0;
+    stream.is_holding = false;
 }
 
 static size_t capacity(BlockClass size_class) {
@@ -35,11 +39,15 @@ static FtRecordsHeader *make_room(size_t size) {
         return header;
     records_flush();
     enum { SMALL_BLOCKS = 4 };
-    BlockClass size_class = stream.sequence < SMALL_BLOCKS ? BLOCK_SMALL : BLOCK_MEDIUM;
+    BlockClass size_class = BLOCK_SMALL;
     while (size > capacity(size_class))
         size_class++;
-    if (!(stream.block = block_acquire(size_class)))
+    if (size_class == BLOCK_SMALL && stream.sequence >= SMALL_BLOCKS)
+        stream.block = block_acquire_extra(BLOCK_MEDIUM);
+    if (!stream.block && !(stream.block = block_acquire(size_class))) {
+        file_report_loss(ENOMEM); /* unless the file has already given a better reason */
         return NULL;
+    }
     header = block_payload(stream.block);
     *header = (FtRecordsHeader){0};
     block_publish(stream.block, (ChunkIdentity){FT_CHUNK_RECORDS, 0, stream.sequence++});
@@ -62,5 +70,16 @@ void records_add(FtRecordKind kind, const void *fields, size_t size, const char 
             end = (char *)mempcpy(end, *strings, strnlen(*strings, LONGEST_STRING)) + 1;
         __atomic_store_n(&header->used, header->used + (uint32_t)whole, __ATOMIC_RELEASE);
     }
+    lock_release();
+}
+
+void records_note_holding(bool is_holding) {
+    if (file_is_mapped() || stream.is_holding == is_holding)
+        return;
+    lock_acquire();
+    stream.is_holding = is_holding;
+    FtHoldingRecord record = {is_holding};
+    RECORD(FT_RECORD_HOLDING, record, NULL);
+    records_flush();
     lock_release();
 }

@@ -22,6 +22,10 @@ void records_add(FtRecordKind kind, const void *fields, size_t size, const char 
         noted = true;                                                                              \
     } while (0)
 
+/* For a trace that is not mapped: tells the reader at once whether calls would be lost if the
+ * process were killed now. Does nothing if that has not changed. */
+void records_note_holding(bool is_holding);
+
 /* Packs what there is, and gives up the live block until the next record. */
 void records_flush(void);
 

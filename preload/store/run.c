@@ -10,12 +10,17 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "store/lineage.h"
+#include "store/places.h"
+#include "store/volume.h"
 
-/* Its value is RUN:OUTPUT:DIRECTORY: the run's id, a hash of FTRACE_OUTPUT, and where it began. */
+/* Its value is RUN:OUTPUT:LEADER:DIRECTORY: the run's id, a hash of FTRACE_OUTPUT, the pid of its
+ * first process, and where it began. */
 #define RUN_VARIABLE "FTRACE_RUN"
 
 static uint64_t run_id;
 static uint64_t output_hash;
+static uint32_t leader_pid;
 static bool inherited;
 static char directory[PATH_MAX];
 
@@ -26,6 +31,9 @@ static char scratch[PATH_MAX], other_scratch[PATH_MAX];
 static bool inherit(const char *value) {
     run_id = text_read_number(&value, 16);
     if (*value++ != ':' || text_read_number(&value, 16) != output_hash || *value++ != ':')
+        return false;
+    leader_pid = (uint32_t)text_read_number(&value, 16);
+    if (*value++ != ':')
         return false;
     TEXT_ADD(&TEXT_IN(directory), value);
     return true;
@@ -38,6 +46,7 @@ void run_join(void) {
     inherited = value && inherit(value);
     if (!inherited) {
         run_id = system_random();
+        leader_pid = (uint32_t)SYSTEM_CALL(getpid);
         if (SYSTEM_CALL(getcwd, directory, sizeof directory) < 0)
             TEXT_ADD(&TEXT_IN(directory), ".");
     }
@@ -57,6 +66,8 @@ void run_publish(void) {
     text_add_number(&entry, run_id, 16);
     TEXT_ADD(&entry, ":");
     text_add_number(&entry, output_hash, 16);
+    TEXT_ADD(&entry, ":");
+    text_add_number(&entry, leader_pid, 16);
     TEXT_ADD(&entry, ":", directory);
     char **entries = arena_allocate((count + 2) * sizeof *entries);
     if (!entries)
@@ -109,65 +120,16 @@ const char *run_output_path(void) {
     return expanded;
 }
 
-/* The parent and the start time of a process, or false if it is gone. */
-static bool read_lineage(uint64_t pid, uint64_t *parent, uint64_t *start) {
-    enum { PARENT_FIELD = 4, START_FIELD = 22 };
-    Text path = TEXT_IN(other_scratch);
-    TEXT_ADD(&path, "/proc/");
-    text_add_number(&path, pid, 10);
-    TEXT_ADD(&path, "/stat");
-    system_read_file(path.chars, scratch, sizeof scratch);
-    const char *cursor = strrchr(scratch, ')');
-    for (int field = 3; cursor && (cursor = strchr(cursor, ' ')); field++) {
-        cursor++;
-        if (field == PARENT_FIELD)
-            *parent = text_read_number(&cursor, 10);
-        if (field == START_FIELD) {
-            *start = text_read_number(&cursor, 10);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Recognises the run's file when a program dropped FTRACE_RUN from its child's environment. */
-static bool made_by_ancestor(const FtFileHeader *header) {
-    uint64_t pid = (uint64_t)SYSTEM_CALL(getpid), parent = 0, start = 0;
-    if (inherited || SYSTEM_CALL(kill, header->creator_pid, 0) == -ESRCH)
-        return false;
-    for (; read_lineage(pid, &parent, &start); pid = parent)
-        if (pid == header->creator_pid)
-            return start == header->creator_start && header->start.ns <= clock_ns(CLOCK_MONOTONIC);
-    return false;
-}
-
-/* Opens a trace of this version, or fails. */
-static int open_trace(const char *path, FtFileHeader *header) {
-    int fd = system_open(path, O_RDWR | O_NONBLOCK);
-    if (fd < 0 || (system_read_at(fd, header, sizeof *header, 0) == sizeof *header &&
-                   memcmp(header->magic, FT_FILE_MAGIC, sizeof header->magic) == 0 &&
-                   header->version == FT_VERSION))
-        return fd;
-    system_close(fd);
-    return -ENOENT;
-}
-
-/* A trace is at its path, then at PATH.old, and then, if it is still being written, at PATH.RUN. */
-typedef enum { PLACE_CURRENT, PLACE_OLD, PLACE_DISPLACED, PLACE_COUNT } Place;
-
-static const char *place_path(Text text, const char *path, Place place, uint64_t id) {
-    TEXT_ADD(&text, path, place == PLACE_OLD ? ".old" : place == PLACE_DISPLACED ? "." : "");
-    if (place == PLACE_DISPLACED)
-        text_add_number(&text, id, 16);
-    return text.chars;
-}
-
 static int find_trace(const char *path, uint64_t id, FtFileHeader *header) {
     int error = -ENOENT;
     for (Place place = PLACE_CURRENT; place < PLACE_COUNT; place++) {
-        int fd = open_trace(place_path(TEXT_IN(scratch), path, place, id), header);
-        if (fd >= 0 && (header->run == id || (place == PLACE_CURRENT && made_by_ancestor(header))))
+        int fd = places_open(path, place, id, header);
+        /* A program may have dropped FTRACE_RUN from its child's environment. */
+        if (fd >= 0 && (header->run == id ||
+                        (place == PLACE_CURRENT && !inherited && lineage_holds_creator(header)))) {
+            SYSTEM_CALL(flock, fd, LOCK_SH | LOCK_NB);
             return fd;
+        }
         if (fd >= 0)
             system_close(fd);
         else if (place == PLACE_CURRENT)
@@ -178,29 +140,13 @@ static int find_trace(const char *path, uint64_t id, FtFileHeader *header) {
 
 int run_reopen(const char *path, uint64_t id) {
     static FtFileHeader header;
-    return find_trace(path, id, &header);
-}
-
-static long rename_file(const char *from, const char *to) {
-    return SYSTEM_CALL(renameat, AT_FDCWD, from, AT_FDCWD, to);
-}
-
-/* Renames, and never truncates: another run may have the file mapped. Writers hold a
- * shared flock. */
-static int set_aside(const char *path, FtFileHeader *header) {
-    const char *old = place_path(TEXT_IN(scratch), path, PLACE_OLD, 0);
-    int fd = open_trace(old, header);
-    if (fd >= 0 && SYSTEM_CALL(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK) {
-        rename_file(old, place_path(TEXT_IN(other_scratch), path, PLACE_DISPLACED, header->run));
-        COMPLAIN("an earlier run is still writing its trace, which is now ", other_scratch);
-    }
-    system_close(fd);
-    SYSTEM_CALL(unlinkat, AT_FDCWD, old, 0); /* renaming over a file makes ext4 write out at once */
-    return (int)rename_file(path, old);
+    int fd = find_trace(path, id, &header);
+    if (fd >= 0 && !header.end)
+        SYSTEM_CALL(fcntl, fd, F_SETFL, O_APPEND);
+    return fd;
 }
 
 static void fill_header(FtFileHeader *header, uint64_t end) {
-    uint64_t parent;
     *header = (FtFileHeader){
         .version = FT_VERSION,
         .size = sizeof *header,
@@ -208,9 +154,10 @@ static void fill_header(FtFileHeader *header, uint64_t end) {
         .clock = settings.monotonic_clock ? FT_CLOCK_MONOTONIC : clock_choose(),
         .creator_pid = (uint32_t)SYSTEM_CALL(getpid),
         .end = end,
+        .leader_pid = leader_pid,
     };
     memcpy(header->magic, FT_FILE_MAGIC, sizeof header->magic);
-    read_lineage(header->creator_pid, &parent, &header->creator_start);
+    header->creator_start = lineage_start_of(header->creator_pid);
     clock_adopt(header->clock, header->start);
     header->start = clock_sync();
     header->start_realtime_ns = clock_ns(CLOCK_REALTIME);
@@ -219,11 +166,12 @@ static void fill_header(FtFileHeader *header, uint64_t end) {
 
 static int create_trace(const char *path, FtFileHeader *header) {
     struct statx status;
-    int error = system_stat(path, &status) == 0 ? set_aside(path, header) : 0;
+    int error = system_stat(path, &status) == 0 ? places_clear(path) : 0;
     int fd = error ? error : system_open(path, O_RDWR | O_CREAT);
     if (fd < 0)
         return fd;
-    fill_header(header, sizeof *header);
+    SYSTEM_CALL(flock, fd, LOCK_SH | LOCK_NB);
+    fill_header(header, volume_prepare_mappings(fd) ? sizeof *header : 0);
     error = system_write(fd, header, sizeof *header, 0);
     if (error)
         system_close(fd);
@@ -244,10 +192,8 @@ static int lock_directory(const char *path) {
 }
 
 static int open_stream(const char *path, FtFileHeader *header) {
-    int fd = system_open(path, O_WRONLY | O_NONBLOCK); /* a pipe with no reader must not hang us */
-    SYSTEM_CALL(fcntl, fd, F_SETFL, O_APPEND);
     fill_header(header, 0);
-    return fd;
+    return system_open(path, O_WRONLY | O_APPEND | O_NONBLOCK);
 }
 
 int run_open(const char *path, FtFileHeader *header) {
@@ -259,7 +205,8 @@ int run_open(const char *path, FtFileHeader *header) {
     /* A descendant that has given up the right to write the run's file must not replace it. */
     if (fd == -ENOENT || (fd < 0 && !inherited))
         fd = create_trace(path, header);
-    SYSTEM_CALL(flock, fd, LOCK_SH | LOCK_NB);
+    if (fd >= 0 && !header->end)
+        SYSTEM_CALL(fcntl, fd, F_SETFL, O_APPEND);
     SYSTEM_CALL(flock, lock, LOCK_UN); /* a child forked meanwhile shares the descriptor */
     system_close(lock);
     return fd;

@@ -18,8 +18,8 @@ void run_publish(void);
 const char *run_output_path(void);
 
 /* Opens the run's file at `path`, or makes it. Returns a descriptor or -errno, and the header. Its
- * `end` is 0 if the file can only be written in sequence, as a pipe; the header is
- * then unwritten. */
+ * `end` is 0 if the file can only be written in sequence, as a pipe; the descriptor then
+ * appends, and does not block. */
 int run_open(const char *path, FtFileHeader *header);
 
 /* Opens the file of the run `id` again, wherever a later run has moved it. */

@@ -20,7 +20,7 @@ endforeach
 
 test('site_cache',
   executable('test_site_cache', 'test_site_cache.c',
-    '../../preload/base/system.c', '../../preload/base/table.c',
+    '../../preload/base/memory.c', '../../preload/base/system.c', '../../preload/base/table.c',
     c_args: '-DCMOCKA_DISABLE_DEPRECATION_WARNINGS',
     include_directories: shim_headers,
     dependencies: cmocka),

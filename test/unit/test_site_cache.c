@@ -50,7 +50,7 @@ static void fill(Table *table, uint64_t first, uint64_t count) {
 
 static void a_table_keeps_its_entries_as_it_grows(void **state) {
     (void)state;
-    Table table;
+    Table table = {0};
     assert_true(table_begin(&table));
     fill(&table, 0, 100000);
     for (uint64_t i = 0; i < 100000; i++)
@@ -60,7 +60,7 @@ static void a_table_keeps_its_entries_as_it_grows(void **state) {
 /* As when a plugin is reloaded without end. */
 static void a_stale_table_takes_turns_with_one_spare(void **state) {
     (void)state;
-    Table table;
+    Table table = {0};
     assert_true(table_begin(&table));
     const TableRows *first = table.rows;
     for (uint64_t i = 0; i < 10000; i++) {
@@ -68,7 +68,7 @@ static void a_stale_table_takes_turns_with_one_spare(void **state) {
         fill(&table, i, 1);
         assert_int_equal(table_find(&table, table_key(i, 0)), i + 1);
     }
-    assert_true(table.rows == first || table.retired == first);
+    assert_true(table.rows == first || table.rows == table.mapped[0][1]);
 }
 
 int main(void) {

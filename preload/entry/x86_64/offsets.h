@@ -30,8 +30,8 @@
 #define FRAME_IS_DOUBTED 53
 #define FRAME_SIZE 64
 
-#define CACHE_ROWS 0
-#define CACHE_SALT 24
+#define CACHE_ROWS 8
+#define CACHE_SALT 0
 #define ROWS_HASH 128
 #define ROWS_FIRST 136
 #define ROWS_SECOND 144

@@ -1,0 +1,53 @@
+#include "store/volume.h"
+
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/statfs.h>
+
+#include "base/settings.h"
+
+#define ZFS_MAGIC 0x2FC12FC1u
+#define BCACHEFS_MAGIC 0xCA451A4Eu
+
+static void read_volume(int fd, struct statfs64 *volume) {
+#ifdef __i386__
+    SYSTEM_CALL(fstatfs64, fd, sizeof *volume, volume);
+#else
+    SYSTEM_CALL(fstatfs, fd, volume);
+#endif
+}
+
+/* As `chattr +C`: a block that was written once is then overwritten where it is. */
+static bool forbid_copy_on_write(int fd) {
+    int flags = 0;
+    if (SYSTEM_CALL(ioctl, fd, FS_IOC_GETFLAGS, &flags) < 0)
+        return false;
+    flags = (flags & ~FS_COMPR_FL) | FS_NOCOW_FL;
+    return SYSTEM_CALL(ioctl, fd, FS_IOC_SETFLAGS, &flags) == 0 &&
+           SYSTEM_CALL(ioctl, fd, FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_NOCOW_FL);
+}
+
+static bool is_safe_when_full(int fd) {
+    const uint64_t margin = UINT64_C(1) << 30;
+    struct statfs64 volume = {0};
+    read_volume(fd, &volume);
+    uint64_t room = volume.f_bavail * (uint64_t)volume.f_bsize;
+    uint32_t type = (uint32_t)volume.f_type;
+    /* A store still takes room for metadata, which on a small disk runs out with the rest. An
+     * overlay does not say what lies under it. */
+    if ((type == BTRFS_SUPER_MAGIC || type == OVERLAYFS_SUPER_MAGIC) && forbid_copy_on_write(fd))
+        return room > margin;
+    /* Where nothing can be reserved, only a disk that the run is far from filling will do. */
+    if (type == BTRFS_SUPER_MAGIC || type == ZFS_MAGIC || type == BCACHEFS_MAGIC ||
+        type == NILFS_SUPER_MAGIC)
+        return room > settings.max_size + margin;
+    return true;
+}
+
+bool volume_prepare_mappings(int fd) {
+    void *trial = system_map(fd, 0, 1, PROT_READ | PROT_WRITE, MAP_SHARED);
+    if (trial)
+        system_unmap(trial, 1);
+    return trial && is_safe_when_full(fd);
+}
