@@ -62,6 +62,9 @@ static bool explains(Scrambling how, const Trial trials[TRIALS]) {
 /* A register may hold a copy of the stack pointer in the trials, but only the real one is
  * scrambled. */
 __attribute__((constructor)) static void learn(void) {
+    state = NOT_UNDERSTOOD;
+    if (!ORIGINAL(_setjmp)) /* the shim comes after libc, so its wrappers are never called */
+        return;
     Trial trials[TRIALS];
     run_trials(trials);
     for (unsigned i = 0; i < WORDS * WORD_BITS; i++) {
@@ -73,7 +76,6 @@ __attribute__((constructor)) static void learn(void) {
             return;
         }
     }
-    state = NOT_UNDERSTOOD;
 }
 
 uintptr_t jump_buffer_sp(const struct __jmp_buf_tag *buffer) {
