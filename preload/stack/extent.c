@@ -37,10 +37,11 @@ static EhRule rule_at(Thread *thread, uintptr_t return_address) {
     return (EhRule){.bits = bits & ~RULE_PRESENT};
 }
 
-/* Hand-written code may have wrong tables. `sp` is known to be readable. */
+/* Hand-written code may have wrong tables. What lies just below `sp` is known to be readable;
+ * `sp` itself may be the end of the stack. */
 static bool is_above_on_stack(uintptr_t address, uintptr_t sp) {
     return address - sp < LARGEST_FRAME && address % WORD == 0 &&
-           (address / SMALLEST_PAGE == sp / SMALLEST_PAGE || system_is_readable(address));
+           (address / SMALLEST_PAGE == (sp - 1) / SMALLEST_PAGE || system_is_readable(address));
 }
 
 static uintptr_t read_above(uintptr_t address, uintptr_t sp) {
