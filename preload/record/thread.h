@@ -66,7 +66,8 @@ typedef struct {
     uintptr_t ceiling;      /* the thread's own stack ends below this */
     JumpPoint *jump_points; /* the latest ones, placed by their `sp`; NULL before a setjmp */
     const void *unwinding;  /* the exception that landed last, until it is caught */
-    uint32_t landing_depth; /* then */
+    uintptr_t unwinder_sp, landing_sp;     /* while a patched unwinder is landing; or else 0 */
+    uint32_t landing_depth;                /* then */
     PendingCatch catches[PENDING_CATCHES]; /* the latest first */
 } Repair;
 

@@ -117,7 +117,28 @@ static void notice_exits(const Thread *thread, const void *exception) {
         exits_are_run = true;
 }
 
+/* The unwinder's own functions are patched, and have yet to return. */
+static bool is_unwinder_traced(const Thread *thread, uintptr_t sp) {
+    enum { PERSONALITY_FRAME = 768 }; /* the unwinder's outermost frame alone is larger */
+    const Frame *top = frames_top(thread);
+    return top->traits.kind == FRAME_PATCHED && top->sp - sp < PERSONALITY_FRAME;
+}
+
+/* The next call or return finds exactly which patched frames are gone. */
+static bool can_wait(const Thread *thread, const Landing *landing) {
+    uint32_t depth = frames_depth(thread);
+    while (depth > 0 && frames_at(thread, depth)->traits.kind == FRAME_PATCHED &&
+           frames_at(thread, depth)->sp < landing->sp)
+        depth--;
+    return depth == 0 || frames_at(thread, depth)->traits.kind == FRAME_PATCHED;
+}
+
 void landing_begin(Thread *thread, uintptr_t sp, const Landing *landing) {
+    bool is_traced = is_unwinder_traced(thread, sp);
+    thread->repair.unwinder_sp = sp;
+    thread->repair.landing_sp = is_traced ? landing->sp : 0;
+    if (is_traced && can_wait(thread, landing))
+        return;
     notice_exits(thread, landing->exception);
     bool skipped = jumps_unwind(thread, sp, landing->sp, true);
     /* A frame that leads to the same landing pad as its own entry has nothing to run there. */
@@ -136,6 +157,7 @@ void landing_begin(Thread *thread, uintptr_t sp, const Landing *landing) {
 void landing_catch(Thread *thread, const void *exception) {
     notice_exits(thread, exception);
     thread->repair.unwinding = NULL;
+    thread->repair.landing_sp = 0;
     PendingCatch *pending = thread->repair.catches, *end = pending + PENDING_CATCHES;
     while (pending < end && pending->exception != exception)
         pending++;

@@ -177,11 +177,27 @@ static bool is_near_top(const Thread *thread, const Frame *frame) {
     return top->sp - frame->sp <= (top->traits.kind == FRAME_SWITCH ? LARGE_GAP : NEAR);
 }
 
+static bool is_of_unwinder(const Thread *thread, const Frame *frame) {
+    return frame->traits.kind == FRAME_PATCHED && frame->sp >= thread->repair.unwinder_sp &&
+           frame->sp < thread->repair.landing_sp;
+}
+
+/* The unwinder makes its last calls after it has written the landing's registers into its own
+ * frame. A walk through that may pass over frames that the exception leaves open. */
+static uint32_t keep_landing_frames(const Thread *thread, uint32_t parent) {
+    while (parent < frames_depth(thread) &&
+           frames_at(thread, parent + 1)->sp >= thread->repair.landing_sp)
+        parent++;
+    return parent;
+}
+
 bool repair_before_enter(Thread *thread, Frame *frame, uintptr_t fp) {
     if (frames_depth(thread) == 0 && !parked_count)
         return is_near_top(thread, frame);
     Arrival arrival = {frame, extent_of_call(thread, frame, fp)};
     uint32_t parent = find_parent(thread, &arrival);
+    if (parent && is_of_unwinder(thread, frame))
+        parent = keep_landing_frames(thread, parent);
     if (parent && coroutines_leave_to(thread, parent, unannounced))
         doubt_inlined_top(thread);
     if (!parent &&
@@ -264,7 +280,7 @@ bool repair_before_exit(Thread *thread, const Frame *exit, uintptr_t fp) {
         return true;
     if (found)
         coroutines_leave_to(thread, found, unannounced);
-    else if (frames_depth(thread) > 0)
+    else if (frames_depth(thread) > 0 && !is_of_unwinder(thread, exit)) /* a landing closed those */
         stack_note_guess(thread); /* its frame was lost, so its calls went to another */
     return found && frames_depth(thread) == found;
 }
