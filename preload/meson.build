@@ -104,6 +104,7 @@ if host_machine.cpu_family() == 'x86_64'
   patching_sources = files('entry/patch_host.c', 'entry/patched.c', 'entry/preinit.c',
     'entry/x86_64/offsets.c', 'entry/x86_64/thunks.S')
   patching_parts = static_library('ftrace-fast-paths', 'entry/x86_64/fast_paths.c',
+    'entry/x86_64/vector_areas.c',
     c_args: [shim_arguments, '-mgeneral-regs-only', '-mno-red-zone', '-fno-stack-protector'],
     include_directories: shim_headers,
     gnu_symbol_visibility: 'hidden',

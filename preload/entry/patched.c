@@ -42,8 +42,8 @@ static void note_unwrapped(PatchStubStatus status) {
         return;
     }
     if (status == PATCH_STUB_LANDING_PADS) {
-        RECORD_NOTE_ONCE("the program throws through libunwind.so.8, which could not land below a "
-                         "traced call. So calls from functions with handlers or destructors are "
+        RECORD_NOTE_ONCE("the program throws through libunwind.so.8 or, like LuaJIT, catches in a "
+                         "way of its own. So calls from the functions that catch or clean up are "
                          "counted but not timed: their time and their callees appear under the "
                          "caller");
         return;
@@ -102,7 +102,8 @@ void patched_enter(PatchedEntry *entry, uintptr_t unused, uintptr_t fp) {
     if (!thread)
         return;
     bool is_tail_call = patch_is_stub(patcher, return_address);
-    uintptr_t stub = is_tail_call ? 0 : stub_for(thread, entry->function, return_address);
+    bool needs_stub = !is_tail_call && return_address; /* a coroutine's root may have none */
+    uintptr_t stub = needs_stub ? stub_for(thread, entry->function, return_address) : 0;
     if (stub)
         entry->target = stub;
     Call call = patched_call(entry, stub ? stub + PATCH_STUB_RETURN : return_address);
@@ -110,7 +111,7 @@ void patched_enter(PatchedEntry *entry, uintptr_t unused, uintptr_t fp) {
     if (caller && caller->traits.tail_calls == MOST_TAIL_CALLS)
         fold_tail_call(thread);
     recorder_enter(FRAME_PATCHED, &call, fp);
-    if (!stub && !is_tail_call) /* nothing will tell when it returns */
+    if (!stub && needs_stub) /* nothing will tell when it returns */
         recorder_exit(FRAME_PATCHED, &call, fp);
 }
 

@@ -23,6 +23,7 @@ enum {
     EH_FROM_HERE = 0x10,
     EH_FROM_HEADER = 0x30,
     EH_BASE = 0x70,
+    EH_INDIRECT = 0x80,
     EH_OMITTED = 0xff,
 };
 

@@ -97,6 +97,13 @@ typedef struct {
     uint8_t lsda_encoding;
 } Augmentation;
 
+/* Returns whether the routine is named directly, and so is in the same module. */
+static bool skip_personality(EhCursor *data) {
+    uint8_t encoding = eh_read_byte(data);
+    read_format(data, encoding & EH_FORMAT);
+    return !(encoding & EH_INDIRECT);
+}
+
 static bool read_augmentation(const char *letters, EhCursor data, EhFunction *function,
                               Augmentation *augmentation) {
     for (; *letters; letters++) {
@@ -105,7 +112,7 @@ static bool read_augmentation(const char *letters, EhCursor data, EhFunction *fu
         else if (*letters == 'L')
             augmentation->lsda_encoding = eh_read_byte(&data);
         else if (*letters == 'P')
-            read_format(&data, eh_read_byte(&data) & EH_FORMAT);
+            function->has_own_personality = skip_personality(&data) && letters[1] != 'L';
         else if (*letters == 'S')
             function->is_signal_frame = true;
         else if (*letters != 'B' && *letters != 'G') /* aarch64's keys and tags have no data */

@@ -29,6 +29,7 @@ typedef struct {
     int16_t data_factor;
     uint8_t code_factor, return_register, address_encoding;
     bool is_signal_frame;
+    bool has_own_personality; /* one of its own module's, which takes no table of landing pads */
 } EhFunction;
 
 typedef enum {

@@ -106,7 +106,7 @@ typedef enum {
     PATCH_STUB_UNKNOWN,         /* from find_stub() only: ask make_stub() */
     PATCH_STUB_NO_UNWIND_ENTRY, /* generated code, whose runtime may read return addresses */
     PATCH_STUB_TABLE_FULL,
-    PATCH_STUB_LANDING_PADS, /* the caller has some, and this process's unwinder needs its slot */
+    PATCH_STUB_LANDING_PADS, /* an exception could not land in the caller from below a stub */
 } PatchStubStatus;
 
 typedef struct {

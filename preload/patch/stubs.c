@@ -90,6 +90,12 @@ static uint32_t take_number(void) {
     return number;
 }
 
+/* A personality routine that takes no table finds its state by the frame's CFA, as LuaJIT's does.
+ * Above a stub, that is a word too high. */
+static bool needs_true_frame(const EhFunction *caller) {
+    return caller->has_own_personality || (caller->lsda && avoids_landing_pads);
+}
+
 /* The call lies before its return address. A made-up return address may be a function's start. */
 static bool find_caller(uintptr_t return_address, EhFunction *caller) {
     return eh_frame_find_loaded(return_address - 1, caller) ||
@@ -109,7 +115,7 @@ PatchStub stubs_make(uintptr_t return_address) {
     EhFunction caller;
     if (!find_caller(return_address, &caller))
         return refuse(return_address, 0);
-    if (caller.lsda && avoids_landing_pads)
+    if (needs_true_frame(&caller))
         return refuse(return_address, HAS_LANDING_PADS);
     uint32_t *place = home_of(return_address);
     while (*place)

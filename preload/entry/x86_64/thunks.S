@@ -212,31 +212,40 @@ begin patched_run_slowly
     test %al, %al
     jz 4f
 
+    call patched_borrow_area
+    test %rax, %rax
+    jnz 5f
     sub patched_vector_size(%rip), %rsp
     and $-64, %rsp
+    mov %rsp, %rax
+5:  push %rax
+    push %rax
+    mov %rax, %rdi
     xor %edx, %edx
     .irp word, 0, 1, 2, 3, 4, 5, 6, 7
-    mov %rdx, VECTOR_HEADER + 8 * \word(%rsp)
+    mov %rdx, VECTOR_HEADER + 8 * \word(%rdi)
     .endr
     mov patched_vector_parts(%rip), %eax
     test %eax, %eax
     jz 1f
-    xsave64 (%rsp)
+    xsave64 (%rdi)
     jmp 2f
-1:  fxsave64 (%rsp)
+1:  fxsave64 (%rdi)
 
 2:  lea 16(%rbp), %rdi
     mov ARGUMENT, %rsi
     mov (%rbp), %rdx
     call *WORK
 
+    mov (%rsp), %rdi
     xor %edx, %edx
     mov patched_vector_parts(%rip), %eax
     test %eax, %eax
     jz 3f
-    xrstor64 (%rsp)
-    jmp 4f
-3:  fxrstor64 (%rsp)
+    xrstor64 (%rdi)
+    jmp 6f
+3:  fxrstor64 (%rdi)
+6:  call patched_return_area
 
 4:  lea -8 * PUSHED(%rbp), %rsp
     .irp register, r11, r10, r9, r8, rdi, rsi, rcx, rdx, rax, rbp
