@@ -265,8 +265,9 @@ typedef enum {
     FT_RECORD_EXIT = 14,       /* FtClockSync: the process called exit() or _exit() */
     FT_RECORD_ENTRY_COST = 15, /* FtEntryCostRecord. Repeats; use the median */
     FT_RECORD_ENTRY = 16,      /* FtEntryRecord */
-    FT_RECORD_PATCH = 17,      /* FtPatchRecord; path of the module */
+    FT_RECORD_PATCH = 17,      /* FtPatchRecord; real path of the module */
     FT_RECORD_HOLDING = 18,    /* FtHoldingRecord */
+    FT_RECORD_PATCH_GLOB = 23, /* FtPatchGlobRecord; one glob of FTRACE_PATCH */
     FT_RECORD_THREAD_SOURCE = 24, /* FtThreadSourceRecord */
     FT_RECORD_TAIL = 25,          /* FtTailRecord */
     FT_RECORD_CPU = 26,           /* FtCpuRecord */
@@ -418,8 +419,14 @@ static inline const char *ft_patch_refusal_text(uint32_t refusal) {
 typedef struct {
     uint32_t patched;  /* functions */
     uint32_t refusal;  /* FtPatchRefusal; with one, the counts are 0 */
-    uint32_t left[14]; /* by FtPatchLeft */
+    uint32_t left[13]; /* by FtPatchLeft */
+    uint32_t is_named; /* 1 for the executable, and if a glob other than * asked for it */
 } FtPatchRecord;
+
+/* Repeats when the glob first matches. */
+typedef struct {
+    uint32_t has_matched;
+} FtPatchGlobRecord;
 
 /* Only in a trace that is written in sequence. A process whose last one says 1, and that has no
  * FT_RECORD_EXIT, has lost its latest calls. */

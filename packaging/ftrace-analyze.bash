@@ -36,6 +36,11 @@ _ftrace_analyze() {
     elif [[ $option == = ]]; then
         option=${COMP_WORDS[COMP_CWORD - 2]}
     fi
+    # Only --patch= takes a value. The word after a bare one is a file or another option.
+    if [[ $option == --patch && ${COMP_WORDS[COMP_CWORD]} == = ]]; then
+        COMPREPLY=(1 "'*'")
+        return 0
+    fi
     mapfile -t COMPREPLY < <(_ftrace_analyze_candidates "${1/#\~/$HOME}" "$option" "$word")
 }
 

@@ -4,6 +4,7 @@ analyzer_sources += files(
   'excerpt.c',
   'frame_filter.c',
   'function_match.c',
+  'patching.c',
   'perf_map.c',
   'process.c',
   'run.c',

@@ -147,6 +147,7 @@ static void read_location(Process *process, const Record *record) {
     *location =
         (Location){.module = lookup(process->modules, fields->module), .offset = fields->offset};
     g_hash_table_insert(table, GUINT_TO_POINTER(fields->id), location);
+    process->function_counts[FT_ENTRY_HOOKED] += record->kind == FT_RECORD_FUNCTION;
     if (record->kind == FT_RECORD_LABEL)
         location->function = named(process, FUNCTION_LABEL, MODULE_LABELS, record->strings[0]);
     else
@@ -191,8 +192,11 @@ static void read_cost(Process *process, uint32_t entry, FtCostRecord cost) {
 
 static void read_entry(Process *process, const FtEntryRecord *fields) {
     Location *location = lookup(process->functions, fields->function);
-    if (location && fields->entry < FT_ENTRY_COUNT)
-        location->entry = fields->entry;
+    if (!location || fields->entry >= FT_ENTRY_COUNT)
+        return;
+    process->function_counts[location->entry]--;
+    location->entry = fields->entry;
+    process->function_counts[location->entry]++;
 }
 
 static void read_sampling(Process *process, const FtSamplingRecord *fields) {
@@ -264,6 +268,12 @@ static void read_record(void *data, const Record *record) {
         read_entry(process, &record->as.entry);
         break;
     case FT_RECORD_PATCH:
+        patched_modules_add(&process->catalogue->patching.modules,
+                            &(PatchedModule){keep(process, record->strings[0]), record->as.patch});
+        break;
+    case FT_RECORD_PATCH_GLOB:
+        patching_add_glob(&process->catalogue->patching, keep(process, record->strings[0]),
+                          record->as.patch_glob.has_matched);
         break;
     case FT_RECORD_SAMPLING:
         read_sampling(process, &record->as.sampling);

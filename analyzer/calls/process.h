@@ -4,6 +4,7 @@
 
 #include "calls/code_map.h"
 #include "calls/compensation.h"
+#include "calls/patching.h"
 #include "calls/run_info.h"
 #include "symbols/symbols.h"
 #include "trace/trace.h"
@@ -17,6 +18,7 @@ typedef struct {
     GPtrArray *filters;    /* "VARIABLE=value" */
     GPtrArray *notes;
     GHashTable *listed; /* all that is in them */
+    Patching patching;
 } Catalogue;
 
 /* What a function id or an address id stands for. */
@@ -102,6 +104,7 @@ struct Process {
     FtSamplingRecord address_sampling; /* likewise */
     bool has_switches;                 /* see thread_has_switches() */
     FtCpuRecord cpu;
+    uint32_t function_counts[FT_ENTRY_COUNT]; /* by how their calls come to the recorder */
     CodeMap *generated_code;
     PerfMapPosition perf_map;
     guint first_thread; /* its threads follow each other in the Run's list */

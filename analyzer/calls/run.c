@@ -193,8 +193,12 @@ static int compare_threads(const void *left, const void *right) {
 
 static void describe_processes(Run *run) {
     RunInfo *info = &run->info;
+    bool has_hooks = false, has_patches = false;
     for (guint i = run->processes->len; i-- > 0;) {
         const Process *process = run->processes->pdata[i];
+        bool is_patched = process->function_counts[FT_ENTRY_PATCHED] > 0;
+        has_patches |= is_patched;
+        has_hooks |= process->function_counts[FT_ENTRY_HOOKED] > 0;
         if (*process->info.command)
             info->command = process->info.command;
         if (process->mode)
@@ -205,12 +209,20 @@ static void describe_processes(Run *run) {
         }
         if (process->address_sampling.source)
             info->sample_source = process->address_sampling.source;
-        bool is_patched = hook_cost_whole(process->costs[FT_ENTRY_PATCHED]) > 0;
         double call_ticks =
             hook_cost_whole(process->costs[is_patched ? FT_ENTRY_PATCHED : FT_ENTRY_HOOKED]);
         if (call_ticks > 0)
             info->call_cost_ns = call_ticks * process->trace->clock.ns_per_tick;
     }
+    if (has_patches)
+        info->traced_by = has_hooks ? TRACED_BY_BOTH : TRACED_BY_PATCHES;
+}
+
+static const char *joined(Run *run, const char *separator, const GPtrArray *texts) {
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (guint i = 0; i < texts->len; i++)
+        g_string_append_printf(all, "%s%s", i ? separator : "", (const char *)texts->pdata[i]);
+    return g_string_chunk_insert_const(run->catalogue.strings, all->str);
 }
 
 static void describe_run(Run *run) {
@@ -235,12 +247,8 @@ static void describe_run(Run *run) {
             info->mode = FT_MODE_SUMMARY;
     }
     describe_processes(run);
-
-    g_autoptr(GString) filters = g_string_new(NULL);
-    for (guint i = 0; i < run->catalogue.filters->len; i++)
-        g_string_append_printf(filters, "%s%s", i ? " " : "",
-                               (const char *)run->catalogue.filters->pdata[i]);
-    info->filters = g_string_chunk_insert_const(run->catalogue.strings, filters->str);
+    info->filters = joined(run, " ", run->catalogue.filters);
+    info->patch = joined(run, ",", run->catalogue.patching.globs);
 }
 
 /* A busy program has read the clock again since `monotonic_ns`. */
@@ -315,7 +323,7 @@ Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
     *run = (Run){
         .catalogue = {symbols, g_string_chunk_new(4096), g_hash_table_new(NULL, NULL),
                       g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
-                      g_hash_table_new(NULL, NULL)},
+                      g_hash_table_new(NULL, NULL), patching_new()},
         .traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_close),
         .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
         .threads = g_ptr_array_new(),
@@ -363,6 +371,7 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->threads);
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->traces);
+    patching_clear(&run->catalogue.patching);
     g_hash_table_unref(run->catalogue.listed);
     g_ptr_array_unref(run->catalogue.notes);
     g_ptr_array_unref(run->catalogue.filters);

@@ -39,6 +39,9 @@ typedef struct {
     GPtrArray *open_frames; /* the Functions open at its last known time, outermost first */
 } ThreadInfo;
 
+/* How the functions of a run came to be recorded. */
+typedef enum { TRACED_BY_HOOKS, TRACED_BY_PATCHES, TRACED_BY_BOTH } TracedBy;
+
 typedef struct {
     const char *command; /* of the first process */
     FtMode mode;
@@ -53,6 +56,8 @@ typedef struct {
     uint64_t lost_events;
     uint64_t guessed_calls; /* that may have the wrong parent */
     bool damaged;
+    const char *patch; /* the globs of FTRACE_PATCH, or "" */
+    TracedBy traced_by;
     const char *filters;    /* "FTRACE_EXCLUDE=a,b FTRACE_MAX_DEPTH=3", or "" */
     double call_cost_ns;    /* what recording one call costs */
     int64_t measured_ns;    /* the selected time as measured, summed over threads */
@@ -70,6 +75,12 @@ static inline const char *run_mode_name(FtMode mode) {
     if (mode == FT_MODE_SUMMARY)
         return "summary";
     return mode == FT_MODE_RING ? "ring" : "trace";
+}
+
+static inline const char *run_traced_by_name(TracedBy way) {
+    if (way == TRACED_BY_BOTH)
+        return "hooked and patched";
+    return way == TRACED_BY_PATCHES ? "patched" : "hooked";
 }
 
 #endif

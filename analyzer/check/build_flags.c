@@ -7,8 +7,8 @@
 #include "symbols/module_files.h"
 
 #define COMPILE_WITH_FLAG                                                                          \
-    "Add " INSTRUMENT_FLAG " to the commands that compile (CFLAGS, CXXFLAGS), and rebuild from "   \
-    "clean. Given only to the linker (LDFLAGS), it has no effect."
+    INSTRUMENT_FLAG " to the commands that compile (CFLAGS, CXXFLAGS), and rebuild from "          \
+                    "clean. Given only to the linker (LDFLAGS), it has no effect."
 
 /* What the debug information tells. gcc records its flags for each source file; clang does not. */
 typedef struct {
@@ -80,7 +80,16 @@ static Build read_build(const FileFacts *file, const char *const *directories) {
 void explain_missing_hooks(Diagnosis *diagnosis, const FileFacts *file, Severity severity,
                            const char *const *directories) {
     g_auto(Build) build = read_build(file, directories);
-    Finding finding = {severity, "not-instrumented", file->path, .fix = COMPILE_WITH_FLAG};
+    g_autofree char *name = g_path_get_basename(file->path);
+    g_autofree char *fix =
+        !can_be_patched(file) ? g_strdup("Add " COMPILE_WITH_FLAG)
+        : file->kind == FILE_LIBRARY
+            ? g_strdup_printf(
+                  "Trace it as it is, with --patch=%s (FTRACE_PATCH=%s). Or add " COMPILE_WITH_FLAG,
+                  name, name)
+            : g_strdup(
+                  "Trace it as it is, with --patch (FTRACE_PATCH=1). Or add " COMPILE_WITH_FLAG);
+    Finding finding = {severity, "not-instrumented", file->path, .fix = fix};
     if (build.with_flag > 0) {
         finding.cause = "all-excluded";
         finding.fix = "Narrow -finstrument-functions-exclude-file-list and -exclude-function-list, "

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "check/build_flags.h"
+#include "check/patching.h"
 #include "check/process.h"
 
 static void check_object(Diagnosis *diagnosis, const FileFacts *object) {
@@ -48,13 +49,21 @@ static void check_script(Diagnosis *diagnosis, const FileFacts *script, const Se
     g_autoptr(FileFacts) program = program_behind(script);
     if (program && program->kind == FILE_PROGRAM)
         check_process(diagnosis, program, setting);
+    if (diagnosis->patch)
+        diagnosis_add(diagnosis,
+                      (Finding){SEVERITY_NOTE, "script", script->path,
+                                .fix = "To trace only some programs, name them: --patch=NAME."},
+                      "%s is a script (#!%s). The globs apply to that interpreter, and to every "
+                      "program that it starts.",
+                      script->path, script->interpreter);
     if (diagnosis->traced)
         return;
     g_array_set_size(diagnosis->findings, 0); /* nobody means to rebuild /bin/sh */
     diagnosis_add(diagnosis,
                   (Finding){SEVERITY_PROBLEM, "script", script->path,
                             .fix = "Run --check on the programs that it starts. Those that are "
-                                   "instrumented are traced through the script, into one trace."},
+                                   "instrumented, or that --patch=NAME names, are traced through "
+                                   "the script, into one trace."},
                   "%s is a script (#!%s), and has no functions to trace itself.", script->path,
                   script->interpreter);
 }
@@ -71,20 +80,27 @@ static char *find_file(const char *name, GError **error) {
     return path;
 }
 
-Diagnosis *check_file(const char *name, const char *shim_path, const char *const *directories,
-                      GError **error) {
+Diagnosis *check_file(const char *name, const char *shim_path, const char *patch,
+                      const char *const *directories, GError **error) {
     g_autofree char *path = find_file(name, error);
     g_autoptr(FileFacts) file = path ? file_facts_read(path, error) : NULL;
     g_autoptr(FileFacts) shim = file ? file_facts_read(shim_path, error) : NULL;
     if (!shim)
         return NULL;
     Diagnosis *diagnosis = diagnosis_new(file);
-    Setting setting = {shim, directories};
+    g_auto(GStrv) globs = patch_globs(patch);
+    Setting setting = {shim, directories, globs};
     if (file->kind == FILE_SCRIPT)
         check_script(diagnosis, file, &setting);
     else if (file->kind == FILE_OBJECT || file->kind == FILE_BITCODE || file->kind == FILE_ARCHIVE)
         check_objects(diagnosis, file);
     else
         check_process(diagnosis, file, &setting);
+    if (globs &&
+        (file->kind == FILE_OBJECT || file->kind == FILE_BITCODE || file->kind == FILE_ARCHIVE))
+        diagnosis_add(diagnosis,
+                      (Finding){SEVERITY_NOTE, "not-linked", file->path,
+                                .fix = "Run --check --patch on the program or the shared library."},
+                      "%s is not linked yet, so what would be patched cannot be told.", file->path);
     return diagnosis;
 }

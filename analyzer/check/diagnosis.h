@@ -23,6 +23,7 @@ typedef struct {
     FileKind kind;
     bool instrumented;
     bool traced; /* its calls would reach ftrace */
+    bool patched;
     bool is_shim;
 } CheckedFile;
 
@@ -31,6 +32,7 @@ typedef struct {
     FileKind kind;
     bool traced;        /* something would be recorded */
     bool needs_preload; /* false if libftrace is linked in */
+    const char *patch;  /* the value of FTRACE_PATCH, if anything would be patched; or NULL */
     GArray *files;      /* CheckedFile: the file and its libraries, or an archive's members */
     GArray *findings;   /* Finding, the gravest first */
     GStringChunk *strings;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "ftrace_runtimes.h"
 #include "symbols/binary.h"
 
 #define THIN_ARCHIVE_MAGIC "!<thin>\n"
@@ -87,8 +88,14 @@ static bool read_elf(FileFacts *facts, Elf *elf, GError **error) {
     facts->machine = header.e_machine;
     facts->hooks = hooks_examine(elf);
     facts->kind = FILE_OBJECT;
-    if (header.e_type != ET_REL)
-        read_segments(facts, elf, &header);
+    if (header.e_type == ET_REL)
+        return true;
+    read_segments(facts, elf, &header);
+    g_autofree char *name = g_path_get_basename(facts->path);
+    facts->refusal = is_instrumented(facts)  ? FT_REFUSED_HOOKS
+                     : ft_is_tool_file(name) ? FT_REFUSED_TOOL
+                                             : refusal_examine(elf);
+    facts->lacks_unwind_entries = refusal_lacks_unwind_entries(elf);
     return true;
 }
 
@@ -215,6 +222,11 @@ bool defines_ftrace(const FileFacts *file) {
 bool defines_own_hooks(const FileFacts *file) {
     return file->hooks.definition == HOOKS_OWN ||
            (file->hooks.definition == HOOKS_EMPTY && file->kind != FILE_STATIC_PROGRAM);
+}
+
+bool can_be_patched(const FileFacts *file) {
+    return (file->kind == FILE_PROGRAM || file->kind == FILE_LIBRARY) &&
+           file->machine == EM_X86_64 && file->bits == 64 && !file->refusal;
 }
 
 bool file_facts_same_machine(const FileFacts *a, const FileFacts *b) {

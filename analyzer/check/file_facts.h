@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "check/hooks.h"
+#include "check/refusal.h"
 
 typedef enum {
     FILE_PROGRAM,
@@ -24,9 +25,11 @@ typedef struct {
     unsigned bits;
     unsigned machine; /* EM_X86_64 and so on */
     Hooks hooks;
-    char *interpreter;  /* a program's loader, a script's "#!" line, or NULL */
-    bool has_auditors;  /* libraries whose code the loader runs even when it only lists */
-    GPtrArray *members; /* the FileFacts of an archive's objects */
+    FtPatchRefusal refusal;    /* of a program or a library */
+    bool lacks_unwind_entries; /* for most of its functions */
+    char *interpreter;         /* a program's loader, a script's "#!" line, or NULL */
+    bool has_auditors;         /* libraries whose code the loader runs even when it only lists */
+    GPtrArray *members;        /* the FileFacts of an archive's objects */
 } FileFacts;
 
 FileFacts *file_facts_read(const char *path, GError **error);
@@ -40,6 +43,9 @@ bool defines_ftrace(const FileFacts *file);
 
 /* Whether it has hooks that are neither ftrace's nor those that a static link takes from glibc. */
 bool defines_own_hooks(const FileFacts *file);
+
+/* Whether it is a kind of file that the patcher takes, and nothing in it speaks against that. */
+bool can_be_patched(const FileFacts *file);
 
 /* Whether one process could hold both. */
 bool file_facts_same_machine(const FileFacts *a, const FileFacts *b);

@@ -5,6 +5,8 @@ analyzer_sources += files(
   'file_facts.c',
   'hooks.c',
   'libraries.c',
+  'patching.c',
   'process.c',
+  'refusal.c',
 )
 analyzer_deps += dependency('libelf')

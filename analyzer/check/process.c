@@ -6,6 +6,7 @@
 
 #include "check/build_flags.h"
 #include "check/libraries.h"
+#include "check/patching.h"
 
 #define LINK_ARCHIVE "-Wl,-u," ENTER_HOOK " -lftrace -llz4"
 
@@ -95,14 +96,17 @@ static bool check_privileges(Process *process) {
 
 static void check_static(Process *process) {
     const FileFacts *main = process->main;
-    if (defines_ftrace(main) || defines_own_hooks(main))
+    if (defines_ftrace(main) || defines_own_hooks(main) || main->refusal == FT_REFUSED_GO)
         return;
-    diagnosis_add(process->diagnosis,
-                  finding(main, SEVERITY_PROBLEM, "static",
-                          "Link without -static, or link libftrace.a: put " LINK_ARCHIVE
-                          " at the end of the link command. With -flto, the -u is essential."),
-                  "%s is linked statically, so LD_PRELOAD has no effect%s.", main->path,
-                  is_instrumented(main) ? " and its calls go to glibc's empty hooks" : "");
+    diagnosis_add(
+        process->diagnosis,
+        finding(main, SEVERITY_PROBLEM, "static",
+                process->setting->patch && !is_instrumented(main)
+                    ? "Link without -static: patching needs the loader."
+                    : "Link without -static, or link libftrace.a: put " LINK_ARCHIVE
+                      " at the end of the link command. With -flto, the -u is essential."),
+        "%s is linked statically, so LD_PRELOAD has no effect%s.", main->path,
+        is_instrumented(main) ? " and its calls go to glibc's empty hooks" : "");
 }
 
 static void check_loading(Process *process) {
@@ -147,7 +151,8 @@ static bool check_files(Process *process) {
             explain_gaps(process->diagnosis, file, process->setting->directories);
         /* A program's own hooks may have been inlined, and then leave no calls to find. */
         bool keeps_calls = file->kind != FILE_LIBRARY || file->hooks.calls_directly;
-        if (defines_own_hooks(file) && keeps_calls)
+        bool is_for_patching = process->setting->patch && !is_instrumented(file);
+        if (defines_own_hooks(file) && keeps_calls && !is_for_patching)
             explain_own_hooks(process, file);
     }
     return has_calls;
@@ -194,7 +199,12 @@ static void check_sanitizer(Process *process) {
 static void explain_uninstrumented(Process *process, bool libraries_have_calls) {
     const FileFacts *main = process->main;
     bool is_opaque = main->kind == FILE_STATIC_PROGRAM && !main->hooks.has_symbol_table;
-    if (is_opaque)
+    if (main->refusal == FT_REFUSED_GO)
+        diagnosis_add(process->diagnosis,
+                      finding(main, libraries_have_calls ? SEVERITY_WARNING : SEVERITY_PROBLEM,
+                              "go", "Use Go's own profiler, pprof."),
+                      "%s is Go code, which has no hooks and cannot be patched.", main->path);
+    else if (is_opaque)
         diagnosis_add(process->diagnosis,
                       finding(main, SEVERITY_WARNING, "stripped", "Check it before stripping."),
                       "%s is stripped, so whether it was compiled with " INSTRUMENT_FLAG
@@ -227,7 +237,9 @@ void check_process(Diagnosis *diagnosis, const FileFacts *file, const Setting *s
     check_start(&process, &libraries);
     check_loading(&process);
     bool has_calls = check_files(&process);
-    if (!is_instrumented(file) && !defines_own_hooks(file))
+    if (setting->patch)
+        check_patching(diagnosis, files, process.starts && process.can_preload, setting);
+    else if (!is_instrumented(file) && !defines_own_hooks(file))
         explain_uninstrumented(&process, has_calls);
     check_link_order(&process);
     check_sanitizer(&process);

@@ -10,13 +10,13 @@
 #include "output/option_values.h"
 
 static const char summary[] =
-    "Reports on the calls that libftrace.so recorded. Build the program with\n"
+    "Reports on the calls that libftrace.so recorded. Record with --patch, or build with\n"
     "-finstrument-functions. The defaults are trace.bin and --flat; several traces merge.";
 
 static const char examples[] =
     "Examples:\n"
     "  LD_PRELOAD=libftrace.so ./app && ftrace-analyze --tree\n"
-    "  ftrace-analyze --run --tree -- ./app input.txt\n"
+    "  ftrace-analyze --run --patch --tree -- ./app input.txt\n"
     "  ftrace-analyze --run --mode summary -- ./long-running-app\n"
     "  ftrace-analyze --callers parse_value --hide 'std::*'\n"
     "  ftrace-analyze --slowest handle_request --thread 'worker*'\n"
@@ -49,6 +49,11 @@ static void add_owner(GArray *lists, const GOptionEntry *entries, const char *pr
     g_array_append_val(lists, list);
 }
 
+static void add_recorder(GArray *lists, const char *name, bool active) {
+    add_owner(lists, patch_options, "--", name, active);
+    add_owner(lists, shim_options, "--", name, active);
+}
+
 static void clear_dependent_options(void *list) {
     g_string_free(((DependentOptions *)list)->owners, TRUE);
 }
@@ -57,7 +62,7 @@ static GArray *list_dependent_options(const Arguments *arguments) {
     GArray *lists = g_array_new(FALSE, FALSE, sizeof(DependentOptions));
     g_array_set_clear_func(lists, clear_dependent_options);
     add_owner(lists, run_options, "--", "run", arguments->run);
-    add_owner(lists, shim_options, "--", "run", arguments->run);
+    add_recorder(lists, "run", arguments->run);
     for (const Writer *const *view = all_views; *view; view++)
         add_owner(lists, (*view)->options, "--", (*view)->name, *view == arguments->view);
     for (const Writer *const *writer = all_exports; *writer; writer++)
@@ -68,7 +73,7 @@ static GArray *list_dependent_options(const Arguments *arguments) {
         for (size_t i = 0; i < COMMAND_OPTION_LISTS; i++)
             add_owner(lists, (*command)->options[i], "--", (*command)->name, active);
         if ((*command)->flags & COMMAND_RECORDS)
-            add_owner(lists, shim_options, "--", (*command)->name, active);
+            add_recorder(lists, (*command)->name, active);
     }
     return lists;
 }
@@ -199,7 +204,8 @@ static void add_dependent_options(GOptionContext *context, const Arguments *argu
     g_autoptr(GArray) lists = list_dependent_options(arguments);
     for (guint i = 0; i < lists->len; i++) {
         const GOptionEntry *entries = g_array_index(lists, DependentOptions, i).entries;
-        bool records = entries == run_options || entries == shim_options;
+        bool records =
+            entries == run_options || entries == patch_options || entries == shim_options;
         g_option_group_add_entries(records ? recording : others, entries);
     }
 }
@@ -261,10 +267,10 @@ static bool place_words(Arguments *arguments, char **loose, char **rest, GError 
     invocation->program = invocation->operands;
     invocation->operands = g_new0(char *, 1);
     if (rest && *loose)
-        return fail(error,
-                    "unexpected '%s': with --run, the whole command goes after --, and "
-                    "--trace FILE names the trace",
-                    *loose);
+        return fail(error, "unexpected '%s': with --run, the whole command goes after --, and %s",
+                    *loose,
+                    shim_options_value("FTRACE_PATCH") ? "modules are named as in --patch=GLOBS"
+                                                       : "--trace FILE names the trace");
     return *invocation->program || fail(error, "--run needs a command: --run -- ./app ARGUMENTS");
 }
 
@@ -312,7 +318,7 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     char **word = argv;
     for (; *word && strcmp(*word, "--") != 0; word++)
-        g_strv_builder_add(builder, *word);
+        g_strv_builder_add(builder, shim_options_spell_out(*word));
     g_auto(GStrv) ours = g_strv_builder_end(builder);
     g_auto(GStrv) loose = g_strdupv(ours);
 

@@ -4,13 +4,15 @@
 #include "check/check.h"
 #include "cli/console.h"
 #include "cli/launch.h"
+#include "cli/shim_options.h"
 #include "output/diagnosis_report.h"
 
 static Diagnosis *diagnose(const char *name, const Invocation *invocation, GError **error) {
     g_autofree char *shim = launch_find_shim(error);
     if (!shim)
         return NULL;
-    return check_file(name, shim, (const char *const *)invocation->symbol_directories, error);
+    return check_file(name, shim, shim_options_value("FTRACE_PATCH"),
+                      (const char *const *)invocation->symbol_directories, error);
 }
 
 static int run_check(const Invocation *invocation, GError **error) {
@@ -35,6 +37,7 @@ const Command check_command = {
     .name = "check",
     .operands = "PROGRAM",
     .summary = "Would this be traced, and if not, why not",
+    .options = {patch_options},
     .run = run_check,
 };
 
@@ -50,8 +53,10 @@ void check_explain_empty_run(const Invocation *invocation) {
             console_message("%s\n  Fix: %s", finding->message, finding->fix);
     }
     if (diagnosis && diagnosis->traced)
-        console_message("It is instrumented. Either it called no instrumented function, filters "
-                        "left out every call, or the trace could not be written.");
+        console_message("%s, filters left out every call, or the trace could not be written.",
+                        diagnosis->patch
+                            ? "It can be patched. Either it called no patched function"
+                            : "It is instrumented. Either it called no instrumented function");
     else if (invocation->program[1])
         console_message("If it only starts the program that you mean, run --check on that one.");
 }

@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "cli/gate.h"
 #include "cli/launch.h"
+#include "cli/shim_options.h"
 #include "compare/experiment.h"
 #include "output/option_values.h"
 
@@ -120,9 +121,13 @@ static bool check_run(const Bench *bench, Side side, int wait_status, int log, G
     g_autofree char *output = quote_output(log);
     if (wait_status == 0)
         return fail(error,
-                    "the %s command '%s' recorded nothing. `ftrace-analyze --check PROGRAM` "
+                    "the %s command '%s' recorded nothing. %s`ftrace-analyze --check PROGRAM` "
                     "explains why a program is not traced.%s",
-                    side_name(side), command, output);
+                    side_name(side), command,
+                    shim_options_value("FTRACE_PATCH")
+                        ? "With the same --patch, "
+                        : "For a program without hooks, add --patch. ",
+                    output);
     g_autofree char *ending = launch_describe_status(wait_status);
     return fail(error, "the %s command '%s' %s.%s", side_name(side), command, ending, output);
 }

@@ -64,7 +64,9 @@ static OPTION_CALLBACK(set_sample_rate) {
 }
 
 static OPTION_CALLBACK(add_patched) {
-    return add_patterns("FTRACE_PATCH", option, value ? value : "1", error);
+    if (!value[strspn(value, ", \t")])
+        return fail(error, "--patch= needs globs. For the program alone, write --patch");
+    return add_patterns("FTRACE_PATCH", option, value, error);
 }
 
 static OPTION_CALLBACK(add_excluded) {
@@ -109,8 +111,6 @@ static OPTION_CALLBACK(set_monotonic) {
 
 const GOptionEntry shim_options[] = {
     VALUE_OPTION("mode", "MODE", set_mode, "trace (the default), summary or ring"),
-    {"patch", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, add_patched,
-     "Trace code without hooks: the executable, or these modules", "GLOBS"},
     {"sample", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_sample_rate,
      "Also take samples (default 1000 Hz)", "HZ"},
     VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),
@@ -125,6 +125,21 @@ const GOptionEntry shim_options[] = {
     FLAG_OPTION("monotonic", set_monotonic, "Use CLOCK_MONOTONIC, not the cycle counter"),
     G_OPTION_ENTRY_NULL,
 };
+
+const GOptionEntry patch_options[] = {
+    VALUE_OPTION("patch", "GLOBS", add_patched,
+                 "Trace these modules without hooks; alone, the program"),
+    G_OPTION_ENTRY_NULL,
+};
+
+const char *shim_options_spell_out(const char *word) {
+    return strcmp(word, "--patch") == 0 ? "--patch=1" : word;
+}
+
+const char *shim_options_value(const char *variable) {
+    const char *value = g_environ_getenv(settings, variable);
+    return value ? value : g_getenv(variable);
+}
 
 char **shim_options_apply(char **environment) {
     for (char **setting = settings; setting && *setting; setting++) {

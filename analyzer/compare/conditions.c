@@ -85,6 +85,18 @@ static void check_settings(Conditions *conditions, const Digest *first, const Di
                      *other->filters ? other->filters : "none");
         refuse_all(conditions);
     }
+    if (one->traced_by != other->traced_by) {
+        warnings_add(warnings,
+                     "One run is %s and another %s, so they cannot be judged: hooks see inlined "
+                     "functions, and patches do not. Build and record both in the same way.",
+                     run_traced_by_name(one->traced_by), run_traced_by_name(other->traced_by));
+        refuse_all(conditions);
+    } else if (one->traced_by != TRACED_BY_HOOKS && strcmp(one->patch, other->patch) != 0) {
+        warnings_add(warnings,
+                     "The runs have different values of FTRACE_PATCH (%s; %s). The time of a "
+                     "module that only one has patched goes to its callers in the other.",
+                     one->patch, other->patch);
+    }
     if (one->mode != other->mode) {
         warnings_add(warnings,
                      "The runs have different modes (%s and %s), so their times cannot be judged. "
@@ -162,10 +174,11 @@ Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings) {
         conditions.off_cpu_ns[BASE] = conditions.off_cpu_ns[HEAD] = 0;
     double hook_share = median_of(sets[BASE], hook_share_of);
     if (hook_share > NOTABLE_HOOK_SHARE)
-        warnings_add(warnings,
-                     "The hooks took %.0f%% of the measured time, and the limits widen with that. "
-                     "For a finer gate, leave out the functions that --suggest lists.",
-                     100 * MIN(hook_share, 1));
+        warnings_add(
+            warnings,
+            "Recording calls took %.0f%% of the measured time, and the limits widen with that. "
+            "For a finer gate, leave out the functions that --suggest lists.",
+            100 * MIN(hook_share, 1));
     allow_for_machine(&conditions, sets, warnings);
     warnings_drop_repeats(warnings);
     return conditions;

@@ -25,7 +25,7 @@ static const char *status_of(const CheckedFile *file) {
     if (file->is_shim)
         return "ftrace";
     if (file->traced)
-        return "traced";
+        return file->patched ? "patched" : "traced";
     return file->instrumented ? "instrumented, not traced" : "not instrumented";
 }
 
@@ -36,6 +36,7 @@ static void write_file(Table *table, const CheckedFile *file) {
     table_text(table, kind_names[file->kind]);
     table_flag(table, file->instrumented);
     table_flag(table, file->traced);
+    table_flag(table, file->patched);
 }
 
 /* Returns how many it left out: only uninstrumented ones, from the end of a long list. */
@@ -46,6 +47,7 @@ static size_t write_files(const Output *output, Json *json, const Diagnosis *dia
         {.key = "kind"},
         {.key = "instrumented"},
         {.key = "traced"},
+        {.key = "patched"},
     };
     Table *table = table_begin(output, json, "files", columns, G_N_ELEMENTS(columns));
     size_t hidden = 0;
@@ -80,8 +82,15 @@ static void write_verdict(const Output *output, const Diagnosis *diagnosis) {
     const char *path = diagnosis->path;
     bool is_program = diagnosis->kind == FILE_PROGRAM || diagnosis->kind == FILE_STATIC_PROGRAM ||
                       diagnosis->kind == FILE_SCRIPT;
+    g_autofree char *globs = g_shell_quote(diagnosis->patch ? diagnosis->patch : "");
     if (!diagnosis->traced)
         text_paragraph(output, STYLE_RED, "Nothing in %s would be traced.", path);
+    else if (diagnosis->patch && !is_program)
+        text_paragraph(output, STYLE_GREEN, "%s can be patched, as part of a program.", path);
+    else if (diagnosis->patch)
+        text_paragraph(output, STYLE_GREEN,
+                       "%s would be traced: FTRACE_PATCH=%s LD_PRELOAD=libftrace.so %s", path,
+                       strcmp(diagnosis->patch, "1") == 0 ? "1" : globs, path);
     else if (!is_program)
         text_paragraph(output, STYLE_GREEN,
                        "%s is instrumented, and would be traced as part of a program.", path);

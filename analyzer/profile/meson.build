@@ -4,6 +4,7 @@ analyzer_sources += files(
   'builder.c',
   'line_costs.c',
   'loss_warnings.c',
+  'patch_warnings.c',
   'phrase_cache.c',
   'profile.c',
   'profiler.c',

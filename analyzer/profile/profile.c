@@ -35,7 +35,7 @@ static void build_index(Profile *profile, unsigned bits) {
 Profile *profile_new(void) {
     Profile *profile = g_new(Profile, 1);
     *profile = (Profile){
-        .run = {.command = "", .filters = ""},
+        .run = {.command = "", .filters = "", .patch = ""},
         .nodes = g_array_new(false, true, sizeof(Node)),
         .functions = g_array_new(false, true, sizeof(FunctionCost)),
         .addresses = g_array_new(false, true, sizeof(AddressCost)),
@@ -43,6 +43,7 @@ Profile *profile_new(void) {
         .processes = g_ptr_array_new(),
         .threads = g_ptr_array_new(),
         .modules = g_ptr_array_new(),
+        .patched = patched_modules_new(),
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .storage = g_ptr_array_new_with_free_func(g_free),
     };
@@ -61,6 +62,7 @@ void profile_free(Profile *profile) {
     g_ptr_array_unref(profile->processes);
     g_ptr_array_unref(profile->threads);
     g_ptr_array_unref(profile->modules);
+    patched_modules_clear(&profile->patched);
     g_ptr_array_unref(profile->warnings);
     g_ptr_array_unref(profile->storage);
     g_free(profile->index);

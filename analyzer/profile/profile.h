@@ -5,6 +5,7 @@
 
 #include <glib.h>
 
+#include "calls/patching.h"
 #include "calls/run_info.h"
 
 /* Times are never negative, and `total_ns` is `self_ns` plus the children's `total_ns`. */
@@ -69,8 +70,9 @@ typedef struct {
     GPtrArray *processes; /* the selected ProcessInfos */
     GPtrArray *threads;   /* the selected ThreadInfos */
     GPtrArray *modules;   /* Module */
-    GPtrArray *warnings;  /* owned text */
-    GPtrArray *storage;   /* blocks that are freed with the profile, by g_free() */
+    PatchedModules patched;
+    GPtrArray *warnings;        /* owned text */
+    GPtrArray *storage;         /* blocks that are freed with the profile, by g_free() */
     struct ProfileIndex *index; /* private: finds a node's children */
 } Profile;
 

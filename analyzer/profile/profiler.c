@@ -242,6 +242,7 @@ static Profile *make_profile(Profiler *profiler, const Selection *selection, New
         return NULL;
     g_autoptr(Profile) profile = profile_new();
     profile->run = run->info;
+    patched_modules_add_all(&profile->patched, &run->catalogue.patching.modules);
     Builder builder = builder_start(profile, scope.filter, selection);
     g_autoptr(GPtrArray) threads = sum_threads(profiler, &scope, &builder, news);
     builder_finish(&builder);

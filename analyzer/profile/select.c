@@ -52,6 +52,7 @@ static void copy_facts(Profile *profile, const Profile *source) {
     g_ptr_array_extend(profile->processes, source->processes, NULL, NULL);
     g_ptr_array_extend(profile->threads, source->threads, NULL, NULL);
     g_ptr_array_extend(profile->modules, source->modules, NULL, NULL);
+    patched_modules_add_all(&profile->patched, &source->patched);
     for (guint i = 0; i < source->warnings->len; i++)
         g_ptr_array_add(profile->warnings, g_strdup(source->warnings->pdata[i]));
 }

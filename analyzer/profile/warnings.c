@@ -4,19 +4,16 @@
 #include "calls/run_parts.h"
 #include "profile/books.h"
 #include "profile/loss_warnings.h"
+#include "profile/patch_warnings.h"
 #include "profile/warn.h"
 
 enum { OUTER_FRAMES_NAMED = 2, INNER_FRAMES_NAMED = 5, MAX_NOTES = 20 };
 
 /* ---- Doubts ---- */
 
-static void warn_of_guesses(Profile *profile, const Run *run) {
+static void warn_of_guesses(Profile *profile) {
     uint64_t count = profile->run.guessed_calls;
-    bool has_hooks = false;
-    for (guint i = 0; i < run->processes->len; i++) {
-        const Process *process = run->processes->pdata[i];
-        has_hooks |= hook_cost_whole(process->costs[FT_ENTRY_PATCHED]) == 0;
-    }
+    bool has_hooks = profile->run.traced_by != TRACED_BY_PATCHES;
     if (count)
         warn(profile,
              "%s %s may have the wrong parent, after jumps, exceptions or coroutine switches that "
@@ -109,13 +106,22 @@ static void warn_of_ending(Profile *profile, const Thread *thread, guint others)
     warn(profile, "%s.", text->str);
 }
 
+/* With libc patched, every thread and process ends inside it, after the program has returned. */
+static bool has_ended_normally(const Thread *thread) {
+    const GPtrArray *frames = thread->info.open_frames;
+    for (guint i = 0; i < frames->len; i++)
+        if (!g_str_has_prefix(((const Function *)frames->pdata[i])->module->name, "libc.so."))
+            return false;
+    return !frames->len || ending_of(thread) == END_EXIT || ending_of(thread) == END_THREAD;
+}
+
 static void warn_of_open_frames(Profile *profile, const GPtrArray *threads,
                                 const Selection *selection) {
     const Thread *first[END_KINDS] = {0};
     guint counts[END_KINDS] = {0};
     for (guint i = 0; i < threads->len; i++) {
         const Thread *thread = threads->pdata[i];
-        if (!thread->info.open_frames->len ||
+        if (has_ended_normally(thread) ||
             (selection->to_ns && thread_window(thread, selection).to < thread->closing_ticks))
             continue;
         Ending ending = ending_of(thread);
@@ -169,7 +175,8 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
     if (run->threads->len == 0)
         warn(profile, "The trace holds no calls and no samples.");
     books_warn(profile, threads);
-    warn_of_guesses(profile, run);
+    add_patch_warnings(profile, &run->catalogue.patching, following.running);
+    warn_of_guesses(profile);
     warn_of_unknown_functions(profile);
     warn_of_nameless_code(profile);
     if (following.estimated)

@@ -39,6 +39,9 @@ static void merge_run(Profile *profile, const RunInfo *part) {
     if (sum->mode != part->mode || strcmp(sum->filters, part->filters) != 0)
         warnings_add(profile->warnings,
                      "The merged files were recorded with different modes or filters.");
+    if (sum->traced_by != part->traced_by)
+        sum->traced_by = TRACED_BY_BOTH;
+    sum->patch = *sum->patch ? sum->patch : part->patch;
     sum->trace_count += part->trace_count;
     sum->file_bytes += part->file_bytes;
     sum->start_realtime_ns = MIN(sum->start_realtime_ns, part->start_realtime_ns);
@@ -62,6 +65,7 @@ void merge_shard(Profile *sum, const Profile *part) {
     g_ptr_array_extend(sum->threads, part->threads, NULL, NULL);
     g_array_append_vals(sum->marks, part->marks->data, part->marks->len);
     g_ptr_array_extend(sum->modules, part->modules, NULL, NULL);
+    patched_modules_add_all(&sum->patched, &part->patched);
     warnings_append(sum->warnings, part->warnings);
 }
 

@@ -41,6 +41,8 @@ static const SavedField run_fields[] = {
     RANGE(RunInfo, sample_source, 0, FT_SOURCE_CPU_TIMER),
     AMOUNT(RunInfo, samples),
     REAL(RunInfo, sample_hz),
+    TEXT(RunInfo, patch),
+    RANGE(RunInfo, traced_by, TRACED_BY_HOOKS, TRACED_BY_BOTH),
     {0},
 };
 
@@ -115,6 +117,29 @@ static const SavedField mark_fields[] = {
     {0},
 };
 
+#define OUTCOME(name, member)                                                                      \
+    {                                                                                              \
+        .key = (name), .offset = offsetof(PatchedModule, outcome.member), .type = FIELD_INT32,     \
+        .most = UINT32_MAX                                                                         \
+    }
+
+static const SavedField patched_fields[] = {
+    TEXT(PatchedModule, path),
+    OUTCOME("patched", patched),
+    OUTCOME("refusal", refusal),
+    OUTCOME("is_named", is_named),
+    OUTCOME("excluded", left[FT_LEFT_ALONE_EXCLUDED]),
+    OUTCOME("no_unwind_entry", left[FT_LEFT_ALONE_NO_UNWIND_ENTRY]),
+    OUTCOME("too_short", left[FT_LEFT_ALONE_TOO_SHORT]),
+    OUTCOME("branch_target", left[FT_LEFT_ALONE_BRANCH_TARGET]),
+    OUTCOME("unmovable", left[FT_LEFT_ALONE_UNMOVABLE]),
+    OUTCOME("undecodable", left[FT_LEFT_ALONE_UNDECODABLE]),
+    OUTCOME("breakpoint", left[FT_LEFT_ALONE_BREAKPOINT]),
+    OUTCOME("reads_return", left[FT_LEFT_ALONE_READS_RETURN]),
+    OUTCOME("convention", left[FT_LEFT_ALONE_CONVENTION]),
+    {0},
+};
+
 static const SavedField warning_fields[] = {TEXT(SavedRecord, warning), {0}};
 static const SavedField no_fields[] = {{0}};
 
@@ -128,6 +153,7 @@ const SavedLayout saved_layouts[SAVED_KINDS] = {
     [SAVED_NODE] = {"node", node_fields},
     [SAVED_ADDRESS] = {"address", address_fields},
     [SAVED_MARK] = {"mark", mark_fields},
+    [SAVED_PATCHED] = {"patched", patched_fields},
     [SAVED_WARNING] = {"warning", warning_fields},
     [SAVED_END] = {"end", no_fields},
 };

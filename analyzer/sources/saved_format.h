@@ -21,6 +21,7 @@ typedef enum {
     SAVED_NODE,
     SAVED_ADDRESS,
     SAVED_MARK,
+    SAVED_PATCHED,
     SAVED_WARNING,
     SAVED_END,
     SAVED_KINDS,
@@ -60,6 +61,7 @@ typedef union {
     Node node;
     AddressCost address;
     MarkCount mark;
+    PatchedModule patched;
     const char *warning;
 } SavedRecord;
 

@@ -165,6 +165,9 @@ static bool add_record(Reader *reader, SavedKind kind, SavedRecord *record, GErr
     case SAVED_MARK:
         g_array_append_val(profile->marks, record->mark);
         break;
+    case SAVED_PATCHED:
+        patched_modules_add(&profile->patched, &record->patched);
+        break;
     case SAVED_WARNING:
         g_ptr_array_add(profile->warnings, g_strdup(record->warning));
         break;

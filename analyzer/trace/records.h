@@ -18,6 +18,8 @@ typedef struct {
         FtCostRecord cost;
         FtEntryCostRecord entry_cost;
         FtEntryRecord entry;
+        FtPatchRecord patch;
+        FtPatchGlobRecord patch_glob;
         FtSamplingRecord sampling;
         FtThreadSourceRecord thread_source;
         FtTailRecord tail;

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/fork_wiped.h"
@@ -77,6 +78,7 @@ static bool wants_module(const char *path, bool is_executable) {
     const char *glob = settings.patch.globs;
     for (size_t i = 0; i < settings.patch.count; i++, glob += strlen(glob) + 1)
         if (matches_module(glob, path, is_executable)) {
+            patching_note_match(i, glob);
             is_wanted = true;
             is_named |= strcmp(glob, "*") != 0;
         }
@@ -91,7 +93,7 @@ static bool wants_function(const struct link_map *map, uintptr_t function) {
 
 static void report_module(const PatchReport *report) {
     static bool has_named_the_system;
-    patching_note_module(report);
+    patching_note_module(report, real_path, is_named);
     FtPatchRefusal refusal = report->refusal;
     bool is_the_system = refusal == FT_REFUSED_NOT_WRITABLE || refusal == FT_REFUSED_SHADOW_STACK;
     if (!refusal || refusal == FT_REFUSED_HOOKS ||
@@ -142,6 +144,16 @@ static void read_clocks_past_libc(void) {
     clock_read_with(kernel ? dlsym(kernel, "__vdso_clock_gettime") : NULL);
 }
 
+/* The patcher's tables take 40 MiB of address space, which the program may need. */
+static bool has_room(void) {
+    struct rlimit limit;
+    bool is_tight = SYSTEM_CALL(getrlimit, RLIMIT_AS, &limit) == 0 && limit.rlim_cur < 256 << 20;
+    if (is_tight)
+        COMPLAIN(
+            "ignoring FTRACE_PATCH: it needs an address space (ulimit -v) of at least 256 MiB");
+    return !is_tight;
+}
+
 static void load_patcher(void) {
     PatchHost host = {
         .version = PATCH_VERSION,
@@ -179,7 +191,8 @@ void patch_host_catch_up(void) {
     if (settings.patch.count && !has_tried) {
         has_tried = true;
         section_begin();
-        load_patcher();
+        if (has_room())
+            load_patcher();
         section_end();
     }
     if (patcher)

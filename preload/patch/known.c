@@ -1,10 +1,11 @@
 #include "patch/known.h"
 
 #include "base/text.h"
+#include "ftrace_runtimes.h"
 
 #include <string.h>
 
-/* Names are listed without their leading underscores. A final * matches anything. */
+/* Names are listed without their leading underscores. */
 static const char *const odd_conventions[] = {
     /* They return twice, never, or on another stack. */
     "setjmp", "sigsetjmp", "longjmp", "siglongjmp", "longjmp_chk", "libc_longjmp",
@@ -27,33 +28,6 @@ static const char *const sanitizer_prefixes[] = {
 static const char *const ask_caller[] = {"dlopen", "dlmopen",         "dlsym",
                                          "dlvsym", "dl_iterate_phdr", NULL};
 
-static const char *const tool_files[] = {"libasan.*",  "libhwasan.*",   "liblsan.*",   "libtsan.*",
-                                         "libubsan.*", "libclang_rt.*", "vgpreload_*", NULL};
-
-static const char *const go_symbols[] = {"_cgo_topofstack", "runtime.morestack*", NULL};
-
-/* OCaml, Dart, GraalVM, Mono and .NET, compiled ahead of time. */
-static const char *const managed_symbols[] = {"caml_program",
-                                              "caml_plugin_header",
-                                              "caml_call_gc",
-                                              "_kDartIsolateSnapshotInstructions",
-                                              "graal_create_isolate",
-                                              "__svm_version_info",
-                                              "mono_aot_file_info",
-                                              "DotNetRuntimeDebugHeader",
-                                              NULL};
-
-static bool is_listed(const char *name, const char *const *list) {
-    for (; *list; list++) {
-        size_t same = 0;
-        while (name[same] && name[same] == (*list)[same])
-            same++;
-        if ((*list)[same] == '*' || name[same] == (*list)[same])
-            return true;
-    }
-    return false;
-}
-
 /* The outermost namespace of a C++ name, with whatever follows it. */
 static const char *outer_scope(const char *mangled) {
     return mangled + strspn(mangled, "_ZNKL") +
@@ -70,20 +44,19 @@ KnownFunction known_function(const char *name) {
         return KNOWN_PART;
     bool is_mangled = name[0] == '_' && name[1] == 'Z';
     const char *scope = is_mangled ? outer_scope(name) : name;
-    if (scope[0] == '_' && is_listed(scope, sanitizer_prefixes))
+    if (scope[0] == '_' && ft_is_listed(scope, sanitizer_prefixes))
         return KNOWN_CONVENTION;
     if (is_mangled)
         return KNOWN_NOTHING;
-    if (is_listed(name + strspn(name, "_"), odd_conventions))
+    if (ft_is_listed(name + strspn(name, "_"), odd_conventions))
         return KNOWN_CONVENTION;
-    return is_listed(name, ask_caller) ? KNOWN_ASKS_CALLER : KNOWN_NOTHING;
+    return ft_is_listed(name, ask_caller) ? KNOWN_ASKS_CALLER : KNOWN_NOTHING;
 }
 
 FtPatchRefusal known_module(const Image *image) {
-    enum { GO_BUILD_ID = 4 };
-    if (image_note(image, "Go", GO_BUILD_ID).at)
+    if (image_note(image, FT_GO_NOTE_OWNER, FT_GO_NOTE_TYPE).at)
         return FT_REFUSED_GO;
-    if (is_listed(text_file_name(image->path), tool_files))
+    if (ft_is_tool_file(text_file_name(image->path)))
         return FT_REFUSED_TOOL;
     if (image_dynamic(image, DT_TEXTREL) || image_dynamic_value(image, DT_FLAGS) & DF_TEXTREL)
         return FT_REFUSED_TEXT_RELOCATIONS;
@@ -93,14 +66,10 @@ FtPatchRefusal known_module(const Image *image) {
 FtPatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name) {
     if (symbol->st_shndx == SHN_UNDEF)
         return strcmp(name, "__cyg_profile_func_enter") == 0 ? FT_REFUSED_HOOKS : FT_ACCEPTED;
-    if (name[0] == '_' && name[1] == 'Z')
-        return FT_ACCEPTED;
-    if (is_listed(name, go_symbols))
-        return FT_REFUSED_GO;
-    return is_listed(name, managed_symbols) ? FT_REFUSED_MANAGED : FT_ACCEPTED;
+    return ft_refusal_by_symbol(name);
 }
 
 bool known_as_nongnu_unwinder(const Image *image) {
     const char *name = image_soname(image);
-    return is_listed(name, STRINGS("libunwind*")) && strcmp(name, "libunwind.so.1") != 0;
+    return ft_is_listed(name, STRINGS("libunwind*")) && strcmp(name, "libunwind.so.1") != 0;
 }

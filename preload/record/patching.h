@@ -18,12 +18,15 @@ static inline uintptr_t patching_real_return(uintptr_t address) {
     return patcher ? patch_real_return(patcher, address) : address;
 }
 
-/* These two only inside a section, with the lock held. */
+/* These three only inside a section, with the lock held. */
 
 /* Keeps what became of a module, for this process's records and those of its children. */
-void patching_note_module(const PatchReport *report);
+void patching_note_module(const PatchReport *report, const char *path, bool is_named);
 
-/* Records that for every module so far. */
+/* Likewise, that one of the globs of FTRACE_PATCH has matched a module. */
+void patching_note_match(size_t index, const char *glob);
+
+/* Records that for every glob, and every module so far. */
 void patching_describe(void);
 
 #endif

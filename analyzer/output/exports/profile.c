@@ -93,6 +93,8 @@ static void write_details(Saver *saver, const Profile *profile) {
         define_function(saver, mark->label);
         write_record(saver, SAVED_MARK, mark);
     }
+    for (guint i = 0; i < profile->patched.modules->len; i++)
+        write_record(saver, SAVED_PATCHED, patched_module_at(&profile->patched, i));
     for (guint i = 0; i < profile->warnings->len; i++)
         write_record(saver, SAVED_WARNING, &profile->warnings->pdata[i]);
 }

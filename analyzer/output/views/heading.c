@@ -163,8 +163,10 @@ static void write_run(const Report *report) {
     g_autofree char *command = text_fit(safe_command, LONGEST_COMMAND);
     g_autofree char *merged =
         run->trace_count > 1 ? g_strdup_printf(", %u files", run->trace_count) : g_strdup("");
-    text_line(output, STYLE_BOLD, "%s  (%s mode%s, ran %s)", command, run_mode_name(run->mode),
-              merged, format_duration(run->duration_ns).text);
+    bool is_patched = run->traced_by != TRACED_BY_HOOKS;
+    text_line(output, STYLE_BOLD, "%s  (%s mode%s%s%s, ran %s)", command, run_mode_name(run->mode),
+              is_patched ? ", " : "", is_patched ? run_traced_by_name(run->traced_by) : "", merged,
+              format_duration(run->duration_ns).text);
 
     if (run->time_source && run->time_source != FT_SOURCE_EVERY_CALL)
         text_paragraph(output, STYLE_PLAIN, "Counts are exact; times are sampled every %s (%s)",

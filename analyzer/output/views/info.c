@@ -86,6 +86,20 @@ static void add_recording(Facts *facts, const RunInfo *run) {
              run->damaged ? "true" : "false");
 }
 
+static void add_patching(Facts *facts, const Profile *profile) {
+    uint64_t patched = 0, left = 0;
+    for (guint i = 0; i < profile->patched.modules->len; i++) {
+        patched += patched_module_at(&profile->patched, i)->outcome.patched;
+        left += patched_module_left(patched_module_at(&profile->patched, i));
+    }
+    bool is_shown = profile->patched.modules->len > 0;
+    add_text(facts, "patch", "FTRACE_PATCH", profile->run.patch);
+    add_number(facts, "patched_functions", "Patched", patched,
+               is_shown ? view_amount(patched, "function", NULL).text : "");
+    add_number(facts, "unpatched_functions", "Left alone", left,
+               is_shown ? view_amount(left, "function", NULL).text : "");
+}
+
 static void add_totals(Facts *facts, const Profile *profile) {
     uint32_t deepest = 0;
     for (uint32_t i = 0; i < profile->nodes->len; i++)
@@ -121,6 +135,46 @@ static void write_modules(const Output *output, Json *json, const GPtrArray *mod
     table_end(table);
 }
 
+static void write_patched_data(Json *json, const PatchedModules *modules) {
+    json_begin_array(json, "patched_modules");
+    for (guint i = 0; i < modules->modules->len; i++) {
+        const PatchedModule *module = patched_module_at(modules, i);
+        json_begin_object(json, NULL);
+        json_string(json, "path", module->path);
+        json_string(json, "refusal", patch_refusal_key(module->outcome.refusal));
+        json_integer(json, "patched_functions", module->outcome.patched);
+        json_integer(json, "unpatched_functions", (int64_t)patched_module_left(module));
+        json_begin_object(json, "reasons");
+        for (FtPatchLeft why = 0; why < FT_LEFT_ALONE_COUNT; why++)
+            if (left_alone_reasons[why].key && module->outcome.left[why])
+                json_integer(json, left_alone_reasons[why].key, module->outcome.left[why]);
+        json_end_object(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_patched_text(const Output *output, const PatchedModules *modules) {
+    for (guint i = 0; i < modules->modules->len; i++) {
+        const PatchedModule *module = patched_module_at(modules, i);
+        uint64_t left = patched_module_left(module);
+        g_autofree char *name = g_path_get_basename(module->path);
+        g_autofree char *reasons = patched_module_reasons(module);
+        if (i == 0)
+            view_blank_line(output);
+        if (module->outcome.refusal)
+            text_paragraph(output, STYLE_PLAIN, "%s: not patched: %s", name,
+                           ft_patch_refusal_text(module->outcome.refusal));
+        else if (left)
+            text_paragraph(output, STYLE_PLAIN, "%s: %s patched, %s left alone (%s)", name,
+                           format_count(module->outcome.patched).text, format_count(left).text,
+                           reasons);
+        else
+            text_paragraph(output, STYLE_PLAIN, "%s: %s patched", name,
+                           format_count(module->outcome.patched).text);
+    }
+}
+
 static void write_marks(const Output *output, Json *json, const GArray *marks) {
     static const Column columns[] = {{"count", "count", 0, 0}, {"name", "mark", COLUMN_ELASTIC, 0}};
     if (!json && marks->len == 0)
@@ -144,11 +198,16 @@ static bool write_info(Report *report, G_GNUC_UNUSED GError **error) {
         view_begin(report);
     add_recording(&facts, &report->profile->run);
     add_totals(&facts, report->profile);
+    add_patching(&facts, report->profile);
     if (facts.csv) {
         table_end(facts.csv);
         return true;
     }
     write_modules(output, facts.json, report->profile->modules);
+    if (facts.json)
+        write_patched_data(facts.json, &report->profile->patched);
+    else
+        write_patched_text(output, &report->profile->patched);
     write_marks(output, facts.json, report->profile->marks);
     view_open_frames(report);
     view_end(report, facts.json);

@@ -38,10 +38,17 @@ static GPtrArray *exclude_patterns(const Exclusions *exclusions) {
     return patterns;
 }
 
+static bool has_hooks(const Advice *advice) {
+    return advice->report->profile->run.traced_by != TRACED_BY_PATCHES;
+}
+
 /* A trace does not say which calls were inlined. This counts those whose caller has an inlined copy
  * of the callee, but for a recursion, of which only some levels are. */
 static void count_inlined_calls(Advice *advice) {
     const Report *report = advice->report;
+    advice->knows_inlining = true;
+    if (!has_hooks(advice))
+        return;
     g_autoptr(GArray) edges = profile_edges(report->profile);
     uint64_t unknown_calls = 0;
     for (guint i = 0; i < edges->len; i++) {
@@ -129,12 +136,8 @@ static void offer_patching(const Advice *advice) {
     fputs("  " PATCH_COMMAND "\n\n", output->stream);
 }
 
-static void write_ways_to_exclude(const Advice *advice) {
+static void write_compiler_flags(const Advice *advice) {
     const Output *output = &advice->report->output;
-    text_paragraph(
-        output, STYLE_BOLD,
-        "Without rebuilding: add --exclude-list -o exclude.txt to this command, then set");
-    fputs("  FTRACE_EXCLUDE=@exclude.txt\n", output->stream);
     uint64_t covered = 0;
     g_autoptr(GPtrArray) flags = gcc_flags(
         advice->exclusions, output->pruning.all ? SIZE_MAX : READABLE_FLAG_BYTES, &covered);
@@ -152,6 +155,16 @@ static void write_ways_to_exclude(const Advice *advice) {
         output, STYLE_BOLD,
         "With clang, in place of -finstrument-functions, to leave out all that is inlined:");
     fputs("  " CLANG_FLAG "\n", output->stream);
+}
+
+static void write_ways_to_exclude(const Advice *advice) {
+    const Output *output = &advice->report->output;
+    text_paragraph(
+        output, STYLE_BOLD,
+        "Without rebuilding: add --exclude-list -o exclude.txt to this command, then set");
+    fputs("  FTRACE_EXCLUDE=@exclude.txt\n", output->stream);
+    if (has_hooks(advice))
+        write_compiler_flags(advice);
     if (output->pruning.all) {
         view_blank_line(output);
         text_line(output, STYLE_BOLD, "exclude.txt holds:");
@@ -208,7 +221,8 @@ static void write_strings(Json *json, const char *key, const GPtrArray *strings)
 static void write_data(const Advice *advice, Json *json) {
     const Exclusions *exclusions = advice->exclusions;
     uint64_t covered = 0;
-    g_autoptr(GPtrArray) flags = gcc_flags(exclusions, SIZE_MAX, &covered);
+    g_autoptr(GPtrArray) flags =
+        has_hooks(advice) ? gcc_flags(exclusions, SIZE_MAX, &covered) : g_ptr_array_new();
     json_integer(json, "calls", (int64_t)exclusions->all_calls);
     json_integer(json, "excluded_calls", (int64_t)exclusions->excluded_calls);
     json_integer(json, "saving_ns", saving_ns(advice, exclusions->excluded_calls));
@@ -223,7 +237,7 @@ static void write_data(const Advice *advice, Json *json) {
         write_functions(advice, json, true);
     write_strings(json, "exclude", advice->patterns);
     write_strings(json, "gcc_flags", flags);
-    json_string(json, "clang_flag", CLANG_FLAG);
+    json_string(json, "clang_flag", has_hooks(advice) ? CLANG_FLAG : NULL);
     json_string(json, "patch_command", is_mostly_inlined(advice) ? PATCH_COMMAND : NULL);
 }
 

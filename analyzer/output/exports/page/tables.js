@@ -84,7 +84,7 @@ class VerdictTable extends Grid {
       numberColumn("Change", (row) => row.head - row.base, (row) => coloured(row, row.measured)),
       numberColumn("Corrected, ±95%", (row) => row.change, (row) => row.corrected, "190px"),
     ]);
-    this.hint = "Self times. Corrected leaves out drift, the cost of extra calls' hooks and " +
+    this.hint = "Self times. Corrected leaves out drift, the cost of recording extra calls and " +
       "moved time. Select a row for the reason.";
     this.verdicts = rows;
   }
