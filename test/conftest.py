@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Workspace  # noqa: E402
+from harness import Workspace, require_patcher  # noqa: E402
 
 
 def pytest_configure():
@@ -38,6 +38,11 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     forbid_skip((yield).get_result())
+
+
+@pytest.fixture(scope="session")
+def patcher():
+    require_patcher()
 
 
 @pytest.fixture

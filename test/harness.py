@@ -1,8 +1,10 @@
 """What all scenario tests share: the built product, and a folder in which to try it."""
 
 import contextlib
+import functools
 import json
 import os
+import platform
 import pwd
 import shutil
 import signal
@@ -46,13 +48,26 @@ def require_root(purpose):
         unavailable(f"only root can {purpose}")
 
 
+@functools.cache
+def has_zydis():
+    probe = "#include <Zydis/Zydis.h>\nvoid *needed = ZydisDecoderDecodeInstruction;"
+    return subprocess.run(["gcc", "-fsyntax-only", "-xc", "-"], input=probe.encode(),
+                          capture_output=True).returncode == 0
+
+
+def require_patcher():
+    if platform.machine() != "x86_64" or not has_zydis():
+        unavailable("patching needs x86-64 and Zydis 4")
+
+
 def environment(**settings):
     """The caller's environment without its ftrace, colour and debuginfod settings, plus
-    `settings`."""
+    `settings`. The patcher keeps no plans unless a test gives it a folder."""
     inherited = {name: value for name, value in os.environ.items()
                  if not name.startswith(("FTRACE_", "DEBUGINFOD_"))
                  and name not in ("LD_PRELOAD", "NO_COLOR")}
-    return {**inherited, **{name: str(value) for name, value in settings.items()}}
+    return {**inherited, "FTRACE_CACHE": "0",
+            **{name: str(value) for name, value in settings.items()}}
 
 
 def calls_by_name(flat):

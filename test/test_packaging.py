@@ -1,12 +1,13 @@
 """Follows docs/install.md from a clone, through a tarball, to a .deb and to installed prefixes."""
 
 import os
+import platform
 import re
 import shutil
 
 import pytest
 
-from harness import ROOT, require, unavailable
+from harness import ROOT, require, require_patcher, unavailable
 
 pytestmark = pytest.mark.packaging
 
@@ -67,6 +68,12 @@ def test_the_debian_package(project, release):
         assert list(usr.glob(pattern)), pattern
     depends = project.run("dpkg-deb", "--field", package, "Depends").stdout
     assert "liblz4" in depends and "binutils" not in depends
+    if platform.machine() == "x86_64":
+        assert "zydis" in project.run("dpkg-deb", "--field", package, "Recommends").stdout
+        assert "zydis" not in depends
+        project.compile(project / "words.c", "-fno-inline", instrument=False)
+        patched = project.run(usr / "bin/ftrace-analyze", "--run", "--patch", "--tree", "./app")
+        assert HOT_SPOT.search(patched.stdout)
     assert "ldconfig" in (project / "root/DEBIAN/triggers").read_text()
 
 
@@ -81,6 +88,8 @@ def test_a_moved_prefix_finds_its_own_shim(project, prefix):
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.split()[0])
 def test_recipe(project, prefix, recipe):
     require(recipe.split()[0])
+    if "--patch" in recipe:
+        require_patcher()
     run = project.run("sh", "-ec", recipe, PATH=f"{prefix}/bin:{os.environ['PATH']}",
                       PKG_CONFIG_PATH=prefix / "lib/pkgconfig", LD_LIBRARY_PATH=prefix / "lib")
     assert HOT_SPOT.search(run.stdout)

@@ -1,33 +1,25 @@
-"""libftrace-patch.so and the .eh_frame reader by themselves, under a host that only counts."""
+"""The patcher: reading .eh_frame, moving entries, unwinding, modules and the cache."""
 
 import os
-import platform
 import re
 import shutil
 import stat
-from collections import namedtuple
+from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, ROOT, require, unavailable
+from harness import ROOT, SHIM, require, unavailable
 from patcher_entries import LEFT, MACROS, MOVED
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the patcher is for x86-64")
+pytestmark = [pytest.mark.recording, pytest.mark.usefixtures("patcher")]
 
-PATCHER = BUILD / "preload/patch/libftrace-patch.so"
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 FLAGS = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT / 'preload'}", f"-I{ROOT / 'include'}"]
 READER = [ROOT / "preload/names/eh_frame.c", ROOT / "preload/names/eh_rows.c"]
 
-# In the order of ftrace_format.h.
-REASONS = ["no_entry", "excluded", "no_unwind_entry", "too_short", "branch_target", "unmovable",
-           "undecodable", "breakpoint", "reads_return", "convention"]
-REFUSALS = [None, "hooks", "go", "managed", "tool", "no_unwind_tables", "text_relocations",
-            "threads", "not_writable", "no_memory", "shadow_stack"]
-
-Module = namedtuple("Module", "refusal was_cached patched left")
-Outcome = namedtuple("Outcome", "stdout modules calls gone")
+Module = namedtuple("Module", "refusal patched left")
+Outcome = namedtuple("Outcome", "stdout stderr modules calls")
 
 
 def build(work, source, *flags, output="app", **options):
@@ -48,16 +40,10 @@ def system_library(pattern):
     return max(LIBRARIES.glob(pattern), default=None) or unavailable(f"{pattern} is not installed")
 
 
-def address_of(work, file, name):
-    return int(re.search(rf"^(\w+) [tT] {name}$", work.run("nm", file).stdout, re.M)[1], 16)
-
-
 @pytest.fixture(scope="module")
-def host(module_work):
-    if not PATCHER.exists():
-        unavailable("the patcher was not built: it needs Zydis 4")
-    return build_library(module_work, "patcher/host.c", PROGRAMS / "patcher/host_thunks.S",
-                         "-mgeneral-regs-only", "-Wl,-z,now", output="host.so")
+def patcher_offset(module_work):
+    """Where in the shim its pointer to the patcher is: see programs/patcher/find_patcher.h."""
+    return re.search(r"^(\w+) b patcher$", module_work.run("nm", SHIM).stdout, re.M)[1]
 
 
 @pytest.fixture(scope="module")
@@ -66,23 +52,17 @@ def call(module_work):
 
 
 @pytest.fixture
-def patched(work, host):
-    def run(*command, modules="", through=(), **settings):
-        log = work / "log"
-        log.write_text("")
-        stdout = work.run(*through, "env", f"LD_PRELOAD={host}", *command, HOST_LIBRARY=PATCHER,
-                          HOST_LOG=log, HOST_MODULES=modules, HOST_COUNTS=1, **settings).stdout
-        outcome = Outcome(stdout, {}, {}, [])
-        for kind, name, *fields in map(str.split, log.read_text().splitlines()):
-            if kind == "module":
-                _, refusal, was_cached, count, *left = map(int, fields)
-                outcome.modules[name] = Module(REFUSALS[refusal], bool(was_cached), count,
-                                               {why: n for why, n in zip(REASONS, left) if n})
-            elif kind == "calls":
-                outcome.calls[name, int(fields[0], 16)] = int(fields[1])
-            else:
-                outcome.gone.append(name)
-        return outcome
+def patched(work):
+    def run(*command, modules="1", through=(), **settings):
+        (work / "trace.bin").unlink(missing_ok=True)
+        done = work.run(*through, "env", f"LD_PRELOAD={SHIM}", *command, FTRACE_PATCH=modules,
+                        **settings)
+        if not (work / "trace.bin").exists():
+            return Outcome(done.stdout, done.stderr, {}, Counter())
+        found = {Path(module["path"]).name:
+                 Module(module["refusal"], module["patched_functions"], module["reasons"])
+                 for module in work.report("--info")["patched_modules"]}
+        return Outcome(done.stdout, done.stderr, found, +work.calls())
     return run
 
 
@@ -132,25 +112,27 @@ def test_entry(work, patched, call, name):
     library = assemble(work, entry.code)
     outcome = patched(call, library, *["step"] * entry.unwinds, modules="libf.so")
     assert outcome.stdout.splitlines() == [str(result) for result in entry.results]
-    assert outcome.modules["libf.so"].left == entry.left
+    assert outcome.modules["libf.so"].left == {why: count for why, count in entry.left.items()
+                                               if why != "no_entry"}
     assert sum(outcome.calls.values()) == entry.calls * (1 + entry.unwinds)
 
 
 @pytest.fixture(scope="module")
-def check_mover(module_work, host):
+def check_mover(module_work):
     return build(module_work, "patcher/check_mover.c", *READER, "-lZydis", output="check_mover")
 
 
 @pytest.mark.parametrize("pattern", ["libc.so.6", "libstdc++.so.6", "libcrypto.so.*",
                                      "libbfd-*-system.so", "libLLVM*.so.*"])
-def test_every_function_of_a_library_is_moved_right(patched, check_mover, pattern):
+def test_every_function_of_a_library_is_moved_right(patched, check_mover, patcher_offset, pattern):
     library = system_library(pattern)
-    outcome = patched(check_mover, library, modules=library.name)
-    module = outcome.modules[library.name]
+    outcome = patched(check_mover, patcher_offset, library, modules=library.name,
+                      FTRACE_MODE="summary")
+    module = outcome.modules[library.resolve().name]
     *faults, checked = outcome.stdout.splitlines()
     assert faults == []
     assert int(checked) == module.patched + module.left.get("reads_return", 0)
-    left = sum(count for why, count in module.left.items() if why != "no_entry")
+    left = sum(module.left.values())
     assert module.patched > 1000 and left < module.patched * 0.02
 
 
@@ -174,13 +156,13 @@ def test_calls_are_counted_however_the_program_was_built(work, patched, command)
     app = build(work, FIBONACCI, *flags, compiler=compiler)
     outcome = patched(app, modules="*")
     assert outcome.stdout == "610\n"
-    assert outcome.calls["-", address_of(work, app, "add")] == 986
-    assert outcome.calls["-", address_of(work, app, "fib")] == 1973
+    assert outcome.calls["add"] == 986
+    assert outcome.calls["fib"] == 1973
 
 
 def test_an_excluded_function_is_not_patched(work, patched):
     app = build(work, FIBONACCI)
-    outcome = patched(app, HOST_EXCLUDE=f"{address_of(work, app, 'add'):x}")
+    outcome = patched(app, FTRACE_EXCLUDE="add")
     assert outcome.modules["app"].left["excluded"] == 1
     assert sorted(outcome.calls.values()) == [1, 1973]
 
@@ -195,7 +177,7 @@ def test_libgcc_unwinds_through_patched_frames(work, patched, flags):
     cancels = [] if flags else ["cancel 3", "asynchronous 90"]
     outcome = patched(app, *cancels[:1], modules="*")
     assert outcome.stdout.splitlines() == ["throw 3", "longjmp 0", *cancels]
-    assert outcome.calls["-", address_of(work, app, "call_first")] == 1
+    assert outcome.calls["call_first"] == 1
 
 
 @pytest.mark.parametrize("name", ["libunwind.so.1", "libunwind.so.8"], ids=["llvm", "nongnu"])
@@ -215,13 +197,20 @@ def test_libgcc_still_unwinds_beside_the_nongnu_libunwind(work, patched):
     assert patched(stepper, library, "step", modules="libf.so").stdout.split() == ["1", "3", "11"]
 
 
-def test_gdb_sees_through_stubs(work, host):
+def test_a_personality_routine_gets_the_true_frame(work, patched):
+    """LuaJIT's finds the interpreter's state that way."""
+    app = build(work, "patcher/own_personality.c")
+    outcome = patched(app)
+    assert (outcome.stdout, outcome.calls["thrower"]) == ("0\n", 1)
+
+
+def test_gdb_sees_through_stubs(work):
     app = build(work, "#include <stdlib.h>\n"
                 "void inner(void) { abort(); }\nvoid outer(void) { inner(); }\n"
                 "int main(void) { outer(); }\n", "-O0")
     stdout = work.run(require("gdb"), "-nx", "-batch", "-ex", "set startup-with-shell off",
-                      "-ex", f"set environment LD_PRELOAD={host}", "-ex", "run", "-ex", "bt", app,
-                      HOST_LIBRARY=PATCHER).stdout
+                      "-ex", f"set environment LD_PRELOAD={SHIM}", "-ex", "run", "-ex", "bt", app,
+                      FTRACE_PATCH="app").stdout
     names = re.findall(r"^#\d+ .*? in (\w+)", stdout, re.M)
     assert names[-5:] == ["inner", "ftrace_return_stub", "outer", "ftrace_return_stub", "main"]
 
@@ -239,20 +228,20 @@ long f(long n) { add(n); return total; }
 def test_a_library_is_patched_before_its_constructor(work, patched, call):
     library = build_library(work, PLUGIN)
     outcome = patched(call, library, modules="libf.so")
-    assert outcome.calls["libf.so", address_of(work, library, "add")] == 5
+    assert outcome.calls["add"] == 5
 
 
 def test_a_library_linked_for_another_address_is_patched(work, patched, call):
     library = build_library(work, PLUGIN, "-Wl,-Ttext-segment=0x10000000")
     outcome = patched(call, library, modules="libf.so")
-    assert outcome.calls["libf.so", address_of(work, library, "add")] == 5
+    assert outcome.calls["add"] == 5
 
 
 def test_a_library_in_another_namespace_is_patched(work, patched):
-    library = build_library(work, PLUGIN)
+    build_library(work, PLUGIN)
     app = build(work, "#include <dlfcn.h>\nint main(void) {\n"
                 'return !dlmopen(LM_ID_NEWLM, "./libf.so", RTLD_NOW); }')
-    assert patched(app, modules="*").calls["libf.so", address_of(work, library, "add")] == 2
+    assert patched(app, modules="*").calls["add"] == 2
 
 
 @pytest.mark.parametrize("moves", [[], ["moves"]], ids=["same_address", "new_addresses"])
@@ -260,8 +249,7 @@ def test_endless_reloading_stays_bounded(work, patched, moves):
     library = build_library(work, PLUGIN)
     outcome = patched(build(work, "patcher/reload.c"), library, *moves, modules="libf.so")
     assert outcome.stdout == f"{300 * 21} 0\n"
-    assert len(outcome.gone) == 300
-    assert len(set(outcome.gone)) > 100 or not moves
+    assert outcome.calls["add"] == 300 * 3
 
 
 @pytest.mark.parametrize("modules", ["libf.so", "*"])
@@ -273,20 +261,24 @@ def test_dlopen_by_tail_call_keeps_its_run_path(work, patched, call, modules):
         long f(long n) { return load("libhidden.so") != 0; }""", "-Wl,-rpath,$ORIGIN/own")
     outcome = patched(call, library, modules=modules)
     assert outcome.stdout.split() == ["1", "1", "1"]
-    assert outcome.calls["libf.so", address_of(work, library, "load")] == 3
+    assert outcome.calls["load"] == 3
 
 
 @pytest.mark.parametrize("refusal, code, flags", [
     ("hooks", "fn g; jmp __cyg_profile_func_enter@plt; end g", []),
     ("go", '.section .note.go.buildid, "a", @note; .long 4, 4, 4; .ascii "Go\\0\\0id00"', []),
     ("managed", "fn caml_program; ret; end caml_program", []),
-    ("text_relocations", ".quad f", ["-Wl,-z,notext"]),
-    ("no_unwind_tables", "", ["-Wl,--no-eh-frame-hdr"])])
+    ("text-relocations", ".quad f", ["-Wl,-z,notext"]),
+    ("no-unwind-tables", "", ["-Wl,--no-eh-frame-hdr"])])
 def test_a_module_is_refused(work, patched, call, refusal, code, flags):
     library = assemble(work, "fn f; lea 1(%rdi), %rax; nop; ret; end f;" + code, *flags)
     outcome = patched(call, library, modules="libf.so")
-    assert outcome.modules["libf.so"] == Module(refusal, False, 0, {})
+    assert outcome.modules["libf.so"] == Module(refusal, 0, {})
     assert (outcome.stdout.split(), outcome.calls) == (["1", "2", "6"], {})
+    warnings = " ".join(work.report("--flat")["warnings"])
+    assert ("libf.so was not patched" in warnings) == (refusal != "hooks")
+    check = work.report("--check", "--patch", library, status=int(refusal != "hooks"))
+    assert refusal in [finding["cause"] for finding in check["findings"]]
 
 
 def test_code_that_may_not_be_written_is_left_alone(work, patched):
@@ -295,18 +287,19 @@ def test_code_that_may_not_be_written_is_left_alone(work, patched):
                    "return prctl(SET_MDWE, 1, 0, 0, 0) || execvp(words[1], words + 1); }",
                    output="forbid")
     if work.run(forbid, "true", status=None).returncode:
-        pytest.skip("this kernel cannot forbid writable code")
+        unavailable("this kernel cannot forbid writable code")
     outcome = patched(build(work, FIBONACCI), through=[forbid])
-    assert (outcome.stdout, outcome.modules["app"].refusal) == ("610\n", "not_writable")
+    assert (outcome.stdout, outcome.calls) == ("610\n", {})
+    assert "does not allow code to be made writable" in outcome.stderr
 
 
-def test_code_that_other_threads_may_be_running_is_left_alone(work, patched):
+def test_a_program_is_patched_before_its_preinit_functions_start_threads(work, patched):
     app = build(work, FIBONACCI + """#include <pthread.h>
         #include <unistd.h>
         static void start(void) { pthread_t id; pthread_create(&id, 0, (void *)pause, 0); }
         __attribute__((section(".preinit_array"), used)) static void (*first)(void) = start;""")
     outcome = patched(app)
-    assert (outcome.stdout, outcome.modules["app"].refusal) == ("610\n", "threads")
+    assert (outcome.stdout, outcome.calls["start"], outcome.calls["fib"]) == ("610\n", 1, 1973)
 
 
 def test_the_heap_can_still_grow(work, patched):
@@ -315,9 +308,11 @@ def test_the_heap_can_still_grow(work, patched):
     assert patched(app).modules["app"].patched > 0
 
 
-def test_a_full_stub_table_says_so(work, patched):
-    outcome = patched(build(work, "patcher/fill_stubs.c"), modules="none")
+def test_a_full_stub_table_says_so(work, patched, patcher_offset):
+    outcome = patched(build(work, "patcher/fill_stubs.c"), patcher_offset)
     assert outcome.stdout == f"{2 ** 20 - 1} 1\n"
+    assert "table of return stubs is full" in outcome.stderr and outcome.calls["late"] == 2
+    assert "counted but not timed" in " ".join(work.report("--flat")["warnings"])
 
 
 # The cache
@@ -328,15 +323,27 @@ def cached(work, patched, call):
     many = "".join(f"fn g{n}; lea {n}(%rdi), %rax; nop; ret; end g{n}\n" for n in range(1500))
     library = assemble(work, many + MOVED["short_loop_to_start"].code, "-Wl,--build-id")
 
+    def plans():
+        return {plan: plan.lstat().st_ino for plan in work.folder.glob("cache/plans/*.plan")}
+
     def run(left={}):
-        outcome = patched(call, library, modules="libf.so", HOST_CACHE=work / "cache/plans")
+        before = plans()
+        outcome = patched(call, library, modules="libf.so", FTRACE_CACHE=work / "cache/plans")
         module = outcome.modules["libf.so"]
         assert (outcome.stdout.split(), sum(outcome.calls.values())) == (["-1", "0", "0"], 3)
         assert (module.patched + sum(left.values()), module.left) == (1502, left)
-        return module.was_cached
+        return plans() == before
 
     assert not run()
     return run
+
+
+@pytest.mark.parametrize("settings, place", [
+    ({"FTRACE_CACHE": ""}, "home/.cache/ftrace"), ({"FTRACE_CACHE": "0"}, None)])
+def test_the_default_cache_is_in_the_home_folder(work, patched, cached, call, settings, place):
+    patched(call, "./libf.so", modules="libf.so", HOME=work / "home", XDG_CACHE_HOME="", **settings)
+    folders = [plan.parent for plan in work.folder.glob("home/**/*.plan")]
+    assert folders == ([work / place] if place else [])
 
 
 def test_a_plan_is_cached_privately(work, cached):

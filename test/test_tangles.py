@@ -7,6 +7,7 @@ FTRACE_TEST_TANGLES=100 tries that many programs for each build.
 import functools
 import os
 import random
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -159,6 +160,30 @@ def calls_by_function(paths):
 @pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "clang -O2", "g++ -O2", "clang++ -O2"])
 def test_the_trace_gives_the_programs_own_tree(work, build, seed):
     check_tangle(work, build, seed)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FTRACE_TEST_TANGLES", 1))))
+@pytest.mark.parametrize("build", ["gcc -O0", "clang -O0", "g++ -O0", "clang++ -O0", "gcc -O2",
+                                   "clang -O2", "g++ -O2", "clang++ -O2"])
+def test_patching_gives_the_programs_own_tree(work, patcher, build, seed):
+    """Nothing is inlined, and every module is patched. With tail calls, a recursion could become
+    a loop."""
+    compiler, level = build.split()
+    ingredients = [name for name in INGREDIENTS if "inlined" not in name and name != "untraced"]
+    text = Tangle(f"{build} {seed}", compiler, ingredients).text()
+    work.compile(text, level, "-w", f"-I{PROGRAMS}", "-fno-inline",
+                 "-fno-optimize-sibling-calls", compiler=compiler, instrument=False)
+    for mode in ("trace", "summary"):
+        lines = work.record(FTRACE_PATCH="*", FTRACE_MODE=mode).stdout.splitlines()
+        own_tree = {path: int(calls) for path, calls in map(str.split, lines)}
+        report = work.report("--tree")
+        tree = Counter()
+        for path, calls in all_paths(report).items():
+            names = [re.match(r"(main|leaf|f\d+)\b|", name)[0] for name in path.split(";")]
+            if names[-1]:
+                tree[";".join(filter(None, names))] += calls
+        assert tree == own_tree
+        assert not any("wrong parent" in text for text in report["warnings"])
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 /* Loads a library and prints f(0), f(1) and f(5). With a second argument, it repeats each call,
  * stops after every instruction, unwinds, and prints where that did not lead back to main. */
 #include <dlfcn.h>
+#include <ftrace.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -50,6 +51,7 @@ __attribute__((noipa)) static long call(long (*function)(long), long argument, b
 }
 
 int main(int count, char **arguments) {
+    ftrace_mark("start"); /* so that there is a trace, even without a patched call */
     long (*function)(long) = dlsym(dlopen(arguments[1], RTLD_NOW), "f");
     sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = start_stepping, .sa_flags = SA_SIGINFO},
               NULL);

@@ -1,7 +1,7 @@
-/* Run under host.c. Loads a library, and checks each of its patched functions against the file, by
- * decoding both with Zydis alone. Prints what is wrong, then how many functions it checked. */
+/* Run under the shim. Loads a library, and checks each of its patched functions against the file,
+ * by decoding both with Zydis alone. Prints what is wrong, then how many functions it checked. */
+#include "find_patcher.h"
 #include "names/eh_frame.h"
-#include "patch/interface.h"
 
 #include <Zydis/Zydis.h>
 #include <fcntl.h>
@@ -122,11 +122,11 @@ static void check_branches(const EhFunction *unwind, const uint8_t *is_inside_ju
 }
 
 int main(int count, char **arguments) {
-    const Patcher *patcher = *(const Patcher **)dlsym(RTLD_DEFAULT, "host_patcher");
+    const Patcher *patcher = find_patcher(arguments[1]);
     struct link_map *map;
     struct dl_find_object object;
     EhFrame frame;
-    if (count != 2 || dlinfo(dlopen(arguments[1], RTLD_LAZY), RTLD_DI_LINKMAP, &map) ||
+    if (count != 3 || dlinfo(dlopen(arguments[2], RTLD_LAZY), RTLD_DI_LINKMAP, &map) ||
         _dl_find_object(map->l_ld, &object) ||
         !eh_frame_open(&frame, (uintptr_t)object.dlfo_eh_frame, (uintptr_t)object.dlfo_map_start,
                        (uintptr_t)object.dlfo_map_end))
