@@ -17,6 +17,7 @@ def pytest_configure():
     A shell's `&` and nohup leave signals ignored, and exec keeps that. It resets a handler, so one
     that does nothing takes their place. subprocess itself resets the two that Python ignores.
     """
+    os.environ.pop("DEBUGINFOD_URLS", None)  # no test may reach a server that it has not started
     for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)

@@ -1,9 +1,11 @@
 """An address with several symbols shows the name that the source defined, says which others it has
 and answers to all of them. No two functions look alike."""
 
+import platform
+
 import pytest
 
-from harness import MODES, require
+from harness import MODES, require, unavailable
 
 TWINS = """
 static volatile int count;
@@ -91,7 +93,7 @@ def test_library_function_has_its_public_name(work):
     """)
     work.record()
     assert labels(work) == ["main", "take"]
-    assert sorted(rows(work)["take"]["aliases"]) == ["__GI___lib_take", "__lib_take"]
+    assert sorted(rows(work)["take"]["aliases"]) == ["__lib_take"]
 
 
 @pytest.mark.parametrize("strip, mark", [([], "V1"), (["-s"], "old version")])
@@ -111,8 +113,10 @@ def test_versions_of_one_name(work, strip, mark):
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", ""), ("gcc", "-fno-pie -no-pie"),
-                                             ("gcc", "-fuse-ld=gold"), ("clang", "")])
+                                             ("gcc", "-fuse-ld=gold"), ("gcc", "-fuse-ld=lld"),
+                                             ("gcc", "-fuse-ld=mold"), ("clang", "")])
 def test_function_built_for_several_processors(work, compiler, flags):
+    require(flags.replace("-fuse-ld=", "ld.") if "-fuse-ld" in flags else "ld")
     work.compile("""
         static volatile int count;
         __attribute__((target_clones("avx2", "sse4.2", "default"))) int blend(void) {
@@ -164,3 +168,21 @@ def test_no_name_stays_mangled(work):
     work.record()
     assert {"shapes.area(int)", "_GLOBAL__sub_I_first()"} < set(work.calls())
     assert "shapes.area(int)" not in work.calls("--hide", "shapes.area")
+
+
+@pytest.mark.parametrize("flags", [[], ["-flto"]])
+def test_what_gcc_folds_and_specialises_in_patched_code(work, flags):
+    if platform.machine() != "x86_64":
+        unavailable("the patcher is for x86-64")
+    work.compile("""
+        int count;
+        __attribute__((noinline)) static void on_open(void) { count += count * 3 + 1; }
+        __attribute__((noinline)) static void on_shut(void) { count += count * 3 + 1; }
+        __attribute__((noinline)) static int scale(int by, int unused) { return count++ * by; }
+        int main(void) { on_open(); on_shut(); on_shut(); return !(scale(7, 1) + scale(7, 2)); }
+    """, "-O2", *flags, instrument=False)
+    work.record(FTRACE_PATCH=1)
+    assert labels(work) == ["main", "on_open [also on_shut]", "scale"]
+    assert work.calls() == {"main": 1, "on_open": 3, "scale": 2}
+    work.record(FTRACE_PATCH=1, FTRACE_EXCLUDE="on_shut,scale")
+    assert work.calls() == {"main": 1}

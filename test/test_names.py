@@ -128,14 +128,49 @@ def test_traces_of_two_builds_keep_their_own_names(work):
     assert work.calls("old.bin", "new.bin") == {"main": 2, "first": 3, "second": 3}
 
 
+@pytest.mark.parametrize("linker", ["bfd", "mold"])
 @pytest.mark.parametrize("strip", [[], ["-s"]])
-def test_library_function_whose_address_a_non_pie_program_takes(work, strip):
+def test_library_function_whose_address_a_non_pie_program_takes(work, strip, linker):
+    require(f"ld.{linker}")
     work.compile("int shared(void) { return 0; }\n", "-shared", "-fPIC", output="libshared.so")
     work.compile("int shared(void);\n"
                  "int main(void) { int (*volatile f)(void) = shared; return f(); }",
-                 "-fno-pie", "-no-pie", "-L.", "-lshared", "-Wl,-rpath,$ORIGIN", *strip)
+                 "-fno-pie", "-no-pie", "-L.", "-lshared", "-Wl,-rpath,$ORIGIN", *strip,
+                 f"-fuse-ld={linker}")
     work.record()
-    assert work.calls()["shared"] == 1
+    row = functions(work)["shared"]
+    assert (row["calls"], row["module"]) == (1, "libshared.so")
+
+
+@pytest.mark.parametrize("flags", [["-s"], ["-s", "-fno-asynchronous-unwind-tables"], ["-Wl,-x"]])
+def test_sampled_static_function_is_not_named_after_its_neighbour(work, flags):
+    work.compile("""
+        #include <time.h>
+        void exported(void) {}
+        __attribute__((noipa)) static void spin(void) {
+            for (volatile int i = 0; i < 10000000; i++)
+                continue;
+        }
+        int main(void) { while (clock() < CLOCKS_PER_SEC / 10) spin(); }
+    """, "-rdynamic", "-g0", "-fno-toplevel-reorder", *flags, instrument=False)
+    work.record(FTRACE_SAMPLE=1000)
+    hottest = max(work.report()["functions"], key=lambda row: row["self_ns"])
+    assert re.fullmatch(r"app\+0x[0-9a-f]+", hottest["name"])
+    assert "exported" not in functions(work)
+
+
+def test_one_hint_for_all_stripped_modules(work):
+    names = ["a", "b", "k", "d", "e"]
+    for name in names:
+        work.compile(f"static void inner(void) {{}}\nvoid {name}(void) {{ inner(); }}", "-shared",
+                     "-fPIC", "-s", output=f"lib{name}.so")
+    work.compile("void a(void), b(void), k(void), d(void), e(void);\n"
+                 "int main(void) { a(); b(); k(); d(); e(); }",
+                 "-L.", *(f"-l{name}" for name in names), "-Wl,-rpath,$ORIGIN")
+    work.record()
+    (hint,) = work.report()["warnings"]
+    assert re.match("5 functions .* and 2 more are stripped", hint)
+    assert warnings(work, "--focus", "k").startswith("1 function is shown as libk.so+")
 
 
 def test_cxx_names_are_those_of_cxxfilt(work):

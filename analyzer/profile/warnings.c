@@ -187,7 +187,11 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
     if (!following.running)
         warn_of_open_frames(profile, threads, selection);
     warn_of_settings(profile, run, selection);
-    const GPtrArray *unnamed = symbols_warnings(run->catalogue.symbols);
+    g_autoptr(GPtrArray) functions = g_ptr_array_sized_new(profile->functions->len);
+    for (guint i = 0; i < profile->functions->len; i++)
+        g_ptr_array_add(functions,
+                        (void *)g_array_index(profile->functions, FunctionCost, i).function);
+    const GPtrArray *unnamed = symbols_warnings(run->catalogue.symbols, functions);
     for (guint i = 0; i < unnamed->len; i++)
         warn(profile, "%s", (const char *)unnamed->pdata[i]);
 }

@@ -16,16 +16,26 @@ static bool is_old_version(const Symbol *symbol) {
            (version && version[1] != '@' && !g_str_equal(version, "@plt"));
 }
 
+static bool is_mangled(const Candidate *candidate) {
+    return !strstr(candidate->symbol->name, candidate->names.name);
+}
+
+static bool is_exported(const Symbol *symbol) {
+    return !(symbol->traits & FT_SYMBOL_LOCAL);
+}
+
 /* Libraries define malloc as __libc_malloc, but people know it by the name that they call. */
 static int obscurity(const Candidate *candidate) {
     enum { MOST_UNDERSCORES = 3 };
-    if (candidate->symbol->traits & SYMBOL_CHOSEN)
+    const Symbol *symbol = candidate->symbol;
+    if (symbol->traits & SYMBOL_CHOSEN)
         return -1;
-    if (candidate->symbol->traits & SYMBOL_DROPPED)
-        return 4 * (MOST_UNDERSCORES + 1);
-    const char *name = candidate->names.qualified_name;
-    return 4 * (int)MIN(strspn(name, "_"), MOST_UNDERSCORES) + 2 * g_str_has_prefix(name, "__GI_") +
-           is_old_version(candidate->symbol);
+    if (symbol->traits & SYMBOL_DROPPED)
+        return 8 * (MOST_UNDERSCORES + 1);
+    int underscores = (int)MIN(strspn(candidate->names.qualified_name, "_"), MOST_UNDERSCORES);
+    bool is_private = underscores > 0 && !is_exported(symbol) && !is_mangled(candidate);
+    return 8 * underscores + 4 * g_str_has_prefix(symbol->name, "__GI_") + 2 * is_private +
+           is_old_version(symbol);
 }
 
 /* People export a static function through an alias, and make aliases weak; hardly the reverse. */
@@ -61,13 +71,17 @@ static void put_best_first(Candidate *all, size_t count, const Naming *naming) {
     qsort(all, count, sizeof *all, by_merit);
 }
 
-/* Whether it is only a library's own spelling of `best`, as _IO_puts is of puts. */
+/* Whether it is only a library's other spelling of `best`: _IO_puts of puts, open64 of open. */
 static bool is_internal_spelling(const Candidate *other, const Candidate *best) {
-    const char *name = other->symbol->name;
-    if (is_old_version(other->symbol) || g_str_has_prefix(name, "__GI_"))
+    const char *name = other->names.name, *known = best->names.name;
+    if (is_old_version(other->symbol) || g_str_has_prefix(other->symbol->name, "__GI_"))
         return true;
-    return *name == '_' && g_str_has_prefix(name, other->names.name) &&
-           strstr(name, best->names.name + strspn(best->names.name, "_"));
+    if ((other->symbol->traits & FT_SYMBOL_WEAK) && g_str_has_prefix(name, known) &&
+        g_str_equal(name + strlen(known), "64"))
+        return true;
+    return *name == '_' && !is_mangled(other) &&
+           (strstr(name, known + strspn(known, "_")) ||
+            (*known == '_' && is_exported(best->symbol) && !is_exported(other->symbol)));
 }
 
 /* Static functions of one name in two files are two functions. */

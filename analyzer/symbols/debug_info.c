@@ -118,22 +118,6 @@ static const char *string_of(Dwarf_Die *die, unsigned name) {
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static void note_missing_split_unit(DebugInfo *info, Dwarf_Die *skeleton) {
-    const char *name = string_of(skeleton, DW_AT_dwo_name);
-    name = name ? name : string_of(skeleton, DW_AT_GNU_dwo_name);
-    if (!name || info->file->problem)
-        return;
-    g_autofree char *package = g_strconcat(info->binary_path, ".dwp", NULL);
-    g_autofree char *hint =
-        g_file_test(package, G_FILE_TEST_EXISTS)
-            ? g_strdup_printf(", and %s did not serve (packages need libdw 0.191)", package)
-            : g_strdup("");
-    info->file->problem = g_strdup_printf(
-        "The split debug information of %s cannot be read: %s is missing, unreadable or of "
-        "another build%s. Lines are known, but not which calls were inlined.",
-        info->binary_path, name, hint);
-}
-
 static void index_unit(DebugInfo *info, Dwarf_Die *unit) {
     Dwarf_Die split; /* with -gsplit-dwarf, the entries are in a .dwo file */
     if (!g_hash_table_add(info->indexed, unit->cu) ||
@@ -141,7 +125,7 @@ static void index_unit(DebugInfo *info, Dwarf_Die *unit) {
         return;
     index_functions(info, split.addr ? &split : unit, 0);
     if (!split.addr)
-        note_missing_split_unit(info, unit);
+        dwarf_file_note_unsplit(info->file, unit, info->binary_path);
 }
 
 /* The unit that holds `address`, with its functions indexed, or NULL. */

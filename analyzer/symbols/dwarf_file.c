@@ -1,5 +1,6 @@
 #include "symbols/dwarf_file.h"
 
+#include <dwarf.h>
 #include <gelf.h>
 #include <stdlib.h>
 #include <zstd.h>
@@ -168,6 +169,23 @@ DwarfFile *dwarf_file_open(const Binary *binary, const char *const *directories)
             "missing or of another build. Pass --symbols DIR with it.",
             binary->path, link.path, link.id);
     return file;
+}
+
+void dwarf_file_note_unsplit(DwarfFile *file, Dwarf_Die *unit, const char *path) {
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute));
+    name = name ? name : dwarf_formstring(dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+    if (!name || file->problem)
+        return;
+    g_autofree char *package = g_strconcat(path, ".dwp", NULL);
+    g_autofree char *hint =
+        g_file_test(package, G_FILE_TEST_EXISTS)
+            ? g_strdup_printf(", and %s did not serve (packages need libdw 0.191)", package)
+            : g_strdup("");
+    file->problem = g_strdup_printf(
+        "The split debug information of %s cannot be read: %s is missing, unreadable or of "
+        "another build%s. Lines are known, but not which calls were inlined.",
+        path, name, hint);
 }
 
 void dwarf_file_close(DwarfFile *file) {

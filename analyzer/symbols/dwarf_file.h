@@ -20,4 +20,8 @@ DwarfFile *dwarf_file_open(const Binary *binary, const char *const *directories)
 void dwarf_file_close(DwarfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DwarfFile, dwarf_file_close)
 
+/* For a unit of the module at `path` for which libdw has found no split unit. If it should have
+ * one, that becomes the problem. */
+void dwarf_file_note_unsplit(DwarfFile *file, Dwarf_Die *unit, const char *path);
+
 #endif

@@ -29,10 +29,6 @@ char *explain_missing_lines(ModuleState *state) {
                            state->module.path, server_advice());
 }
 
-static size_t unnamed_in(const ModuleState *state) {
-    return state->traced.unnamed + state->sampled.unnamed;
-}
-
 static char *effect_of(size_t count, const char *module) {
     return g_strdup_printf("%zu %s shown as %s+0xOFFSET", count,
                            count == 1 ? "function is" : "functions are", module);
@@ -41,7 +37,7 @@ static char *effect_of(size_t count, const char *module) {
 /* NULL if the module is merely stripped. */
 static char *explain_unnamed(const ModuleState *state) {
     const ModuleFiles *files = &state->files;
-    g_autofree char *effect = effect_of(unnamed_in(state), state->module.name);
+    g_autofree char *effect = effect_of(state->unnamed, state->module.name);
     if (!module_state_has_file(state))
         return g_strdup_printf("%s: the code has no file to take names from.", effect);
     if (module_files_with_symbol_table(files))
@@ -53,8 +49,7 @@ static char *explain_unnamed(const ModuleState *state) {
 }
 
 static int by_falling_unnamed(const void *left, const void *right) {
-    size_t a = unnamed_in(*(ModuleState *const *)left),
-           b = unnamed_in(*(ModuleState *const *)right);
+    size_t a = (*(ModuleState *const *)left)->unnamed, b = (*(ModuleState *const *)right)->unnamed;
     return (a < b) - (a > b);
 }
 
@@ -67,7 +62,7 @@ static char *explain_stripped(GPtrArray *stripped) {
     size_t count = 0;
     for (guint i = 0; i < stripped->len; i++) {
         const ModuleState *state = stripped->pdata[i];
-        count += unnamed_in(state);
+        count += state->unnamed;
         if (i > 0 && i < MOST_LISTED_MODULES)
             g_string_append_printf(list, "%s%s", i + 1 == stripped->len ? " and " : ", ",
                                    state->module.name);
@@ -82,10 +77,18 @@ static char *explain_stripped(GPtrArray *stripped) {
                            debuginfod_is_set() ? "" : " set DEBUGINFOD_URLS,", server_advice());
 }
 
-void explain_missing_names(const GPtrArray *modules, GPtrArray *warnings) {
+void explain_missing_names(const GPtrArray *modules, const GPtrArray *functions,
+                           GPtrArray *warnings) {
+    for (size_t i = 0; i < modules->len; i++)
+        module_state_of(modules->pdata[i])->unnamed = 0;
+    for (size_t i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        if (function->nameless)
+            module_state_of(function->module)->unnamed++;
+    }
     g_autoptr(GPtrArray) stripped = g_ptr_array_new();
     for (size_t i = 0; i < modules->len; i++) {
-        if (unnamed_in(modules->pdata[i]) == 0)
+        if (module_state_of(modules->pdata[i])->unnamed == 0)
             continue;
         char *warning = explain_unnamed(modules->pdata[i]);
         g_ptr_array_add(warning ? warnings : stripped, warning ? warning : modules->pdata[i]);

@@ -7,7 +7,9 @@
 /* The caller frees the text. */
 char *explain_missing_lines(ModuleState *state);
 
-/* Adds texts to `warnings`, for the functions without a name in the ModuleStates. */
-void explain_missing_names(const GPtrArray *modules, GPtrArray *warnings);
+/* Adds texts to `warnings`, for those of `functions` that have no name. `modules` holds every
+ * ModuleState. */
+void explain_missing_names(const GPtrArray *modules, const GPtrArray *functions,
+                           GPtrArray *warnings);
 
 #endif

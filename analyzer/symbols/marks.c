@@ -141,6 +141,12 @@ static void append_aliases(GString *text, const Function *function) {
         g_string_append_printf(text, " [also %zu %s]", count, count > 1 ? "others" : "other");
 }
 
+/* Its calls are only those that got past the head of the function, which was split off. */
+static const char *part_suffix(const Function *function) {
+    const char *dot = function->kind == FUNCTION_TRACED ? strstr(function->symbol, ".part.") : NULL;
+    return dot && function->module->kind == MODULE_BINARY ? dot + 1 : NULL;
+}
+
 static void mark_group(GArray *group, size_t field, GHashTable *shared_modules,
                        GStringChunk *strings) {
     static Marker *const for_reports[] = {mark_region, mark_deleting, mark_unit,   mark_module,
@@ -151,10 +157,8 @@ static void mark_group(GArray *group, size_t field, GHashTable *shared_modules,
     tell_apart(twins, shared_modules ? for_comparisons : for_reports);
     for (Twin *twin = twins.first; twin < twins.first + twins.count; twin++) {
         const char **name = G_STRUCT_MEMBER_P(twin->function, field);
-        /* Its calls are only those that got past the head, which was inlined. */
-        bool is_part = twin->function->kind == FUNCTION_TRACED && !shared_modules &&
-                       strstr(twin->function->symbol, ".part.");
-        if (is_part && !strstr(twin->text->str, "part."))
+        const char *part = shared_modules ? NULL : part_suffix(twin->function);
+        if (part && !strstr(twin->text->str, part))
             g_string_append(twin->text, " [part]");
         append_aliases(twin->text, twin->function);
         if (twin->text->len > 0) {
@@ -168,14 +172,21 @@ static void mark_group(GArray *group, size_t field, GHashTable *shared_modules,
 
 static void mark_names(GPtrArray *functions, size_t field, GHashTable *shared_modules,
                        GStringChunk *strings) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+    /* Most names need no mark, and get no group. */
     for (size_t i = 0; i < functions->len; i++) {
-        char *name = G_STRUCT_MEMBER(char *, functions->pdata[i], field);
-        GArray *group = g_hash_table_lookup(groups, name);
-        if (!group)
-            g_hash_table_insert(groups, name, group = g_array_new(false, false, sizeof(Twin)));
-        g_array_append_vals(group, &(Twin){functions->pdata[i], g_string_new(NULL), NULL}, 1);
+        const Function *function = functions->pdata[i];
+        char *name = G_STRUCT_MEMBER(char *, function, field);
+        if (!g_hash_table_add(seen, name) || function->alias_count || part_suffix(function))
+            g_hash_table_insert(groups, name, g_array_new(false, false, sizeof(Twin)));
+    }
+    for (size_t i = 0; i < functions->len; i++) {
+        GArray *group =
+            g_hash_table_lookup(groups, G_STRUCT_MEMBER(char *, functions->pdata[i], field));
+        if (group)
+            g_array_append_vals(group, &(Twin){functions->pdata[i], g_string_new(NULL), NULL}, 1);
     }
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, groups);

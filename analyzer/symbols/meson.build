@@ -13,6 +13,7 @@ analyzer_sources += files(
   'module_state.c',
   'names.c',
   'range_map.c',
+  'rust_name.c',
   'short_names.c',
   'source_paths.c',
   'symbol_map.c',

@@ -118,7 +118,6 @@ static void claim(GHashTable *owners, char *key, Function *function) {
 
 void function_index_add(FunctionIndex *index, Function *function, const Symbol *symbols) {
     g_hash_table_insert(index->by_offset, &function->offset, function);
-    index->unnamed += !symbols->name;
     for (const Symbol *symbol = symbols; symbol && symbol->name; symbol = symbol->next) {
         const char *name = symbol->name;
         size_t stem = symbol_stem_length(name);

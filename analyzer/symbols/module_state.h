@@ -12,7 +12,6 @@ typedef struct {
     /* To find the owner of a clone. An ambiguous key leads to NULL. */
     GHashTable *by_symbol; /* "symbol unit", for clones only */
     GHashTable *by_stem;   /* "stem unit" */
-    size_t unnamed;
 } FunctionIndex;
 
 typedef struct {
@@ -22,6 +21,7 @@ typedef struct {
     bool is_ada;
     FunctionIndex traced;
     FunctionIndex sampled;
+    size_t unnamed; /* of the functions that were last explained */
 
     /* What comes from disk is read on first use. */
     bool knows_linker;

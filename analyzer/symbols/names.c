@@ -4,6 +4,7 @@
 #include <setjmp.h>
 
 #include "symbols/cxx_name.h"
+#include "symbols/rust_name.h"
 
 /* The demangler's stack use grows with its input, and its output can grow exponentially. A symbol
  * past either limit stays mangled. */
@@ -48,8 +49,16 @@ static size_t without_target(const char *symbol, size_t length) {
     return without_suffix(symbol, length, target_suffixes);
 }
 
+/* libbfd names a PLT slot in the first way, and mold in the others. */
+static bool is_slot(const char *symbol) {
+    return g_str_has_suffix(symbol, "@plt") || g_str_has_suffix(symbol, "$plt") ||
+           g_str_has_suffix(symbol, "$pltgot");
+}
+
 size_t symbol_stem_length(const char *symbol) {
     size_t length = *symbol ? 1 + strcspn(symbol + 1, "@") : 0;
+    if (is_slot(symbol) && !symbol[length])
+        length = strrchr(symbol, '$') ? (size_t)(strrchr(symbol, '$') - symbol) : length;
     if (!memchr(symbol, '.', length))
         return length;
     for (size_t shorter; (shorter = without_suffix(symbol, length, clone_suffixes)) < length;)
@@ -116,16 +125,6 @@ static char *run_demangler(Demangler *demangler, const char *symbol, int options
     return g_string_free(demangling.text, failed);
 }
 
-/* Rust's older mangling is that of C++, with a hash as the last scope. */
-static bool is_rust(const char *symbol) {
-    const size_t length = strlen(symbol), hash_length = strlen("17h0123456789abcdefE");
-    if (!g_str_has_prefix(symbol, "_ZN") || length < hash_length)
-        return g_str_has_prefix(symbol, "_R");
-    const char *hash = symbol + length - hash_length;
-    return g_str_has_prefix(hash, "17h") &&
-           g_str_equal(hash + 3 + strspn(hash + 3, "0123456789abcdef"), "E");
-}
-
 /* gfortran writes __module_MOD_procedure, all else in lower case. */
 static char *demangle_fortran(const char *symbol) {
     const char *separator = g_str_has_prefix(symbol, "__") ? strstr(symbol + 2, "_MOD_") : NULL;
@@ -175,7 +174,7 @@ static const char *key_of_initializer(const char *symbol) {
 static char *demangle(const char *symbol, bool may_be_ada) {
     if (is_d(symbol))
         return demangle_d(symbol);
-    if (is_rust(symbol))
+    if (rust_is_symbol(symbol, strlen(symbol)))
         return run_demangler(rust_demangle_callback, symbol, 0);
     /* Its own limit would refuse symbols of over 1024 bytes, which templates often have. */
     if (g_str_has_prefix(symbol, "_Z"))
@@ -185,15 +184,21 @@ static char *demangle(const char *symbol, bool may_be_ada) {
 
 Names names_from_symbol(const char *symbol, const char *unit, bool in_ada_program,
                         GStringChunk *strings) {
+    /* glibc puts this before the names by which it calls its own functions. */
+    if (g_str_has_prefix(symbol, "__GI_") && symbol[strlen("__GI_")])
+        symbol += strlen("__GI_");
     g_autofree char *plain = g_strndup(symbol, symbol_plain_length(symbol));
     const char *key = key_of_initializer(plain), *mangled = key ? key : plain;
     g_autofree char *demangled = demangle(mangled, *unit ? unit_is_ada(unit) : in_ada_program);
     g_autofree char *name =
         g_strdup_printf("%.*s%s%s", (int)(mangled - plain), plain, demangled ? demangled : mangled,
-                        g_str_has_suffix(symbol, "@plt") ? "@plt" : "");
+                        is_slot(symbol) ? "@plt" : "");
     Names names = {.name = g_string_chunk_insert(strings, name)};
     names.qualified_name = names.name;
-    if (demangled && (is_d(plain) || (g_str_has_prefix(mangled, "_Z") && !is_rust(mangled)))) {
+    if (demangled && rust_is_symbol(mangled, strlen(mangled))) {
+        g_autofree char *outline = rust_name_outline(names.name);
+        names.qualified_name = g_string_chunk_insert_const(strings, outline);
+    } else if (demangled && (is_d(plain) || g_str_has_prefix(mangled, "_Z"))) {
         g_autoptr(CxxName) parsed = cxx_name_of_function(names.name);
         names.qualified_name = g_string_chunk_insert_const(strings, parsed->outline->str);
     }

@@ -5,6 +5,8 @@
 
 #include "symbols/cxx_name.h"
 #include "symbols/function.h"
+#include "symbols/names.h"
+#include "symbols/rust_name.h"
 
 enum {
     MAX_DETAIL = 44,          /* bytes that a short name may add to the qualified name */
@@ -268,7 +270,8 @@ static void name_rivals(const GPtrArray *functions, GStringChunk *strings) {
     Rivals rivals = {all, functions->len};
     for (size_t i = 0; i < rivals.count; i++) {
         Function *function = functions->pdata[i];
-        bool is_cxx = !g_str_equal(function->name, function->qualified_name);
+        bool is_cxx = !g_str_equal(function->name, function->qualified_name) &&
+                      !rust_is_symbol(function->symbol, symbol_plain_length(function->symbol));
         all[i].function = function;
         all[i].key = g_string_new("");
         all[i].term = is_cxx ? term_new(cxx_name_of_function(function->name), NULL, 0) : NULL;

@@ -120,6 +120,23 @@ static void add_table(SymbolMap *map, SymbolMap *indirect, const Table *table, b
     }
 }
 
+/* In assembly code, a plain label outside every function begins one. */
+static void add_labels(SymbolMap *map, const Table *table) {
+    for (long i = 0; i < table->count; i++) {
+        const asymbol *entry = table->symbols[i];
+        uint64_t start = bfd_asymbol_value(entry);
+        if (entry->flags != BSF_LOCAL || !(entry->section->flags & SEC_CODE) ||
+            strchr(".$", *entry->name))
+            continue;
+        const Symbol *around = symbol_map_find(map, start);
+        if (!around || !around->name)
+            symbol_map_add(map, &(Symbol){{start, rest_of_section(entry->section, start)},
+                                          entry->name,
+                                          "",
+                                          .traits = FT_SYMBOL_LOCAL});
+    }
+}
+
 /* libbfd calls the slot of an indirect function *ABS*+0xRESOLVER@plt. */
 static char *slot_name(SymbolMap *indirect, const char *name) {
     const char prefix[] = "*ABS*+0x";
@@ -158,7 +175,8 @@ SymbolMap *symbol_table_read(const Binary *code, const Binary *unstripped) {
         complete = (full.symbols[i]->flags & BSF_LOCAL) && is_function(full.symbols[i]);
     add_table(map, indirect, &dynamic, complete);
     add_table(map, indirect, &full, complete);
-    if (dynamic.count > 0)
+    add_labels(map, &full);
+    if (code && dynamic.count > 0)
         add_plt_slots(map, indirect, code->bfd, &dynamic);
     symbol_map_free(indirect);
     return map;

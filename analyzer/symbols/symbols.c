@@ -285,9 +285,9 @@ char *symbols_explain_missing_lines(G_GNUC_UNUSED Symbols *symbols, const Module
     return explain_missing_lines(module_state_of(module));
 }
 
-GPtrArray *symbols_warnings(Symbols *symbols) {
+GPtrArray *symbols_warnings(Symbols *symbols, const GPtrArray *functions) {
     g_ptr_array_set_size(symbols->warnings, 0);
-    explain_missing_names(symbols->modules, symbols->warnings);
+    explain_missing_names(symbols->modules, functions, symbols->warnings);
     return symbols->warnings;
 }
 

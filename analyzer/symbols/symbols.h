@@ -70,8 +70,9 @@ Inlining symbols_inlining(Symbols *symbols, const Function *caller, const Functi
 /* Why some code in `module` has no lines, and what to do about it. The caller frees the text. */
 char *symbols_explain_missing_lines(Symbols *symbols, const Module *module);
 
-/* Messages on what could not be named, and why. They belong to `symbols`, until the next call. */
-GPtrArray *symbols_warnings(Symbols *symbols);
+/* Messages on which of `functions` could not be named, and why. They belong to `symbols`, until the
+ * next call. */
+GPtrArray *symbols_warnings(Symbols *symbols, const GPtrArray *functions);
 
 /* Adds texts to `warnings`, unless it has them, on the lines that were wanted and were unreadable.
  */

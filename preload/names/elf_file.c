@@ -202,9 +202,15 @@ uint32_t elf_file_symbol_at(const ElfFile *file, uintptr_t offset) {
     return 0;
 }
 
+size_t elf_name_length(const char *name) {
+    const char *suffix = strrchr(name, '$');
+    bool is_slot = suffix && strncmp(suffix, "$plt", strlen("$plt")) == 0;
+    return is_slot ? (size_t)(suffix - name) : strcspn(name, "@");
+}
+
 uint32_t elf_file_symbol_named(const ElfFile *file, const char *name) {
-    size_t length = strcspn(name, "@");
-    for (uint32_t i = 1; file->bucket_count && i < file->symbol_count; i++) {
+    size_t length = elf_name_length(name);
+    for (uint32_t i = 1; length > 0 && file->bucket_count && i < file->symbol_count; i++) {
         const char *own = elf_file_name(file, i);
         if (is_function(&file->symbols[i]) && file->symbols[i].st_shndx != SHN_UNDEF &&
             ELF64_ST_BIND(file->symbols[i].st_info) != STB_LOCAL &&

@@ -42,6 +42,9 @@ uint32_t elf_file_next_alias(const ElfFile *file, uint32_t symbol);
 
 uint32_t elf_file_traits(const ElfFile *file, uint32_t symbol); /* FtSymbolTraits */
 
+/* Without a version, and without the $plt by which mold names a slot. */
+size_t elf_name_length(const char *name);
+
 /* The index of the global function that the file defines under `name`, or 0. Slow. */
 uint32_t elf_file_symbol_named(const ElfFile *file, const char *name);
 

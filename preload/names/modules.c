@@ -96,17 +96,31 @@ static uint32_t symbol_at(Location location) {
     return elf_file_symbol_at(symbols_of(location), location.offset);
 }
 
+/* A PLT slot has no symbol, or an undefined one; mold also names it, as in puts$plt. Returns
+ * whether this is one, and sets `symbol` to the undefined one or 0. */
+static bool find_slot(const ElfFile *file, uint32_t *symbol) {
+    bool is_slot = !*symbol && file->is_complete;
+    for (; *symbol; *symbol = elf_file_next_alias(file, *symbol)) {
+        if (file->symbols[*symbol].st_shndx == SHN_UNDEF)
+            return true;
+        const char *name = elf_file_name(file, *symbol);
+        is_slot |= name[elf_name_length(name)] == '$';
+    }
+    return is_slot;
+}
+
 Location modules_locate_function(uintptr_t function, uintptr_t site) {
     Location location = modules_locate(function);
     const ElfFile *file = symbols_of(location);
     uint32_t symbol = symbol_at(location);
-    if (symbol ? file->symbols[symbol].st_shndx != SHN_UNDEF : !file->is_complete)
+    if (!find_slot(file, &symbol))
         return location;
     Location host = modules_locate(site);
     uint32_t real = 0;
-    if (symbol)
-        real = elf_file_symbol_named(symbols_of(host), elf_file_name(file, symbol));
-    else if (host.module == location.module && strchr(elf_file_name(file, symbol_at(host)), '.'))
+    if (host.module != location.module)
+        real = elf_file_symbol_named(symbols_of(host),
+                                     elf_file_name(file, symbol ? symbol : symbol_at(location)));
+    else if (!symbol && strchr(elf_file_name(file, symbol_at(host)), '.'))
         real = symbol_at(host); /* blend.avx2, which names the slot that chose it */
     if (!real)
         return location;

@@ -9,6 +9,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
+os.environ.pop("DEBUGINFOD_URLS", None)
 BUILD = ROOT / os.environ.get("FTRACE_TEST_BUILD", "build")
 SHIM = BUILD / "preload/libftrace.so"
 ANALYZER = BUILD / "analyzer/cli/ftrace-analyze"

@@ -53,7 +53,9 @@ static void suffixes_and_versions_are_cut(G_GNUC_UNUSED void **state) {
           {"scan.part.0.cold", "scan"}, {"tick.llvm.1234567890", "tick"},
           {"_ZL4tockv.__uniq.3141592653.llvm.27", "tock()"}, {"nested.0", "nested"},
           {"memcpy@@GLIBC_2.14", "memcpy"}, {"_Z1fv@plt", "f()@plt"},
-          {"main._omp_fn.1", "main._omp_fn.1"}, {"cold", "cold"});
+          {"main._omp_fn.1", "main._omp_fn.1"}, {"cold", "cold"}, {"blend.sse4.2.1", "blend"},
+          {"blend.arch_x86_64_v3", "blend"}, {"blend.resolver", "blend.resolver"},
+          {"__GI__IO_un_link.part.0", "_IO_un_link"}, {"_Z1fv$plt", "f()@plt"});
 }
 
 static void c_names_stay_as_they_are(G_GNUC_UNUSED void **state) {
@@ -80,6 +82,13 @@ static void qualified_names_have_no_return_type(G_GNUC_UNUSED void **state) {
           {"_ZThn8_N1B3runEv", "non-virtual thunk to B::run"});
 }
 
+static void rust_names_show_generic_arguments_only_beside_others(G_GNUC_UNUSED void **state) {
+    CHECK(short_name, {"_RINvCs1234_5crate5alonedE", "crate::alone"},
+          {"_RINvCs1234_5crate4sortdE", "crate::sort::<f64>"},
+          {"_RINvCs1234_5crate4sorthE", "crate::sort::<u8>"},
+          {"_RNvMCs1234_5crateINtB2_5StackhE4push", "crate::Stack::push"});
+}
+
 static void short_names_show_only_what_differs(G_GNUC_UNUSED void **state) {
     CHECK(short_name, {"_Z5aloneid", "alone"}, {"_Z4drawi", "draw(int)"},
           {"_Z4drawRKN3geo5PointE", "draw(Point const&)"},
@@ -88,7 +97,9 @@ static void short_names_show_only_what_differs(G_GNUC_UNUSED void **state) {
           {"_ZN1A3getEv", "A::get()"}, {"_ZNK1A3getEv", "A::get() const"},
           {"_Z4loadN1a6ConfigE", "load(a::Config)"}, {"_Z4loadN1b6ConfigE", "load(b::Config)"},
           {"_ZN1AD2Ev", "A::~A"}, {"_ZN1AD0Ev", "A::~A [deleting]"}, {"a.c:helper", "helper [a.c]"},
-          {"b.c:helper", "helper [b.c]"});
+          {"b.c:helper", "helper [b.c]"}, {"scan", "scan"}, {"a.c:scan.isra.0", "scan [isra.0]"},
+          {"part.c:emit.part.0", "emit [part.c] [part]"}, {"b.c:emit", "emit [b.c]"},
+          {"step.lto_priv.0", "step [lto_priv.0]"}, {"step.lto_priv.1", "step [lto_priv.1]"});
 }
 
 static void many_long_instantiations_stay_short_and_distinct(G_GNUC_UNUSED void **state) {
@@ -129,18 +140,23 @@ static void clones_belong_to_their_function(G_GNUC_UNUSED void **state) {
     assert_ptr_equal(symbols_function_around(symbols, module, global->offset + 1), global);
     assert_ptr_equal(symbols_function_around(symbols, module, 0x1001), global);
     assert_ptr_equal(symbols_function_around(symbols, module, 0x2001), second_step);
+    const Function *copy = define(symbols, "a.c:parse.isra.0");
+    add(symbols, 0x4000, "parse.isra.0.cold", "a.c");
+    assert_ptr_equal(symbols_function_around(symbols, module, 0x4001), copy);
     assert_int_equal(symbols_function_around(symbols, module, 0x3001)->kind, FUNCTION_SAMPLED);
-    assert_int_equal(symbols_warnings(symbols)->len, 0);
+    assert_int_equal(symbols_warnings(symbols, symbols_functions(symbols))->len, 0);
     assert_string_equal(symbols_function_around(symbols, module, 0x3010)->name, "app+0x3010");
-    assert_int_equal(symbols_warnings(symbols)->len, 1);
+    assert_int_equal(symbols_warnings(symbols, symbols_functions(symbols))->len, 1);
 }
 
 int main(void) {
+    g_unsetenv("DEBUGINFOD_URLS");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(suffixes_and_versions_are_cut),
         cmocka_unit_test(c_names_stay_as_they_are),
         cmocka_unit_test(other_languages_are_decoded),
         cmocka_unit_test(qualified_names_have_no_return_type),
+        cmocka_unit_test(rust_names_show_generic_arguments_only_beside_others),
         cmocka_unit_test(short_names_show_only_what_differs),
         cmocka_unit_test(many_long_instantiations_stay_short_and_distinct),
         cmocka_unit_test(an_enormous_name_stays_mangled),

@@ -6,16 +6,11 @@ struct Labels {
     const Output *output;
     GPtrArray *all;
     GHashTable *by_function;
-    GHashTable *namesakes; /* name to the number of the profile's functions that have it */
-    GHashTable *uses;      /* text to the number of labels that have asked for it */
+    GHashTable *uses; /* text to the number of labels that have asked for it */
 };
 
-static unsigned count_of(GHashTable *counts, const char *key) {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
-}
-
 static unsigned count_one_more(GHashTable *counts, const char *key) {
-    unsigned count = count_of(counts, key) + 1;
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1;
     g_hash_table_insert(counts, g_strdup(key), GUINT_TO_POINTER(count));
     return count;
 }
@@ -32,12 +27,9 @@ Labels *labels_new(const Output *output, const Profile *profile) {
         .output = output,
         .all = g_ptr_array_new_with_free_func(label_free),
         .by_function = g_hash_table_new(NULL, NULL),
-        .namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     const FunctionCost *costs = (const FunctionCost *)profile->functions->data;
-    for (guint i = 0; i < profile->functions->len; i++)
-        count_one_more(labels->namesakes, text_function_name(output, costs[i].function));
     for (guint i = 0; i < profile->functions->len; i++)
         labels_get(labels, costs[i].function);
     return labels;
@@ -46,18 +38,13 @@ Labels *labels_new(const Output *output, const Profile *profile) {
 void labels_free(Labels *labels) {
     g_ptr_array_unref(labels->all);
     g_hash_table_unref(labels->by_function);
-    g_hash_table_unref(labels->namesakes);
     g_hash_table_unref(labels->uses);
     g_free(labels);
 }
 
 static char *distinct_text(Labels *labels, const Function *function) {
     const char *name = text_function_name(labels->output, function);
-    const char *place = *function->unit ? function->unit : function->module->name;
-    g_autofree char *placed = count_of(labels->namesakes, name) > 1
-                                  ? g_strdup_printf("%s [%s]", name, place)
-                                  : g_strdup(name);
-    g_autofree char *text = text_safe(*placed ? placed : "[unnamed]");
+    g_autofree char *text = text_safe(*name ? name : "[unnamed]");
     unsigned use = count_one_more(labels->uses, text);
     return use > 1 ? g_strdup_printf("%s #%u", text, use) : g_steal_pointer(&text);
 }
