@@ -267,6 +267,7 @@ typedef enum {
     FT_RECORD_ENTRY = 16,      /* FtEntryRecord */
     FT_RECORD_PATCH = 17,      /* FtPatchRecord; real path of the module */
     FT_RECORD_HOLDING = 18,    /* FtHoldingRecord */
+    FT_RECORD_PATTERN = 19,    /* FtPatternRecord; variable, one of its patterns */
     FT_RECORD_PATCH_GLOB = 23, /* FtPatchGlobRecord; one glob of FTRACE_PATCH */
     FT_RECORD_THREAD_SOURCE = 24, /* FtThreadSourceRecord */
     FT_RECORD_TAIL = 25,          /* FtTailRecord */
@@ -433,6 +434,11 @@ typedef struct {
 typedef struct {
     uint32_t is_holding; /* calls in its memory that are not in the trace yet */
 } FtHoldingRecord;
+
+/* A pattern has matched nothing unless one of its records, in any process, says so. */
+typedef struct {
+    uint32_t has_matched;
+} FtPatternRecord;
 
 /* A thread whose times and context switches may not come from its process's source. */
 typedef struct {

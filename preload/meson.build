@@ -1,6 +1,8 @@
 shim_sources = files(
   'base/arena.c',
   'base/clock.c',
+  'base/cxx_forms.c',
+  'base/demangle.c',
   'base/fork_wiped.c',
   'base/lock.c',
   'base/memory.c',
@@ -28,14 +30,17 @@ shim_sources = files(
   'life/sending.c',
   'life/thread_pool.c',
   'life/threads.c',
+  'names/dynamic.c',
   'names/eh_frame.c',
   'names/eh_rows.c',
   'names/elf_file.c',
   'names/elf_image.c',
+  'names/holdings.c',
   'names/mapping.c',
   'names/module_file.c',
   'names/modules.c',
   'names/perf_map.c',
+  'record/filters.c',
   'record/frames.c',
   'record/ids.c',
   'record/log.c',
@@ -76,6 +81,7 @@ shim_sources = files(
   'store/volume.c',
 )
 wrapper_sources = files(
+  'entry/bindings.c',
   'entry/wrappers/clone.c',
   'entry/wrappers/exceptions.c',
   'entry/wrappers/exec.c',
@@ -111,6 +117,22 @@ if host_machine.cpu_family() == 'x86_64'
     override_options: ['b_lto=false'])
 endif
 
+# Filters take demangled names where there is a libiberty for the target that can go into a library.
+iberty = cc.find_library('iberty', static: true, required: false)
+demangler = []
+if iberty.found() and cc.links('''
+    #include <libiberty/demangle.h>
+    int use(void **escape) {
+        return __builtin_setjmp(escape) + cplus_demangle_v3_callback("", 0, 0, 0) +
+               rust_demangle_callback("", 0, 0, 0);
+    }''', args: ['-shared', '-fPIC', '-Wl,-Bsymbolic'], dependencies: iberty, name: 'demanglers')
+  demangler = declare_dependency(sources: files('base/demangle_support.c'),
+    compile_args: '-DFTRACE_DEMANGLER',
+    link_args: ['-Wl,--wrap=malloc,--wrap=realloc,--wrap=free,--wrap=sprintf,--wrap=snprintf',
+                '-Wl,--wrap=__sprintf_chk,--wrap=__snprintf_chk'],
+    dependencies: iberty)
+endif
+
 # A private copy of LZ4 cannot be mixed up with one that the program links.
 shim = shared_library('ftrace', shim_sources, wrapper_sources, patching_sources,
   link_whole: patching_parts,
@@ -118,7 +140,7 @@ shim = shared_library('ftrace', shim_sources, wrapper_sources, patching_sources,
   link_args: ['-fno-sanitize=all', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic',
               '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections',
               '-Wl,--wrap=memcpy,--wrap=memmove,--wrap=mempcpy,--wrap=memset'],
-  dependencies: dependency('liblz4', static: true),
+  dependencies: [dependency('liblz4', static: true), demangler],
   include_directories: shim_headers,
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_lto=false'],

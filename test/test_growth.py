@@ -42,7 +42,8 @@ def assert_level(run):
 
 @pytest.mark.parametrize("mode", ["trace", "summary"])
 @pytest.mark.parametrize("shape, rounds", [
-    ("threads", 2000), ("vanishing_threads", 2000), ("heirs", 200), ("same_plugin", 1000)])
+    ("threads", 2000), ("vanishing_threads", 2000), ("heirs", 200), ("same_plugin", 1000),
+    ("new_plugins", 1000)])
 def test_rounds_leave_nothing_behind(service, shape, rounds, mode):
     assert_level(service.record("./app", shape, rounds, FTRACE_MODE=mode))
     calls = service.calls()

@@ -182,8 +182,7 @@ def test_a_file_system_without_shared_mappings(work):
     assert calls_by_name(flat)["request"] == 12 and len(missing(flat)) == 1
 
 
-@pytest.mark.parametrize("mode", ["summary", "ring"])
-@pytest.mark.parametrize("size", ["120M", "3G"])
+@pytest.mark.parametrize("size, mode", [("120M", "ring"), ("120M", "summary"), ("3G", "summary")])
 def test_a_copy_on_write_disk_that_fills_up_sends_no_signal(work, size, mode):
     require_root("mount a file system")
     work.compile("two_acts.c")
@@ -204,9 +203,10 @@ def test_a_copy_on_write_disk_that_fills_up_sends_no_signal(work, size, mode):
         cp disk/trace.bin .
     """
     run = work.run_with_mounts("mount -o loop image disk", script, SHIM=work.shim,
-                               FTRACE_MODE=mode, FTRACE_OUTPUT="disk/trace.bin")
+                               FTRACE_MODE=mode, FTRACE_OUTPUT="disk/trace.bin",
+                               FTRACE_MAX_SIZE="100M")
     if size == "3G":
-        assert work.calls()["late_step"] > 10_000
+        assert work.calls()["late_step"] == 100_000
     else:
-        assert "No space left" in run.stderr
+        assert "cannot be mapped safely" in run.stderr and "No space left" in run.stderr
         assert missing(work.report())

@@ -5,6 +5,7 @@ analyzer_sources += files(
   'frame_filter.c',
   'function_match.c',
   'patching.c',
+  'pattern_use.c',
   'perf_map.c',
   'process.c',
   'run.c',

@@ -281,6 +281,10 @@ static void read_record(void *data, const Record *record) {
     case FT_RECORD_CODE:
         process_add_code(process, &record->as.code, record->strings[0]);
         break;
+    case FT_RECORD_PATTERN:
+        pattern_use_add(process->catalogue->patterns, record->strings[0], record->strings[1],
+                        record->as.pattern.has_matched);
+        break;
     case FT_RECORD_HOLDING:
         process->holds_calls = record->as.holding.is_holding;
         break;

@@ -5,6 +5,7 @@
 #include "calls/code_map.h"
 #include "calls/compensation.h"
 #include "calls/patching.h"
+#include "calls/pattern_use.h"
 #include "calls/run_info.h"
 #include "symbols/symbols.h"
 #include "trace/trace.h"
@@ -19,6 +20,7 @@ typedef struct {
     GPtrArray *notes;
     GHashTable *listed; /* all that is in them */
     Patching patching;
+    PatternUse *patterns;
 } Catalogue;
 
 /* What a function id or an address id stands for. */

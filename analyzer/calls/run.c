@@ -323,7 +323,7 @@ Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
     *run = (Run){
         .catalogue = {symbols, g_string_chunk_new(4096), g_hash_table_new(NULL, NULL),
                       g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
-                      g_hash_table_new(NULL, NULL), patching_new()},
+                      g_hash_table_new(NULL, NULL), patching_new(), pattern_use_new()},
         .traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_close),
         .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
         .threads = g_ptr_array_new(),
@@ -372,6 +372,7 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->traces);
     patching_clear(&run->catalogue.patching);
+    pattern_use_free(run->catalogue.patterns);
     g_hash_table_unref(run->catalogue.listed);
     g_ptr_array_unref(run->catalogue.notes);
     g_ptr_array_unref(run->catalogue.filters);

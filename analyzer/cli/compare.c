@@ -177,7 +177,7 @@ static bool run_side(void *data, Side side, DigestSet *set, GError **error) {
     return digest_set_at(set, set->runs->len - 1)->functions->len > 0 ||
            fail(error,
                 "the %s command '%s' left no calls to compare: it was paused throughout, or "
-                "filters left out every call.",
+                "filters left out every call (does a pattern of --record-focus match nothing?).",
                 side_name(side), bench->invocation->operands[side]);
 }
 

@@ -154,6 +154,7 @@ static void warn_of_settings(Profile *profile, const Run *run, const Selection *
              "Recorded with %s: calls that this left out are missing, and their time "
              "counts as their callers'.",
              run->info.filters);
+    pattern_use_warn(run->catalogue.patterns, profile->warnings);
     const GPtrArray *notes = run->catalogue.notes;
     for (guint i = 0; i < MIN(notes->len, MAX_NOTES); i++)
         warn(profile, "%s", (const char *)notes->pdata[i]);

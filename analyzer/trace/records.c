@@ -22,6 +22,7 @@ static const uint8_t structure_sizes[] = {
     [FT_RECORD_HOLDING] = sizeof(FtHoldingRecord),
     [FT_RECORD_PATCH] = sizeof(FtPatchRecord),
     [FT_RECORD_PATCH_GLOB] = sizeof(FtPatchGlobRecord),
+    [FT_RECORD_PATTERN] = sizeof(FtPatternRecord),
 };
 
 static bool parse_record(Record *record, const char *at, const char *end) {

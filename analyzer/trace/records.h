@@ -26,6 +26,7 @@ typedef struct {
         FtCpuRecord cpu;
         FtCodeRecord code;
         FtHoldingRecord holding;
+        FtPatternRecord pattern;
         FtClockSync exit;
     } as;
     const char *strings[MAX_RECORD_STRINGS]; /* "" where there is none */

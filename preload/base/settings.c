@@ -82,9 +82,11 @@ static bool read_patterns(const char *value, const char *directory, Patterns *pa
         long size = name ? system_read_file(name, list, MAX_PATTERN_FILE + 2) : -1;
         if (size < 0 || size > MAX_PATTERN_FILE || strlen(list) < (size_t)size)
             return false;
+        size_t kept = round_up((size_t)size + 2, LARGEST_PAGE); /* the program may be short of it */
+        if (kept < MAX_PATTERN_FILE)
+            system_unmap(list + kept, MAX_PATTERN_FILE + 2 - kept);
     }
-    *patterns = patterns_split(list);
-    return true;
+    return patterns_split(list, patterns);
 }
 
 static bool read_choice(const char *value, const char *no, const char *yes, bool *result) {

@@ -6,6 +6,7 @@
 #include "base/fork_wiped.h"
 #include "base/lock.h"
 #include "base/settings.h"
+#include "entry/bindings.h"
 #include "entry/patch_host.h"
 #include "life/process.h"
 #include "life/threads.h"
@@ -38,6 +39,9 @@ void load_finish(void) {
 
 static void finish_at_exit(void *unused) {
     (void)unused;
+#ifndef FTRACE_ARCHIVE
+    bindings_check_old(NULL);
+#endif
     load_finish();
 }
 
@@ -75,8 +79,11 @@ static void load(void) {
     section_end();
 }
 
+static bool is_constructed;
+
 /* Hooks may have run before this, from other constructors. */
 __attribute__((constructor(101))) static void construct(void) {
+    is_constructed = true;
     load();
     patch_host_catch_up();
     start_sampling();
@@ -98,6 +105,7 @@ void load_early_to_patch(void) {
 #ifndef FTRACE_ARCHIVE
 /* Every module's _init calls this before its constructors, for the sake of gprof. */
 EXPORTED void __gmon_start__(void) {
+    bindings_check_new(__builtin_return_address(0), is_constructed);
     load_early_to_patch();
 }
 #endif

@@ -14,7 +14,7 @@
 #include "entry/patched.h"
 #include "life/threads.h"
 #include "names/modules.h"
-#include "record/ids.h"
+#include "record/filters.h"
 #include "record/patching.h"
 #include "record/pause.h"
 #include "stack/site_cache.h"
@@ -86,7 +86,7 @@ static bool wants_module(const char *path, bool is_executable) {
 }
 
 static bool wants_function(const struct link_map *map, uintptr_t function) {
-    return !ids_is_excluded(modules_locate_in(map, function));
+    return !filters_match_function(modules_locate_in(map, function)).is_excluded;
 }
 
 /* ---- What became of them ---- */

@@ -9,6 +9,7 @@
 #include "base/settings.h"
 #include "names/modules.h"
 #include "names/perf_map.h"
+#include "record/filters.h"
 #include "record/ids.h"
 #include "record/log.h"
 #include "record/log_sink.h"
@@ -94,6 +95,8 @@ bool process_begin(void) {
     }
     describe();
     patching_describe();
+    filters_begin();
+    records_repeat_notes();
     log_min_ticks = clock_ticks_in(clock_rate(clock_sync()), settings.min_time_ns);
     fork_wiped.stage = STAGE_RECORDING;
     __atomic_store_n(&fork_wiped.variant, choose_variant(), __ATOMIC_RELEASE);

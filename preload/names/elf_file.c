@@ -3,8 +3,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/arena.h"
 #include "base/text.h"
+#include "names/dynamic.h"
+#include "names/holdings.h"
 
 enum { BUCKET_BITS = 8, MOST_BUCKETS = 1 << 24, LARGEST_FUNCTION = 1 << 22 };
 
@@ -82,8 +83,8 @@ static void index_symbols(ElfFile *file) {
         }
     size_t bucket_count = ((highest - lowest) >> BUCKET_BITS) + 1;
     if (lowest > highest || bucket_count > MOST_BUCKETS ||
-        !(file->links = arena_allocate(file->symbol_count * sizeof *file->links)) ||
-        !(file->buckets = arena_allocate(bucket_count * sizeof *file->buckets)))
+        !(file->links = holdings_allocate(file->symbol_count * sizeof *file->links)) ||
+        !(file->buckets = holdings_allocate(bucket_count * sizeof *file->buckets)))
         return;
     file->lowest = lowest;
     file->bucket_count = bucket_count;
@@ -125,13 +126,6 @@ static size_t count_by_gnu_hash(const uint32_t *table) {
     return last + 1;
 }
 
-static uintptr_t dynamic_value(const struct link_map *map, long tag) {
-    for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_ptr;
-    return 0;
-}
-
 /* The loader leaves a read-only dynamic section, such as the vDSO's, without addresses. */
 static const void *dynamic_table(const struct link_map *map, long tag) {
     uintptr_t address = dynamic_value(map, tag);
@@ -146,8 +140,8 @@ void elf_file_from_memory(ElfFile *file, const struct link_map *map) {
         return;
     size_t count = gnu_hash ? count_by_gnu_hash(gnu_hash) : hash[1];
     size_t names_size = dynamic_value(map, DT_STRSZ);
-    if (!(file->symbols = (const void *)arena_copy(symbols, count * sizeof *file->symbols)) ||
-        !(file->names = arena_copy(names, names_size)))
+    if (!(file->symbols = (const void *)holdings_copy(symbols, count * sizeof *file->symbols)) ||
+        !(file->names = holdings_copy(names, names_size)))
         return;
     file->symbol_count = count;
     file->names_size = names_size;

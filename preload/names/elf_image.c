@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/arena.h"
+#include "names/holdings.h"
 
 bool elf_is_native(const ElfW(Ehdr) * header) {
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ehsize == sizeof *header;
@@ -95,9 +95,10 @@ const void *elf_image_load(const ElfImage *image, const ElfW(Shdr) * section) {
         size_t skipped = section->sh_offset % LARGEST_PAGE;
         char *pages = system_map(image->fd, section->sh_offset - skipped,
                                  skipped + section->sh_size, PROT_READ, MAP_PRIVATE);
+        holdings_add_mapping(pages, skipped + section->sh_size);
         return pages ? pages + skipped : NULL;
     }
-    void *copy = arena_allocate(section->sh_size);
+    void *copy = holdings_allocate(section->sh_size);
     return copy && elf_image_read(image, copy, section->sh_size, section->sh_offset) ? copy : NULL;
 }
 

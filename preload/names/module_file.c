@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "base/arena.h"
 #include "base/text.h"
+#include "names/holdings.h"
 #include "store/descriptor.h"
 
 typedef struct {
@@ -64,6 +64,7 @@ static bool read_through_mapping(Reading *reading) {
     size_t page_size = getauxval(AT_PAGESZ);
     if (image.size > page_size)
         system_unmap((char *)image.bytes + page_size, image.size - page_size);
+    holdings_add_mapping(image.bytes, page_size);
     file->number = reading->mapping.file;
     return found;
 }
@@ -91,7 +92,7 @@ static int read_file(void *data) {
     if (find_mapping(reading) == -EMFILE)
         return -EMFILE;
     const char *kernels = reading->mapping.path;
-    const char *copy = !is_plain && *kernels ? arena_copy(kernels, strlen(kernels)) : NULL;
+    const char *copy = !is_plain && *kernels ? holdings_copy(kernels, strlen(kernels)) : NULL;
     reading->file->path = copy ? copy : reading->file->path;
     const char *const paths[] = {reading->file->path, kernels,
                                  is_executable(loaded) ? "/proc/self/exe" : name};
@@ -106,7 +107,7 @@ static int read_file(void *data) {
 void module_file_read(ModuleFile *file, const Loaded *loaded) {
     const char *name =
         is_executable(loaded) ? (const char *)getauxval(AT_EXECFN) : loaded->map->l_name;
-    const char *copy = name ? arena_copy(name, strlen(name)) : NULL;
+    const char *copy = name ? holdings_copy(name, strlen(name)) : NULL;
     *file = (ModuleFile){.path = copy ? copy : "", .build_id = loaded->build_id};
     if (descriptor_borrow(read_file, &(Reading){.file = file, .loaded = loaded}) != 0)
         elf_file_from_memory(&file->elf, loaded->map);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "base/arena.h"
+#include "names/holdings.h"
 #include "names/module_file.h"
 #include "store/records.h"
 
@@ -16,6 +16,7 @@ typedef struct Module {
     uint32_t unloads_seen;
     uint32_t generation;
     uint32_t id;
+    Holding *holdings; /* it is among them itself */
     struct Module *next;
 } Module;
 
@@ -23,11 +24,36 @@ static Module *modules;
 static uint32_t generation, last_id;
 volatile uint32_t modules_unloads;
 volatile int modules_unloading;
+uint32_t modules_forgotten;
 
 void modules_begin(void) {
     generation++;
     last_id = 0;
     modules_unloading = 0;
+}
+
+static bool is_loaded(const Module *module) {
+    struct dl_find_object object;
+    return _dl_find_object((void *)module->start, &object) == 0 &&
+           strcmp(object.dlfo_link_map->l_name, module->loader_name) == 0;
+}
+
+/* A program may load one new plugin after another for ever. The latest stay known, as they may come
+ * back. */
+static void forget_unloaded(const Module *newest) {
+    enum { UNLOADED_KEPT = 64 };
+    size_t count = 0;
+    for (Module **link = &modules, *module; (module = *link);) {
+        if (module != newest && module->start == newest->start)
+            module->start = 0;
+        if (is_loaded(module) || ++count <= UNLOADED_KEPT) {
+            link = &module->next;
+            continue;
+        }
+        __atomic_store_n(link, module->next, __ATOMIC_SEQ_CST); /* another thread may fork */
+        holdings_release(module->holdings);
+        modules_forgotten++;
+    }
 }
 
 static Module *find_or_read(const struct dl_find_object *object) {
@@ -48,18 +74,22 @@ static Module *find_or_read(const struct dl_find_object *object) {
     while (module && !(strcmp(module->loader_name, map->l_name) == 0 &&
                        module_file_is_of(&module->file, &loaded)))
         module = module->next;
-    if (!module) {
-        module = arena_allocate(sizeof *module);
-        const char *name = arena_copy(map->l_name, strlen(map->l_name));
+    bool is_new = !module;
+    if (is_new) {
+        module = holdings_allocate(sizeof *module);
+        const char *name = holdings_copy(map->l_name, strlen(map->l_name));
         if (!module || !name)
             return NULL;
         *module = (Module){.loader_name = name, .next = modules};
         module_file_read(&module->file, &loaded);
+        module->holdings = holdings_collect();
         /* Only once it is whole, should another thread fork. */
         __atomic_store_n(&modules, module, __ATOMIC_RELEASE);
     }
     module->start = (uintptr_t)object->dlfo_map_start;
     module->unloads_seen = unloads;
+    if (is_new && unloads)
+        forget_unloaded(module);
     return module;
 }
 
@@ -159,8 +189,9 @@ bool modules_match(Location location, const Patterns *patterns) {
         return false;
     const ElfFile *file = symbols_of(location);
     uint32_t symbol = symbol_at(location);
-    while (!patterns_match_symbol(patterns, elf_file_name(file, symbol)))
-        if (!symbol || !(symbol = elf_file_next_alias(file, symbol)))
-            return false;
-    return true;
+    bool matches = location.module && patterns_match_module(patterns, location.module->file.path);
+    do
+        matches |= patterns_match_symbol(patterns, elf_file_name(file, symbol));
+    while (symbol && (symbol = elf_file_next_alias(file, symbol)));
+    return matches;
 }

@@ -19,6 +19,9 @@ extern volatile uint32_t modules_unloads;
 /* How many are under way. Nothing that is learnt of an address meanwhile may be kept. */
 extern volatile int modules_unloading;
 
+/* Counts the unloaded ones whose ids will never be given again. */
+extern uint32_t modules_forgotten;
+
 /* A new process has described no module yet. */
 void modules_begin(void);
 
@@ -35,7 +38,8 @@ Location modules_locate_in(const struct link_map *map, uintptr_t address);
 /* Copies the symbols of the function at `location` into the trace, once. */
 void modules_record_names(Location location);
 
-/* Whether the patterns match any of that function's symbols. Without one, its name is "". */
+/* Whether the patterns match that function's module or any of its symbols. Without one, its name
+ * is "". */
 bool modules_match(Location location, const Patterns *patterns);
 
 #endif

@@ -2,19 +2,24 @@
 
 #include "base/arena.h"
 #include "base/lock.h"
-#include "base/settings.h"
-#include "names/modules.h"
+#include "record/filters.h"
 #include "record/pause.h"
 #include "store/records.h"
 
 typedef enum { ID_HOOKED, ID_PATCHED, ID_ADDRESS, ID_LABEL } IdKind;
 
-/* The first holds for the life of the process; the second, until a module is unloaded. */
+/* A program may put a number in the name of each region. */
+enum { MOST_LABELS = 100000 };
+#define OTHER_LABELS "[other regions and marks]"
+
+/* The first holds while modules are known; the second, until one is unloaded. */
 static Table by_definition, by_address;
+static Table labels; /* only once there is one */
 static uint32_t last_function, last_address;
+static volatile uint32_t label_count;
 
 bool ids_begin(void) {
-    last_function = last_address = 0;
+    last_function = last_address = label_count = 0;
     return table_begin(&by_definition) && table_begin(&by_address);
 }
 
@@ -26,11 +31,18 @@ static TableKey key_of(IdKind kind, uint32_t among, uint64_t which) {
     return table_key((uint64_t)kind << 32 | among, which);
 }
 
-static Facts facts_of(uint32_t id, const char *name) {
+static Facts facts_of(uint32_t id, Matches matches) {
     Facts facts = {.bits = id};
-    facts.is_excluded = patterns_match_symbol(&settings.exclude, name);
-    facts.is_focused = patterns_match_symbol(&settings.focus, name);
+    facts.is_excluded = matches.is_excluded;
+    facts.is_focused = matches.is_focused;
     return facts;
+}
+
+/* A function that is defined a second time only has two ids. */
+static void note_forgotten_modules(void) {
+    static uint32_t noted;
+    by_definition.is_stale |= noted != modules_forgotten;
+    noted = modules_forgotten;
 }
 
 /* Gives a function or an address its id, the same one however often its module is reloaded. */
@@ -50,9 +62,8 @@ static Facts define(Thread *thread, IdKind kind, uintptr_t address, uintptr_t si
         FtEntryRecord entry = {record.id, FT_ENTRY_PATCHED};
         if (kind == ID_PATCHED)
             RECORD(FT_RECORD_ENTRY, entry, NULL);
-        facts = (Facts){.bits = record.id};
-        facts.is_excluded = function && modules_match(location, &settings.exclude);
-        facts.is_focused = function && modules_match(location, &settings.focus);
+        facts = facts_of(record.id, function ? filters_match_function(location) : (Matches){0});
+        note_forgotten_modules();
         pause_add_to_table(thread, &by_definition, key, facts.bits);
     }
     lock_release();
@@ -73,10 +84,6 @@ Facts ids_of_function(Thread *thread, const Frame *frame) {
     return look_up(thread, kind, frame->function, frame->site);
 }
 
-bool ids_is_excluded(Location location) {
-    return modules_match(location, &settings.exclude);
-}
-
 uint32_t ids_of_address(Thread *thread, uintptr_t address) {
     return look_up(thread, ID_ADDRESS, address, 0).id;
 }
@@ -86,7 +93,7 @@ static Label *find_label(const char *name, TableKey *key) {
     uint64_t hash = text_hash(name);
     for (uint32_t turn = 0;; turn++) {
         *key = key_of(ID_LABEL, turn, hash);
-        Label *label = (Label *)(uintptr_t)table_find(&by_definition, *key);
+        Label *label = label_count ? (Label *)(uintptr_t)table_find(&labels, *key) : NULL;
         if (!label || strcmp(label->name, name) == 0)
             return label;
     }
@@ -97,15 +104,21 @@ const Label *ids_label(Thread *thread, const char *name) {
     Label *label = find_label(name, &key);
     if (label)
         return label;
+    if (label_count >= MOST_LABELS && strcmp(name, OTHER_LABELS) != 0)
+        return ids_label(thread, OTHER_LABELS);
     uint64_t since = pause_begin();
     lock_acquire();
     if (!(label = find_label(name, &key)) && last_function < FT_OPERAND_MASK &&
+        (label_count || table_begin(&labels)) &&
         (label = arena_allocate(sizeof *label + strlen(name) + 1))) {
         FtAddressRecord record = {.id = ++last_function};
         RECORD(FT_RECORD_LABEL, record, name);
-        label->facts = facts_of(record.id, name).bits;
+        label->facts = facts_of(record.id, filters_match_label(name)).bits;
         memcpy(label->name, name, strlen(name) + 1);
-        pause_add_to_table(thread, &by_definition, key, (uintptr_t)label);
+        pause_add_to_table(thread, &labels, key, (uintptr_t)label);
+        if (__atomic_add_fetch(&label_count, 1, __ATOMIC_RELEASE) > MOST_LABELS)
+            RECORD_NOTE_ONCE("Regions and marks had over 100,000 names; the later ones are "
+                             "all " OTHER_LABELS ".");
     }
     lock_release();
     pause_end(thread, since);

@@ -3,7 +3,6 @@
 #ifndef PRELOAD_IDS_H
 #define PRELOAD_IDS_H
 
-#include "names/modules.h"
 #include "record/thread.h"
 
 /* What is known of a function or a label by its name. */
@@ -20,9 +19,6 @@ bool ids_begin(void);
 
 /* Of a hooked or a patched frame. */
 Facts ids_of_function(Thread *thread, const Frame *frame);
-
-/* Gives it no id, and records nothing. With the lock held. */
-bool ids_is_excluded(Location location);
 
 uint32_t ids_of_address(Thread *thread, uintptr_t address);
 

@@ -1,6 +1,8 @@
 #include "stack/parked.h"
 
 #include "base/arena.h"
+#include "base/memory.h"
+#include "store/records.h"
 
 enum { BELOW, ABOVE };
 
@@ -131,8 +133,32 @@ static void drop_replaced(const Parked *new) {
     }
 }
 
+/* Nothing tells a coroutine that was dropped from one that waits. So when there are too many, those
+ * that have waited longest go. */
+static void drop_oldest(uint64_t last_ticket) {
+    enum { MOST_PARKED = 1 << 18, CHECKED_EVERY = 1024 };
+    static size_t most = MOST_PARKED;
+    if (parked_count < most &&
+        (spare_entries || parked_count % CHECKED_EVERY != CHECKED_EVERY - 1 || memory_can_spare(0)))
+        return;
+    most = parked_count;
+    uint64_t oldest_kept = last_ticket - parked_count * 3 / 4;
+    Parked *nearest[2];
+    for (uintptr_t from = UINTPTR_MAX; parked_around(from, nearest), nearest[BELOW] && from;) {
+        Parked *old = nearest[BELOW];
+        from = old->low ? (uintptr_t)old->low - 1 : 0;
+        if (!old->lender && old->ticket < oldest_kept) {
+            parked_take(old);
+            parked_free(old);
+        }
+    }
+    RECORD_NOTE_ONCE("Too many coroutines were suspended or dropped to keep the frames of all. If "
+                     "the oldest were resumed, their calls lack their outer parents.");
+}
+
 uint64_t parked_add(const Parked *parked) {
     static uint64_t last_ticket;
+    drop_oldest(last_ticket);
     Parked *copy = take_spare(&spare_entries, sizeof *copy);
     if (!copy)
         return 0;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "base/arena.h"
+#include "base/fork_wiped.h"
 #include "base/lock.h"
 #include "store/pack.h"
 
@@ -12,6 +14,8 @@ static struct {
     uint32_t sequence;
     bool is_holding;
 } stream;
+
+static const char *lasting_notes[32];
 
 void records_begin(void) {
     stream.block = NULL;
@@ -82,4 +86,25 @@ void records_note_holding(bool is_holding) {
     RECORD(FT_RECORD_HOLDING, record, NULL);
     records_flush();
     lock_release();
+}
+
+bool records_note_for_good(const char *const *parts) {
+    static char chars[1024];
+    Text text = TEXT_IN(chars);
+    text_add_all(&text, parts);
+    size_t i = 0;
+    for (; i < COUNT_OF(lasting_notes) && lasting_notes[i]; i++)
+        if (strcmp(lasting_notes[i], chars) == 0)
+            return false;
+    if (i == COUNT_OF(lasting_notes))
+        return false;
+    __atomic_store_n(&lasting_notes[i], arena_copy(chars, text.length), __ATOMIC_RELEASE);
+    if (fork_wiped.stage == STAGE_RECORDING)
+        RECORD_TEXT(FT_RECORD_NOTE, chars);
+    return true;
+}
+
+void records_repeat_notes(void) {
+    for (size_t i = 0; i < COUNT_OF(lasting_notes) && lasting_notes[i]; i++)
+        RECORD_TEXT(FT_RECORD_NOTE, lasting_notes[i]);
 }

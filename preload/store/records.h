@@ -22,6 +22,11 @@ void records_add(FtRecordKind kind, const void *fields, size_t size, const char 
         noted = true;                                                                              \
     } while (0)
 
+/* A warning that holds for this process and its forked children, whenever they begin to record.
+ * False if it has been given before, or too many have. With the lock held. */
+bool records_note_for_good(const char *const *parts);
+void records_repeat_notes(void);
+
 /* For a trace that is not mapped: tells the reader at once whether calls would be lost if the
  * process were killed now. Does nothing if that has not changed. */
 void records_note_holding(bool is_holding);

@@ -175,6 +175,9 @@ static int create_trace(const char *path, FtFileHeader *header) {
     error = system_write(fd, header, sizeof *header, 0);
     if (error)
         system_close(fd);
+    else if (!header->end)
+        COMPLAIN(path, " cannot be mapped safely, so a process that is killed will lose its latest "
+                       "calls; set FTRACE_OUTPUT to another disk to keep them");
     return error ? error : fd;
 }
 

@@ -28,21 +28,22 @@ static bool forbid_copy_on_write(int fd) {
            SYSTEM_CALL(ioctl, fd, FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_NOCOW_FL);
 }
 
+/* An overlay does not say what lies under it. */
+static bool copies_on_write(int fd, uint32_t type) {
+    bool is_btrfs =
+        (type == BTRFS_SUPER_MAGIC || type == OVERLAYFS_SUPER_MAGIC) && forbid_copy_on_write(fd);
+    return is_btrfs || type == BTRFS_SUPER_MAGIC || type == ZFS_MAGIC || type == BCACHEFS_MAGIC ||
+           type == NILFS_SUPER_MAGIC;
+}
+
+/* Where space cannot be reserved, only a disk that the run cannot fill will do. Should another
+ * program fill it, btrfs still finds room for a file that is overwritten in place. */
 static bool is_safe_when_full(int fd) {
     const uint64_t margin = UINT64_C(1) << 30;
     struct statfs64 volume = {0};
     read_volume(fd, &volume);
-    uint64_t room = volume.f_bavail * (uint64_t)volume.f_bsize;
-    uint32_t type = (uint32_t)volume.f_type;
-    /* A store still takes room for metadata, which on a small disk runs out with the rest. An
-     * overlay does not say what lies under it. */
-    if ((type == BTRFS_SUPER_MAGIC || type == OVERLAYFS_SUPER_MAGIC) && forbid_copy_on_write(fd))
-        return room > margin;
-    /* Where nothing can be reserved, only a disk that the run is far from filling will do. */
-    if (type == BTRFS_SUPER_MAGIC || type == ZFS_MAGIC || type == BCACHEFS_MAGIC ||
-        type == NILFS_SUPER_MAGIC)
-        return room > settings.max_size + margin;
-    return true;
+    return !copies_on_write(fd, (uint32_t)volume.f_type) ||
+           volume.f_bavail * (uint64_t)volume.f_bsize > settings.max_size + margin;
 }
 
 bool volume_prepare_mappings(int fd) {

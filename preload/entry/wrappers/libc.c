@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "entry/bindings.h"
 #include "entry/load.h"
 #include "entry/wrappers/original.h"
 #include "stack/site_cache.h"
@@ -15,6 +16,7 @@ WRAPS(closefrom);
 WRAPS(_exit);
 
 WRAPPER int dlclose(void *handle) {
+    bindings_check_old(handle);
     site_cache_unloading(+1);
     int result = ORIGINAL(dlclose)(handle);
     site_cache_unloading(-1);

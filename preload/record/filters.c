@@ -1,0 +1,49 @@
+#include "record/filters.h"
+
+#include "base/fork_wiped.h"
+#include "base/settings.h"
+#include "store/records.h"
+
+static void record_patterns(const Patterns *patterns, const char *variable, bool all) {
+    if (!patterns->count || !(all || patterns->states[patterns->count]))
+        return;
+    patterns->states[patterns->count] = false;
+    const char *glob = patterns->globs;
+    for (size_t i = 0; i < patterns->count; i++, glob += strlen(glob) + 1) {
+        uint8_t *state = &patterns->states[i];
+        FtPatternRecord record = {.has_matched = *state != PATTERN_UNMATCHED};
+        if (all || *state == PATTERN_NEWLY_MATCHED)
+            RECORD(FT_RECORD_PATTERN, record, variable, glob);
+        *state = record.has_matched ? PATTERN_MATCHED : PATTERN_UNMATCHED;
+    }
+}
+
+static void record_both(bool all) {
+    record_patterns(&settings.exclude, "FTRACE_EXCLUDE", all);
+    record_patterns(&settings.focus, "FTRACE_FOCUS", all);
+}
+
+void filters_begin(void) {
+    static bool has_listed;
+    record_both(!has_listed);
+    has_listed = true;
+}
+
+static void record_matches(void) {
+    if (fork_wiped.stage == STAGE_RECORDING)
+        record_both(false);
+}
+
+Matches filters_match_function(Location location) {
+    Matches matches = {modules_match(location, &settings.exclude),
+                       modules_match(location, &settings.focus)};
+    record_matches();
+    return matches;
+}
+
+Matches filters_match_label(const char *name) {
+    Matches matches = {patterns_match_symbol(&settings.exclude, name),
+                       patterns_match_symbol(&settings.focus, name)};
+    record_matches();
+    return matches;
+}
