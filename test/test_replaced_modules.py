@@ -121,3 +121,27 @@ def test_build_id_among_notes_of_another_alignment(work):
     work.record()
     assert work.calls() == {"main": 1, "inner": 1}
     assert bytes(range(1, 9)).hex() in work.analyze("--info", "--format", "json").stdout
+
+
+def test_deleted_library_under_a_filter_that_kills_for_mremap(work):
+    build(work, "-Wl,--build-id=none")
+    work.compile("""
+        #include <linux/filter.h>
+        #include <linux/seccomp.h>
+        #include <sys/prctl.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int main(int argc, char **argv) {
+            struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mremap, 0, 1),
+                                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+            return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+                   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) ||
+                   execv(argv[1], argv + 1);
+        }
+    """, output="confine", instrument=False)
+    work.record("./confine", "./app", "./plugin.so", "mv next.so plugin.so")
+    first, second = sorted(work.calls())
+    assert first.startswith("plugin.so+0x") and second == "plugin_run"
+    assert "was replaced while the program ran" in work.report()["warnings"][0]
