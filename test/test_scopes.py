@@ -39,6 +39,7 @@ def host(tmp_path_factory):
 
 def run_plugin(work, host, how, *flags):
     (work / "hooks.c").write_text(OWN_HOOKS)
+    (work / "exports").write_text("{ global: plugin_run; local: *; };")
     work.compile("service_plugin.c", "-shared", "-fPIC", *flags, output="plugin.so")
     run = work.record(host, how)
     tree = work.report("--tree")
@@ -65,6 +66,7 @@ def test_it_is_traced(work, host, how, flags):
     ("deep", ["-nostartfiles"]),
     ("deep lazy close", ["-nostartfiles"]),
     ("now", ["hooks.c", "-Wl,-Bsymbolic"]),
+    ("now", ["hooks.c", "-Wl,--version-script=exports"]),
     ("deep", ["hooks.c"]),
     ("deep lazy", ["hooks.c"]),
     ("deep lazy close", ["hooks.c"]),

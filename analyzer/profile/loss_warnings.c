@@ -81,6 +81,7 @@ static void warn_of_unsent_calls(Profile *profile, const Run *run) {
     }
     if (!first)
         return;
+    profile->run.damaged = true;
     g_autofree char *program = g_path_get_basename(first->info.executable);
     g_autofree char *others =
         count > 1 ? g_strdup_printf(" and of %s more %s", format_count(count - 1).text,

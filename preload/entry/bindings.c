@@ -9,6 +9,7 @@
 #include "base/section.h"
 #include "entry/hooks.h"
 #include "names/dynamic.h"
+#include "names/elf_image.h"
 #include "store/records.h"
 
 #define ENTER "__cyg_profile_func_enter"
@@ -86,6 +87,22 @@ static bool executable_has_hooks(void) {
     return dynamic_definition(_r_debug.r_map, ENTER) != 0;
 }
 
+/* Only its file shows hooks that it does not export. */
+static bool has_hidden_hooks(const struct dl_find_object *object) {
+    static ElfImage image;
+    const struct link_map *map = object->dlfo_link_map;
+    section_begin();
+    lock_acquire();
+    BuildId build_id = elf_loaded_build_id(object->dlfo_map_start, map->l_addr);
+    bool is_open = elf_image_open(&image, map->l_name, &build_id) == 0;
+    bool has_hooks = is_open && elf_image_has_name(&image, ENTER);
+    if (is_open)
+        system_close(image.fd);
+    lock_release();
+    section_end();
+    return has_hooks;
+}
+
 void bindings_check_new(void *address, bool is_late) {
     struct dl_find_object object;
     if (_dl_find_object(address, &object) != 0 || own_code_holds((uintptr_t)address))
@@ -97,6 +114,9 @@ void bindings_check_new(void *address, bool is_late) {
     if (!map->l_name[0] || !(is_late || has_hooks) || executable_has_hooks())
         return;
     Binding binding = binding_of(map);
+    if (binding == BOUND_TO_NOTHING && !has_hooks && fork_wiped.stage == STAGE_RECORDING &&
+        !dynamic_imports(map, ENTER) && has_hidden_hooks(&object))
+        binding = BOUND_TO_OTHER;
     if (binding == BOUND_LAZILY && !others_have_hooks)
         bind_to_us(map);
     else if (binding == BOUND_TO_OTHER || (binding == BOUND_TO_LIBC && !bind_to_us(map)))

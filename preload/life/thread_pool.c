@@ -50,7 +50,7 @@ bool thread_is_dead(const Thread *thread) {
 }
 
 void thread_pool_add(Thread *thread) {
-    pool.has_first_thread |= thread->tid == process_pid;
+    pool.has_first_thread |= thread->tid == (uint32_t)process_pid;
     list_append(&pool.running, thread);
 }
 
@@ -69,7 +69,7 @@ void thread_pool_note_end(Thread *thread) {
 static void find_vanished(void) {
     for (size_t i = 0; i < RUNNING_CHECKED && i < pool.running.count; i++) {
         Thread *thread = pool.running.first;
-        if (thread->tid == process_pid || !thread_is_dead(thread)) {
+        if (thread->tid == (uint32_t)process_pid || !thread_is_dead(thread)) {
             list_remove(&pool.running, thread);
             list_append(&pool.running, thread);
             continue;

@@ -102,6 +102,24 @@ const void *elf_image_load(const ElfImage *image, const ElfW(Shdr) * section) {
     return copy && elf_image_read(image, copy, section->sh_size, section->sh_offset) ? copy : NULL;
 }
 
+bool elf_image_has_name(const ElfImage *image, const char *name) {
+    static char piece[32 << 10];
+    ElfW(Shdr) symbols = {0}, names;
+    for (size_t i = 0; symbols.sh_type != SHT_SYMTAB; i++)
+        if (!elf_image_section(image, i, &symbols))
+            return false;
+    if (!elf_image_section(image, symbols.sh_link, &names))
+        return false;
+    size_t length = strlen(name) + 1;
+    for (size_t at = 0; at < names.sh_size; at += sizeof piece - length) {
+        size_t size = names.sh_size - at < sizeof piece ? names.sh_size - at : sizeof piece;
+        if (elf_image_read(image, piece, size, names.sh_offset + at) &&
+            memmem(piece, size, name, length))
+            return true;
+    }
+    return false;
+}
+
 void elf_image_debug_link(const ElfImage *image, char *link, size_t capacity) {
     const char wanted[] = ".gnu_debuglink";
     char name[sizeof wanted];

@@ -35,8 +35,11 @@ bool elf_image_read(const ElfImage *image, void *data, size_t size, uint64_t off
 /* False past the last section. One that reaches outside the file comes back empty. */
 bool elf_image_section(const ElfImage *image, size_t index, ElfW(Shdr) * section);
 
-/* The section's contents, which last for ever, or NULL. */
+/* The section's contents, which last as long as the module is known, or NULL. */
 const void *elf_image_load(const ElfImage *image, const ElfW(Shdr) * section);
+
+/* Whether its full symbol table has a name that ends in `name`. With the lock held. */
+bool elf_image_has_name(const ElfImage *image, const char *name);
 
 /* The name of its separate debug file, or "". */
 void elf_image_debug_link(const ElfImage *image, char *link, size_t capacity);

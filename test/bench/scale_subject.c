@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucontext.h>
 
 typedef void Branch(int depth);
 
@@ -65,11 +66,37 @@ static void depth(long levels) {
         abort();
 }
 
+static ucontext_t home, *running;
+
+static void take_turns(void) {
+    for (;;) {
+        leaf();
+        swapcontext(running, &home);
+    }
+}
+
+static void coroutines(long count) {
+    enum { STACK_BYTES = 16 << 10, TURNS = 3 };
+    ucontext_t *all = calloc((size_t)count, sizeof *all);
+    for (running = all; running < all + count; running++) {
+        getcontext(running);
+        running->uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+        makecontext(running, take_turns, 0);
+    }
+    for (int turn = 0; turn < TURNS; turn++)
+        for (running = all; running < all + count; running++)
+            swapcontext(&home, running);
+}
+
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*run)(long size);
-    } kinds[] = {{"events", events}, {"threads", threads}, {"nodes", nodes}, {"depth", depth}};
+    } kinds[] = {{"events", events},
+                 {"threads", threads},
+                 {"nodes", nodes},
+                 {"depth", depth},
+                 {"coroutines", coroutines}};
     for (size_t i = 0; count == 3 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(arguments[1], kinds[i].name) == 0) {
             kinds[i].run(strtol(arguments[2], NULL, 10));
