@@ -23,7 +23,7 @@ enum {
     FT_COST_SCALE = 256,
 };
 
-/* One reading of the trace's clock and of CLOCK_MONOTONIC. */
+/* One reading of the trace's clock and of CLOCK_MONOTONIC, less any time namespace's shift. */
 typedef struct {
     uint64_t ticks;
     uint64_t ns;
@@ -69,6 +69,7 @@ typedef enum {
     FT_CHUNK_EVENTS = 4,         /* FtEventsHeader, FtSlots up to the first FT_EMPTY or the end */
     FT_CHUNK_PACKED_EVENTS = 5,  /* FtEventsHeader, FtPackedEvents, its five columns */
     FT_CHUNK_TREE = 6,           /* FtTreeHeader, FtNodes */
+    FT_CHUNK_DEATH = 7,          /* FtDeath; in no stream */
 } FtChunkKind;
 
 /* Chunks form streams: the records of a process (`thread` is 0), and the events or the tree of each
@@ -111,6 +112,13 @@ static inline uint64_t ft_checksum(const void *data, size_t size, uint64_t seed)
 static inline uint64_t ft_chunk_checksum(const FtChunk *chunk, const void *payload) {
     return ft_checksum(payload, chunk->size, ft_checksum(chunk, offsetof(FtChunk, checksum), 0));
 }
+
+/* The process that started the run saw that this one had been killed. */
+typedef struct {
+    uint32_t pid;
+    uint32_t reserved;
+    uint64_t ns; /* CLOCK_MONOTONIC */
+} FtDeath;
 
 /* ---- Events ---- */
 

@@ -147,6 +147,8 @@ static void survey_threads(Run *run) {
         Thread *thread = run->threads->pdata[i];
         survey_thread(thread, g_hash_table_contains(whole_traces, thread->process->trace), &reader);
     }
+    for (guint i = 0; i < run->processes->len; i++)
+        process_find_death(run->processes->pdata[i]);
     for (guint i = 0; i < run->threads->len; i++) {
         Thread *thread = run->threads->pdata[i];
         place_thread(thread, g_hash_table_contains(whole_traces, thread->process->trace));
@@ -251,15 +253,6 @@ static void describe_run(Run *run) {
     info->patch = joined(run, ",", run->catalogue.patching.globs);
 }
 
-/* A busy program has read the clock again since `monotonic_ns`. */
-static uint64_t ticks_at(const TraceClock *clock, uint64_t monotonic_ns) {
-    FtClockSync last = clock->last;
-    return monotonic_ns > last.ns
-               ? last.ticks + trace_clock_ticks_in(clock, (double)(monotonic_ns - last.ns))
-               : last.ticks -
-                     MIN(last.ticks, trace_clock_ticks_in(clock, (double)(last.ns - monotonic_ns)));
-}
-
 /* `now_ns` is CLOCK_MONOTONIC from before the traces were read, or 0 to leave the present out.
  * Returns whether a process is found to have ended. */
 static bool take_in_processes(Run *run, uint64_t now_ns) {
@@ -282,7 +275,7 @@ static bool take_in_processes(Run *run, uint64_t now_ns) {
         process->known_to_have_ended = !process->info.running;
         process->trace->being_written |= process->info.running;
         if (process->info.running && now_ns)
-            process->alive_ticks = ticks_at(&process->trace->clock, now_ns);
+            process->alive_ticks = trace_clock_ticks_at_monotonic(&process->trace->clock, now_ns);
     }
     return one_has_ended;
 }

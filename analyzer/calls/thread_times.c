@@ -41,6 +41,20 @@ bool thread_has_switches(const Thread *thread) {
     return source == FT_SOURCE_PERF || source == FT_SOURCE_PERF_USER || source == FT_SOURCE_TICK;
 }
 
+/* A little later is only the time that it takes to die. After an exec, which sums up the CPU time,
+ * it was another program that was killed. */
+void process_find_death(Process *process) {
+    enum { DYING_NS = 20000000 };
+    const Trace *trace = process->trace;
+    if (!trace->death.ns || trace->death.pid != process->info.pid || process->info.exited ||
+        process->replaced || process->cpu.process_ns || !trace_clock_is_calibrated(&trace->clock))
+        return;
+    process->death_was_seen = true;
+    uint64_t ticks = trace_clock_ticks_at_monotonic(&trace->clock, trace->death.ns);
+    if (ticks > process->last_seen_ticks + trace_clock_ticks_in(&trace->clock, DYING_NS))
+        process->last_seen_ticks = ticks;
+}
+
 /* The thread that ends a process collects its switches first. Any other has only a record. */
 static bool has_collected(const Thread *thread) {
     const ProcessInfo *process = &thread->process->info;

@@ -16,6 +16,9 @@ FtSource thread_time_source(const Thread *thread);
 /* Whether it says when it was blocked or pre-empted. */
 bool thread_has_switches(const Thread *thread);
 
+/* Moves `last_seen_ticks` on to when a killed process was seen to end, if that was much later. */
+void process_find_death(Process *process);
+
 /* Works out the tail of a thread whose stream ends at `last_ticks`, once `closing_ticks` is set. */
 void thread_find_tail(Thread *thread, uint64_t last_ticks);
 

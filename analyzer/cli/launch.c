@@ -147,6 +147,10 @@ bool launch_run(char **argv, char **environment, Streams streams, const Watchdog
     return started;
 }
 
+GPid launch_last_pid(void) {
+    return awaited_pid;
+}
+
 bool launch_was_interrupted(void) {
     return interrupted;
 }

@@ -35,6 +35,9 @@ int launch_wait(GPid pid);
 bool launch_run(char **argv, char **environment, Streams streams, const Watchdog *watchdog,
                 int *wait_status, GError **error);
 
+/* The program of the latest launch_wait(). */
+GPid launch_last_pid(void);
+
 /* Whether a signal asked us to stop during any launch_wait(). */
 bool launch_was_interrupted(void);
 

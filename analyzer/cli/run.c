@@ -2,12 +2,15 @@
 
 #include <glob.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "base/error.h"
 #include "cli/check.h"
 #include "cli/console.h"
 #include "cli/launch.h"
 #include "cli/report.h"
+#include "trace/clock.h"
+#include "trace/death.h"
 
 /* A glob for every name that the shim could make of `path`. */
 static char *trace_glob(const char *path) {
@@ -80,6 +83,7 @@ int run_and_report(const Arguments *arguments, GError **error) {
     int wait_status = 0;
     if (!record(program, path, &wait_status, error))
         return EXIT_ERROR;
+    FtDeath death = {.pid = (uint32_t)launch_last_pid(), .ns = machine_monotonic_ns()};
     int program_status = launch_exit_status(wait_status);
     if (program_status != 0) {
         g_autofree char *ending = launch_describe_status(wait_status);
@@ -87,6 +91,10 @@ int run_and_report(const Arguments *arguments, GError **error) {
     }
 
     g_auto(GStrv) traces = run_new_traces(path, known);
+    /* Writing a core dump takes a time that is not the program's. */
+    for (char **trace = traces; *trace && WIFSIGNALED(wait_status) && !WCOREDUMP(wait_status);
+         trace++)
+        death_append(*trace, death);
     int status = EXIT_FINE;
     if (!*traces) {
         check_explain_empty_run(&arguments->invocation);

@@ -101,7 +101,9 @@ static void warn_of_ending(Profile *profile, const Thread *thread, guint others)
     if (others)
         g_string_append_printf(text, ", as are those of %s more %s like it",
                                format_count(others).text, others == 1 ? "thread" : "threads");
-    if (ending_of(thread) == END_UNKNOWN && !thread->times.tail.ticks)
+    if (thread->process->death_was_seen)
+        g_string_append(text, ". That is about when it was killed");
+    else if (ending_of(thread) == END_UNKNOWN && !thread->process->cpu.process_ns)
         g_string_append(text, ". Any time after that is unexplained, and in no row");
     warn(profile, "%s.", text->str);
 }

@@ -60,3 +60,12 @@ uint64_t machine_monotonic_ns(void) {
     }
     return (uint64_t)g_get_monotonic_time() * 1000 - offset_ns;
 }
+
+/* A busy program may have read the clock again since. */
+uint64_t trace_clock_ticks_at_monotonic(const TraceClock *clock, uint64_t monotonic_ns) {
+    FtClockSync last = clock->last;
+    return monotonic_ns > last.ns
+               ? last.ticks + trace_clock_ticks_in(clock, (double)(monotonic_ns - last.ns))
+               : last.ticks -
+                     MIN(last.ticks, trace_clock_ticks_in(clock, (double)(last.ns - monotonic_ns)));
+}

@@ -47,4 +47,6 @@ uint64_t trace_clock_ticks_at(const TraceClock *clock, int64_t time_ns);
 /* CLOCK_MONOTONIC as traces have it: without the shift of a time namespace. */
 uint64_t machine_monotonic_ns(void);
 
+uint64_t trace_clock_ticks_at_monotonic(const TraceClock *clock, uint64_t monotonic_ns);
+
 #endif

@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'clock.c',
+  'death.c',
   'events.c',
   'mapped_trace.c',
   'not_a_trace.c',

@@ -129,7 +129,9 @@ static bool describe_chunk(Trace *trace, Chunk *chunk, const void *payload) {
 static void chunk_found(void *data, uint64_t offset, const FtChunk *header, const void *payload) {
     Trace *trace = data;
     Chunk chunk = {.header = *header, .offset = offset};
-    if (!payload && is_packed(header))
+    if (header->kind == FT_CHUNK_DEATH && payload && header->size >= sizeof trace->death)
+        memcpy(&trace->death, payload, sizeof trace->death);
+    else if (!payload && is_packed(header))
         trace_reject_chunk(trace);
     else if (!is_packed(header))
         g_array_append_val(trace->buffers, offset);

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     TraceFile *file;
     TraceClock clock;
+    FtDeath death;             /* all zeros if none was seen */
     GPtrArray *streams;        /* Stream, as found; they stay where they are */
     gint failed_reads;         /* chunks that were indexed, but could not be read or understood */
     bool has_uncopied_buffers; /* a running writer would spoil them; trace_update() copies all */
