@@ -23,6 +23,7 @@ shim_sources = files(
   'kernel/allowance.c',
   'kernel/cpu_timer.c',
   'kernel/cpu_use.c',
+  'kernel/fault_ring.c',
   'kernel/perf_ring.c',
   'kernel/signal_stack.c',
   'kernel/tick.c',

@@ -82,7 +82,7 @@ def test_times_are_those_that_the_program_measured(request, seed, who, setting, 
 
     report = work.report("--clock", "cpu")
     cpu = totals(report)
-    is_abrupt = ending not in ("exit", "_exit")
+    is_abrupt = STATUS[ending] != 0
     assert cpu.get("last_sleep", 0) < slack
     if is_abrupt and setting != "timer":
         assert report["unexplained_ns"] >= truth["last_sleep"].least_wall - slack

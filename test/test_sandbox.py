@@ -41,7 +41,7 @@ def listed(heading):
 
 
 def sandbox(work, calls, instrument=False):
-    forbidden = ",".join(f"SYS_{name}" for name in calls)
+    forbidden = ",".join(f"SYS_{name}" for name in calls if not name.endswith("fs64"))  # i386's
     work.compile("sandbox.c", f"-DFORBIDDEN={forbidden}", output="sandbox", instrument=instrument)
     if work.run("./sandbox", "errno", "true", status=None).returncode == 77:
         unavailable("this kernel has no seccomp filters")

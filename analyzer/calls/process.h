@@ -100,7 +100,7 @@ struct Process {
     uint64_t last_seen_ticks; /* the last known time of any of its threads */
     bool replaced;            /* a later process of the run has its pid */
     bool known_to_have_ended;
-    bool holds_calls; /* in memory, which only its exit would have written */
+    bool holds_calls;    /* in memory, which only its exit would have written */
     bool death_was_seen; /* by the process that started it */
     HookCost costs[FT_ENTRY_COUNT];
     FtSamplingRecord time_sampling;    /* all zeros if there was none */

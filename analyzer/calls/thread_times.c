@@ -6,6 +6,8 @@ static uint64_t ticks_between(uint64_t from, uint64_t to) {
 
 static void read_life(Thread *thread, const FtThreadRecord *fields) {
     ThreadTimes *times = &thread->times;
+    if (!fields->ticks)
+        return;
     if (fields->phase == FT_THREAD_STARTED) {
         if (thread->info.merged)
             times->earlier_lives_ticks += ticks_between(times->born_ticks, times->described_ticks);

@@ -11,7 +11,7 @@ typedef enum {
     VARIANT_FILTERED,   /* the same, and some calls are left out */
     VARIANT_GENERAL,    /* events, with any clock and any filter */
     VARIANT_TREE,       /* counts in a tree, and no clock */
-    VARIANT_BLIND_TREE, /* the same, where perf cannot sample the kernel: also watches the tick */
+    VARIANT_BLIND_TREE, /* the same, where perf cannot sample the kernel: watches more words */
 } Variant;
 
 ALWAYS_INLINE bool variant_is_tree(Variant variant) {

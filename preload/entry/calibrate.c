@@ -42,8 +42,7 @@ static struct {
 
 static bool prepare_stand_in(bool is_dropped) {
     Thread *thread = &stand_in.thread;
-    thread->watch = &thread->seen;
-    thread->tick = &thread->tick_seen;
+    thread_watch_nothing(thread);
     thread->current = &stand_in.current;
     thread->tally_countdown = INT32_MAX;
     if (variant_is_tree(fork_wiped.variant))

@@ -30,7 +30,7 @@ typedef enum {
 /* Ask after reading the clock, or a context switch between the two would be recorded after the
  * event that it delayed. */
 ALWAYS_INLINE bool recorder_must_collect(Variant variant, const Thread *thread) {
-    if (variant == VARIANT_BLIND_TREE && UNLIKELY(thread_has_ticked(thread)))
+    if (variant == VARIANT_BLIND_TREE && UNLIKELY(thread_has_kernel_pending(thread)))
         return true;
     return variant != VARIANT_PLAIN && UNLIKELY(thread_has_sample_pending(thread));
 }

@@ -37,6 +37,8 @@ static uint64_t most_mappings(void) {
 static bool fits(Allowance kind, uint64_t count, uint64_t bytes) {
     if (count > MOST_OF_A_KIND)
         return false;
+    if (kind == ALLOWANCE_FAULT_RINGS)
+        return count <= SURELY_HARMLESS;
     if (kind == ALLOWANCE_TIMERS) /* each holds a place in the user's queue of signals */
         return count <= limit_of(RLIMIT_SIGPENDING) / SHARE_OF_TIMERS;
     if (count > SURELY_HARMLESS && count > most_mappings() / SHARE_OF_MAPPINGS)
@@ -60,5 +62,5 @@ void allowance_give_back(Allowance kind) {
 }
 
 void allowance_begin_child(void) {
-    counts[ALLOWANCE_RINGS] = counts[ALLOWANCE_TIMERS] = 0;
+    counts[ALLOWANCE_RINGS] = counts[ALLOWANCE_FAULT_RINGS] = counts[ALLOWANCE_TIMERS] = 0;
 }

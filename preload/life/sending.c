@@ -7,14 +7,12 @@
 #include "store/records.h"
 
 /* A vfork child's calls stay with its parent. */
-static bool holds_calls(void) {
-    return fork_wiped.stage == STAGE_RECORDING && !file_is_mapped() && section_depth() == 0 &&
+static bool is_recording(void) {
+    return fork_wiped.stage == STAGE_RECORDING && section_depth() == 0 &&
            SYSTEM_CALL(getpid) == process_pid;
 }
 
 static void send_all(bool is_last) {
-    if (!holds_calls())
-        return;
     section_begin();
     lock_acquire();
     threads_settle();
@@ -30,9 +28,20 @@ static void send_all(bool is_last) {
 }
 
 void sending_catch_up(void) {
-    send_all(false);
+    if (is_recording() && !file_is_mapped())
+        send_all(false);
 }
 
 void sending_before_exec(void) {
-    send_all(true);
+    if (!is_recording())
+        return;
+    if (!file_is_mapped()) {
+        send_all(true);
+        return;
+    }
+    section_begin();
+    lock_acquire();
+    threads_settle();
+    lock_release();
+    section_end();
 }

@@ -5,7 +5,8 @@
 
 void sending_catch_up(void);
 
-/* Also says that nothing is missing, unless the thread goes on to make another call. */
+/* Also says that nothing is missing, unless the thread goes on to make another call. With any
+ * trace, it accounts for the time of the calls in progress. */
 void sending_before_exec(void);
 
 #endif

@@ -41,8 +41,7 @@ static bool renew(Thread *thread, uintptr_t sp) {
         .generation = process_generation,
         .older = thread->older,
     };
-    thread->watch = &thread->seen;
-    thread->tick = &thread->tick_seen;
+    thread_watch_nothing(thread);
     Verdict bottom;
     if (!stack_reset(thread, sp) || !sink->open(thread, &bottom)) {
         if (!inherited)

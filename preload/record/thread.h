@@ -77,6 +77,7 @@ typedef struct {
 
     /* Time that is held until a sample says whose it is. */
     uint64_t unsampled, in_kernel, blocked, preempted;
+    FtNode *last_in_kernel; /* where a tick last found the thread there, or NULL */
 
     /* The last check against the kernel's counts, and the waiting that has been seen since. */
     uint64_t checked, cpu_ns, waited;
@@ -89,10 +90,11 @@ typedef enum { WATCH_NOTHING, WATCH_PERF_RING, WATCH_TICKS, WATCH_CALLS } WatchP
 typedef struct {
     WatchPurpose purpose;
     Ledger ledger;
-    struct perf_event_mmap_page *ring;
+    struct perf_event_mmap_page *ring, *fault_ring;
     FtState state;            /* by the ring's last record */
     uint64_t blind_period_ns; /* of a ring that gives summary times but cannot sample the kernel */
     uint64_t ticked_ns, coarse_ns; /* the kernel's counts at its last tick */
+    uint32_t tick_seen, faults_seen;
     CpuTimer timer;
     bool timer_runs;
     uint64_t cpu_ns;             /* at the timer's last sample */
@@ -110,9 +112,9 @@ typedef struct Thread {
     char *frames;
     const volatile uint32_t *watch; /* something else changes this when there is a sample to take */
     uint32_t seen;
-    uint32_t tick_seen;
-    volatile uint64_t *current;    /* for a tree: where the innermost frame's node is published */
-    const volatile uint32_t *tick; /* a second word to watch, beside a ring that is blind */
+    uint32_t kernel_seen;       /* the sum of `tick` and `faults` */
+    volatile uint64_t *current; /* for a tree: where the innermost frame's node is published */
+    const volatile uint32_t *tick, *faults; /* more to watch, beside a ring that is blind */
 
     uint32_t index; /* of its stream */
     uint32_t tid;
@@ -148,8 +150,16 @@ ALWAYS_INLINE bool thread_has_sample_pending(const Thread *thread) {
     return *thread->watch != thread->seen;
 }
 
-ALWAYS_INLINE bool thread_has_ticked(const Thread *thread) {
-    return *thread->tick != thread->tick_seen;
+/* There has been a tick or a page fault, which may have been time in the kernel. */
+ALWAYS_INLINE bool thread_has_kernel_pending(const Thread *thread) {
+    return *thread->tick + *thread->faults != thread->kernel_seen;
+}
+
+static inline void thread_watch_nothing(Thread *thread) {
+    static const uint32_t zero;
+    thread->watch = &thread->seen;
+    thread->tick = thread->faults = &zero;
+    thread->kernel_seen = 0;
 }
 
 #endif

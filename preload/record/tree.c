@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "record/cursor.h"
+#include "record/frames.h"
 #include "record/pause.h"
 
 static Table children; /* of all trees */
@@ -78,6 +79,10 @@ FtNode *tree_child(Thread *thread, FtNode *parent, uint32_t code, uint32_t scope
     __atomic_store_n(&node->code, code, __ATOMIC_RELEASE); /* now a reader sees it */
     pause_add_to_table(thread, &children, key, (uintptr_t)node);
     return node;
+}
+
+FtNode *tree_top(const Thread *thread) {
+    return tree_verdict_node(frames_top(thread)->verdict.tree);
 }
 
 uint64_t tree_take_time(Thread *thread, FtClockSync now) {

@@ -15,6 +15,9 @@ bool tree_open(Thread *thread);
  * Anywhere. */
 FtNode *tree_child(Thread *thread, FtNode *parent, uint32_t code, uint32_t scope);
 
+/* The node of the top frame. Anywhere. */
+FtNode *tree_top(const Thread *thread);
+
 /* The ticks from where time had been handed out up to `now`, which the caller now hands out. */
 uint64_t tree_take_time(Thread *thread, FtClockSync now);
 

@@ -4,10 +4,6 @@
 #include "record/tree.h"
 #include "record/upcalls.h"
 
-static FtNode *top_node(const Thread *thread) {
-    return tree_verdict_node(frames_top(thread)->verdict.tree);
-}
-
 static void add_to_child(Thread *thread, FtNode *parent, uint32_t code, uint64_t count,
                          uint64_t ticks) {
     FtNode *node = tree_child(thread, parent, code, 0);
@@ -29,7 +25,7 @@ static void release(Thread *thread) {
 }
 
 static bool decide(Thread *thread, uint32_t function_id, uint32_t scope, Verdict *verdict) {
-    FtNode *caller = top_node(thread);
+    FtNode *caller = tree_top(thread);
     FtNode *node = function_id ? tree_child(thread, caller, function_id, scope) : NULL;
     verdict->tree = tree_verdict(node ? node : caller, node != NULL);
     if (function_id && !node)
@@ -49,22 +45,22 @@ static void push(Thread *thread, const Frame *frame, FtEventKind kind) {
     frames_push(thread, frame);
     *thread->current = frame->verdict.tree.tagged_node;
     /* Closing the frame will count it, and this is no new call. */
-    top_node(thread)->count -= kind == FT_RESUME && keeps(frame->verdict);
+    tree_top(thread)->count -= kind == FT_RESUME && keeps(frame->verdict);
 }
 
 static void pop(Thread *thread, uint32_t code) {
     (void)code;
-    top_node(thread)->count += keeps(frames_top(thread)->verdict);
+    tree_top(thread)->count += keeps(frames_top(thread)->verdict);
     frames_pop(thread);
     *thread->current = frames_top(thread)->verdict.tree.tagged_node;
 }
 
 static void add_instant(Thread *thread, uint32_t code) {
-    add_to_child(thread, top_node(thread), code, 1, 0);
+    add_to_child(thread, tree_top(thread), code, 1, 0);
 }
 
 static bool add_left_out(Thread *thread, FtEntry entry, uint32_t calls) {
-    add_to_child(thread, top_node(thread), ft_left_out_code(entry, 0), calls, 0);
+    add_to_child(thread, tree_top(thread), ft_left_out_code(entry, 0), calls, 0);
     return true;
 }
 
@@ -76,9 +72,9 @@ static void add_pause(Thread *thread, uint64_t since) {
 
 static void add_time(Thread *thread, FtState state, uint64_t since, uint64_t until) {
     if (state == FT_STATE_RUNNING)
-        top_node(thread)->ticks += until - since;
+        tree_top(thread)->ticks += until - since;
     else
-        add_to_child(thread, top_node(thread), ft_code(FT_STATE, state), 1, until - since);
+        add_to_child(thread, tree_top(thread), ft_code(FT_STATE, state), 1, until - since);
 }
 
 /* Each sample brings its own. */
@@ -88,7 +84,7 @@ static void add_weight(Thread *thread, uint64_t ticks, uint64_t weight_ns) {
 
 static void add_sample(Thread *thread, const SampleEntry *sample) {
     bool is_call_site = ft_code_kind(sample->code) == FT_CALL_SITE;
-    add_to_child(thread, is_call_site ? thread->tree.root : top_node(thread), sample->code, 1,
+    add_to_child(thread, is_call_site ? thread->tree.root : tree_top(thread), sample->code, 1,
                  sample->weight);
 }
 

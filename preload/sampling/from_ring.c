@@ -5,9 +5,11 @@
 #include "base/fork_wiped.h"
 #include "base/settings.h"
 #include "kernel/cpu_use.h"
+#include "kernel/fault_ring.h"
 #include "kernel/perf_ring.h"
 #include "kernel/tick.h"
 #include "record/sink.h"
+#include "record/tree.h"
 #include "sampling/ledger.h"
 #include "sampling/sample.h"
 #include "store/records.h"
@@ -50,19 +52,45 @@ static void set_aside_kernel_time(const Drain *drain) {
     ledger->in_kernel += overdue;
 }
 
-/* The kernel's tick does see where it falls, and the hooks watch it too. So the frame in which one
- * finds the thread in the kernel is a fair sample of those that make system calls. */
-static void credit_kernel_time(const Drain *drain) {
-    Sampler *sampler = &drain->thread->sampler;
-    uint32_t tick = *drain->thread->tick;
-    if (tick == drain->thread->tick_seen)
-        return;
-    drain->thread->tick_seen = tick;
+/* Page faults are often most of it, and far more frequent than ticks. */
+static void credit_faults(const Drain *drain, uint64_t faults) {
+    enum { LONGEST_USUAL_FAULT_NS = 6000 };
+    uint64_t *held = &drain->thread->sampler.ledger.in_kernel;
+    uint64_t share = least_of(*held, clock_ticks_in(drain->rate, faults * LONGEST_USUAL_FAULT_NS));
+    if (!drain->in_tracer)
+        *held -= ledger_credit(drain->thread, &share, FT_STATE_RUNNING);
+}
+
+/* The kernel's tick does see where it falls. So the frame in which one finds the thread in the
+ * kernel is a fair sample of those that make system calls. It shares what was held `before` this
+ * collection with the previous such frame. */
+static void credit_tick(const Drain *drain, uint64_t before) {
+    Thread *thread = drain->thread;
+    Ledger *ledger = &thread->sampler.ledger;
     uint64_t ticked_ns = cpu_use_ticked_in_kernel_ns();
-    uint64_t most = clock_ticks_in(drain->rate, MOST_TICKS_HELD * tick_period_ns());
-    if ((ticked_ns > sampler->ticked_ns && !drain->in_tracer) || sampler->ledger.in_kernel > most)
-        ledger_credit(drain->thread, &sampler->ledger.in_kernel, FT_STATE_RUNNING);
-    sampler->ticked_ns = ticked_ns > sampler->ticked_ns ? ticked_ns : sampler->ticked_ns;
+    bool is_in_kernel = ticked_ns > thread->sampler.ticked_ns;
+    if (is_in_kernel)
+        thread->sampler.ticked_ns = ticked_ns;
+    if (is_in_kernel && !drain->in_tracer) {
+        ledger_credit_last_in_kernel(ledger, least_of(before, ledger->in_kernel) / 2);
+        ledger->last_in_kernel = tree_top(thread);
+    } else if (ledger->in_kernel <
+               clock_ticks_in(drain->rate, MOST_TICKS_HELD * tick_period_ns())) {
+        return;
+    }
+    ledger_credit(thread, &ledger->in_kernel, FT_STATE_RUNNING);
+}
+
+static void credit_kernel_time(const Drain *drain, uint64_t before) {
+    Thread *thread = drain->thread;
+    Sampler *sampler = &thread->sampler;
+    uint32_t tick = *thread->tick, faults = *thread->faults;
+    credit_faults(drain, fault_ring_faults_in(faults - sampler->faults_seen));
+    if (tick != sampler->tick_seen)
+        credit_tick(drain, before);
+    sampler->tick_seen = tick;
+    sampler->faults_seen = faults;
+    thread->kernel_seen = tick + faults;
 }
 
 /* ---- Records ---- */
@@ -144,6 +172,7 @@ void from_ring_collect(Thread *thread, bool in_tracer) {
     Ledger *ledger = &sampler->ledger;
     Drain drain = {.thread = thread, .in_tracer = in_tracer, .now = clock_sync()};
     drain.rate = clock_rate(drain.now);
+    uint64_t held_in_kernel = ledger->in_kernel;
     bool overflowed = perf_ring_drain(sampler->ring, use_record, &drain, &thread->seen);
     if (overflowed)
         drain.now = clock_sync(); /* records were dropped until a moment ago */
@@ -159,7 +188,7 @@ void from_ring_collect(Thread *thread, bool in_tracer) {
     if (had_gap)
         ledger_credit(thread, &ledger->unsampled, in_tracer ? FT_STATE_TRACER : FT_STATE_RUNNING);
     if (sampler->blind_period_ns)
-        credit_kernel_time(&drain);
+        credit_kernel_time(&drain, held_in_kernel);
 }
 
 FtSource from_ring_start(Thread *thread, uint64_t period_ns) {
@@ -175,6 +204,8 @@ FtSource from_ring_start(Thread *thread, uint64_t period_ns) {
         sampler->blind_period_ns = period_ns;
         sampler->ticked_ns = cpu_use_ticked_in_kernel_ns();
         thread->tick = tick_word();
+        if ((sampler->fault_ring = fault_ring_open()))
+            thread->faults = perf_ring_word(sampler->fault_ring);
         fork_wiped.variant = VARIANT_BLIND_TREE;
     }
     return FT_SOURCE_PERF_USER;

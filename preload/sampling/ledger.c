@@ -43,6 +43,13 @@ uint64_t ledger_credit(Thread *thread, uint64_t *held, FtState state) {
     return ticks;
 }
 
+void ledger_credit_last_in_kernel(Ledger *ledger, uint64_t ticks) {
+    if (!ledger->last_in_kernel)
+        return;
+    ledger->last_in_kernel->ticks += ticks;
+    ledger->in_kernel -= ticks;
+}
+
 uint64_t ledger_missed(const Ledger *ledger, FtClockSync now, uint64_t cpu_ns) {
     if (cpu_ns < ledger->cpu_ns || !cpu_ns || now.ticks < ledger->checked)
         return 0;
@@ -65,6 +72,7 @@ void ledger_close(Thread *thread) {
     Ledger *ledger = &thread->sampler.ledger;
     ledger_pass(thread, FT_STATE_RUNNING, clock_sync());
     ledger_credit(thread, &ledger->unsampled, FT_STATE_RUNNING);
+    ledger_credit_last_in_kernel(ledger, ledger->in_kernel);
     ledger_credit(thread, &ledger->in_kernel, FT_STATE_RUNNING);
     ledger_credit(thread, &ledger->blocked, FT_STATE_BLOCKED);
     ledger_credit(thread, &ledger->preempted, FT_STATE_PREEMPTED);

@@ -28,6 +28,9 @@ uint64_t ledger_pass(Thread *thread, FtState state, FtClockSync until);
 /* Gives the top frame, in `state`, the ticks in `*held`, and returns them. */
 uint64_t ledger_credit(Thread *thread, uint64_t *held, FtState state);
 
+/* Gives so much of the held time in the kernel to the frame last found there, if there is one. */
+void ledger_credit_last_in_kernel(Ledger *ledger, uint64_t ticks);
+
 /* The ticks off the CPU since the last check that have not been passed as waiting. `cpu_ns` is the
  * thread's CPU clock, read just after `now`. Another thread may ask too. */
 uint64_t ledger_missed(const Ledger *ledger, FtClockSync now, uint64_t cpu_ns);

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "kernel/allowance.h"
 #include "kernel/cpu_use.h"
+#include "kernel/fault_ring.h"
 #include "kernel/perf_ring.h"
 #include "kernel/tick.h"
 #include "record/log.h"
@@ -55,8 +56,9 @@ static void collect(Thread *thread, bool in_tracer) {
 
 void sampler_collect(Thread *thread, bool in_tracer) {
     /* Much of a pause is spent in the kernel, where a blind ring takes no sample. */
-    bool is_due = thread_has_sample_pending(thread) ||
-                  (thread->sampler.blind_period_ns && (in_tracer || thread_has_ticked(thread)));
+    bool is_due =
+        thread_has_sample_pending(thread) ||
+        (thread->sampler.blind_period_ns && (in_tracer || thread_has_kernel_pending(thread)));
     if (is_due && !thread->vfork.pending)
         collect(thread, in_tracer);
 }
@@ -183,9 +185,17 @@ void sampler_settle(Thread *thread) {
 }
 
 static void forget(Thread *thread) {
-    thread->watch = &thread->seen;
-    thread->tick = &thread->tick_seen;
+    thread_watch_nothing(thread);
     thread->sampler = (Sampler){0};
+}
+
+static void close_rings(Thread *thread) {
+    PerfRing *ring = thread->sampler.ring, *fault_ring = thread->sampler.fault_ring;
+    forget(thread);
+    if (ring)
+        perf_ring_close(ring);
+    if (fault_ring)
+        fault_ring_close(fault_ring);
 }
 
 void sampler_stop(Thread *thread) {
@@ -195,19 +205,13 @@ void sampler_stop(Thread *thread) {
         collect(thread, false);
         ledger_close(thread);
     }
-    PerfRing *ring = sampler->ring;
-    forget(thread);
-    if (ring)
-        perf_ring_close(ring);
+    close_rings(thread);
 }
 
 void sampler_release(Thread *thread) {
-    PerfRing *ring = thread->sampler.ring;
     if (thread->sampler.timer.period_ns)
         cpu_timer_delete(thread->sampler.timer);
-    forget(thread);
-    if (ring)
-        perf_ring_close(ring);
+    close_rings(thread);
 }
 
 void sampler_disown(Thread *thread) {
@@ -215,5 +219,7 @@ void sampler_disown(Thread *thread) {
      * first page. */
     if (thread->sampler.ring)
         system_fill_gap(thread->sampler.ring, LARGEST_PAGE);
+    if (thread->sampler.fault_ring)
+        system_fill_gap(thread->sampler.fault_ring, LARGEST_PAGE);
     forget(thread);
 }
