@@ -75,6 +75,12 @@ def test_the_option_never_takes_the_next_word(work):
             if row["name"] == "fib"] == [(1973, 1973)]
 
 
+def test_top_follows_a_patched_program(work):
+    build(work, FIBONACCI)
+    text = work.analyze("--run", "--top", "--patch", "./app").stdout
+    assert "(trace mode, patched, " in text and "1,973" in text
+
+
 def test_patched_and_hooked_runs_are_not_judged(work):
     build(work, FIBONACCI)
     work.compile(FIBONACCI, output="hooked")

@@ -18,7 +18,8 @@ static void write_run(const Page *page) {
         text_line(output, STYLE_BOLD, "Nothing yet (%s)", page->state);
         return;
     }
-    g_autofree char *facts = g_strdup_printf("(%s mode, %s, %s)", run_mode_name(run->mode),
+    g_autofree char *facts = g_strdup_printf("(%s mode%s, %s, %s)", run_mode_name(run->mode),
+                                             run->traced_by == TRACED_BY_HOOKS ? "" : ", patched",
                                              format_duration(run->duration_ns).text, page->state);
     int room = output->width ? (int)output->width - (int)strlen(facts) - 2 : LONGEST_COMMAND;
     g_autofree char *safe_command = text_safe(run->command);
