@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -56,6 +58,24 @@ def recording(**settings):
 def run_quietly(command, environment=None):
     subprocess.run(command, env=environment, check=True,
                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def wall_time(command, environment=None):
+    start = time.perf_counter()
+    run_quietly(command, environment)
+    return time.perf_counter() - start
+
+
+def fastest(contenders, rounds):
+    """Interleaves the runs of {name: (command, environment)}, and gives each one's least time."""
+    best = dict.fromkeys(contenders, float("inf"))
+    for _ in range(rounds):
+        for name, (command, environment) in contenders.items():
+            Path((environment or {}).get("FTRACE_OUTPUT", "trace.bin")).unlink(missing_ok=True)
+            if name == "uftrace":
+                shutil.rmtree("uftrace.data", ignore_errors=True)
+            best[name] = min(best[name], wall_time(command, environment))
+    return best
 
 
 def flat_profile(*options):
