@@ -45,8 +45,10 @@ void thread_pool_begin(void) {
     pool = (typeof(pool)){.inherited = all};
 }
 
+/* A task from clone() may be a process of its own. */
 bool thread_is_dead(const Thread *thread) {
-    return SYSTEM_CALL(tgkill, process_pid, thread->tid, 0) == -ESRCH;
+    return SYSTEM_CALL(tgkill, process_pid, thread->tid, 0) == -ESRCH &&
+           SYSTEM_CALL(tgkill, thread->tid, thread->tid, 0) == -ESRCH;
 }
 
 void thread_pool_add(Thread *thread) {
