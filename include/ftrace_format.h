@@ -53,12 +53,23 @@ typedef struct {
     uint32_t leader_pid;  /* of the run's first process, or 0; for writers, and never changed */
     uint64_t spares[FT_BLOCK_CLASSES]
                    [FT_SPARES_PER_CLASS]; /* offsets of free chunks, for writers */
+    uint32_t control; /* FtControl; a header of FT_SHORTEST_HEADER bytes ends before it */
+    uint32_t reserved;
 } FtFileHeader;
+
+enum { FT_SHORTEST_HEADER = offsetof(FtFileHeader, control) };
 
 enum {
     FT_LOSS_SIZE_CAP = 0x10000, /* FTRACE_MAX_SIZE */
     FT_LOSS_STALLED = 0x10001,  /* the reader of a pipe */
 };
+
+typedef enum {
+    FT_CONTROL_SNAPSHOT = 1,  /* the file is a copy of one that was still being written */
+    FT_CONTROL_LISTENING = 2, /* writers obey commands */
+    FT_CONTROL_PAUSED = 4,    /* what the last command asked for */
+    FT_CONTROL_STEP = 256,    /* each command adds this */
+} FtControl;
 
 /* ---- Chunks ---- */
 
@@ -138,6 +149,7 @@ typedef enum {
     FT_WEIGHT = 8,    /* microseconds of CPU time that each following sample stands for */
     FT_LEFT_OUT = 9,  /* calls that a filter left out of the innermost frame: ft_left_out_code() */
     FT_GUESS = 10,    /* 0: the shim could not be sure of a call's parent */
+    FT_VIA = 11,      /* function id: a dropped one that the next sample fell in, outermost first */
     FT_EMPTY = 15,    /* the first unused slot of a live chunk */
 } FtEventKind;
 
@@ -233,6 +245,7 @@ typedef struct {
  *   FT_CALL_SITE  under the root: samples and weight with that return address on the stack
  *   FT_MARK       `count` marks
  *   FT_LEFT_OUT   `count` calls; the code holds only their FtEntry
+ *   FT_VIA        nothing itself; samples and further FT_VIA nodes lie below it
  *   FT_GUESS      `count` guesses */
 typedef struct {
     uint64_t parent;
@@ -280,6 +293,7 @@ typedef enum {
     FT_RECORD_THREAD_SOURCE = 24, /* FtThreadSourceRecord */
     FT_RECORD_TAIL = 25,          /* FtTailRecord */
     FT_RECORD_CPU = 26,           /* FtCpuRecord */
+    FT_RECORD_DROPPED = 28,       /* FtDroppedRecord */
 } FtRecordKind;
 
 typedef struct {
@@ -355,6 +369,12 @@ typedef struct {
     uint32_t function;
     uint32_t entry; /* FtEntry */
 } FtEntryRecord;
+
+/* FTRACE_OVERHEAD has stopped tracing a function. */
+typedef struct {
+    uint32_t function;
+    uint32_t reserved;
+} FtDroppedRecord;
 
 typedef enum {
     FT_SOURCE_PERF = 1,       /* a cpu-clock ring, with context switches */

@@ -190,6 +190,15 @@ static void read_cost(Process *process, uint32_t entry, FtCostRecord cost) {
         g_array_append_val(process->cost_records[entry], cost);
 }
 
+/* Naming it once more passes that on to its Function. */
+static void read_dropped(Process *process, const FtDroppedRecord *fields) {
+    Location *location = lookup(process->functions, fields->function);
+    if (location && location->module) {
+        location->is_dropped = true;
+        g_ptr_array_add(process->unnamed_functions, location);
+    }
+}
+
 static void read_entry(Process *process, const FtEntryRecord *fields) {
     Location *location = lookup(process->functions, fields->function);
     if (!location || fields->entry >= FT_ENTRY_COUNT)
@@ -264,6 +273,9 @@ static void read_record(void *data, const Record *record) {
     case FT_RECORD_ENTRY_COST:
         read_cost(process, record->as.entry_cost.entry, record->as.entry_cost.cost);
         break;
+    case FT_RECORD_DROPPED:
+        read_dropped(process, &record->as.dropped);
+        break;
     case FT_RECORD_ENTRY:
         read_entry(process, &record->as.entry);
         break;
@@ -332,6 +344,8 @@ void process_name_functions(Process *process) {
         at->function = at->module
                            ? catalogued(process, symbols_function(symbols, at->module, at->offset))
                            : function_outside_modules(process, at->offset);
+        if (at->is_dropped)
+            symbols_mark_partial(at->function);
     }
     g_ptr_array_set_size(process->unnamed_functions, 0);
 }

@@ -29,6 +29,7 @@ typedef struct {
     uint64_t offset;
     const Function *function; /* NULL for an address outside every module */
     FtEntry entry;            /* how the calls of a function come to the recorder */
+    bool is_dropped;          /* by FTRACE_OVERHEAD */
 } Location;
 
 /* How much of a perf map has been read, and a hash of the last of that. */

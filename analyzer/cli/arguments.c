@@ -116,7 +116,7 @@ static OPTION_CALLBACK(choose_job) {
     for (const Command *const *command = all_commands; *command; command++)
         if (strcmp((*command)->name, name) == 0)
             arguments->command = *command;
-    arguments->function = g_strdup(value);
+    *(arguments->command ? &arguments->invocation.value : &arguments->function) = g_strdup(value);
     return TRUE;
 }
 
@@ -170,6 +170,13 @@ static GOptionEntry view_entry(const Writer *view) {
     return entry;
 }
 
+static GOptionEntry command_entry(const Command *command) {
+    if (command->value)
+        return (GOptionEntry)VALUE_OPTION(command->name, command->value, choose_job,
+                                          command->summary);
+    return (GOptionEntry)FLAG_OPTION(command->name, choose_job, command->summary);
+}
+
 static GOptionGroup *job_options(Arguments *arguments) {
     static const GOptionEntry others[] = {
         VALUE_OPTION("export", "FORMAT", choose_export, "Write a file for another viewer"),
@@ -182,8 +189,7 @@ static GOptionGroup *job_options(Arguments *arguments) {
     for (const Writer *const *view = all_views; *view; view++)
         add_entry(group, view_entry(*view));
     for (const Command *const *command = all_commands; *command; command++)
-        add_entry(group,
-                  (GOptionEntry)FLAG_OPTION((*command)->name, choose_job, (*command)->summary));
+        add_entry(group, command_entry(*command));
     g_option_group_add_entries(group, others);
     return group;
 }
@@ -214,8 +220,9 @@ static void describe(GOptionContext *context) {
     g_autoptr(GString) top =
         g_string_new("  ftrace-analyze --run [OPTION...] -- PROGRAM [ARGUMENT...]\n");
     for (const Command *const *command = all_commands; *command; command++)
-        g_string_append_printf(top, "  ftrace-analyze --%s %s\n", (*command)->name,
-                               (*command)->operands);
+        g_string_append_printf(top, "  ftrace-analyze --%s %s%s%s\n", (*command)->name,
+                               (*command)->value ? (*command)->value : "",
+                               (*command)->value ? " " : "", (*command)->operands);
     g_string_append_printf(top, "\n%s", summary);
     g_option_context_set_summary(context, top->str);
 
@@ -336,5 +343,6 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
 
 void arguments_clear(Arguments *arguments) {
     invocation_clear(&arguments->invocation);
+    g_free(arguments->invocation.value);
     g_free(arguments->function);
 }

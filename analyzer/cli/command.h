@@ -14,6 +14,7 @@ enum { EXIT_FINE = 0, EXIT_FINDING = 1, EXIT_ERROR = 2, EXIT_INCONCLUSIVE = 3 };
 /* The part of the command line that means the same to every command. Lists end with NULL. */
 typedef struct {
     char **operands; /* the words that are no options; never NULL */
+    char *value;     /* of the command's own option, if it takes one */
     char **program;  /* with --run, the command to record; otherwise NULL */
     char **symbol_directories;
     const Writer *export; /* --export, or NULL */
@@ -31,7 +32,8 @@ typedef enum {
 enum { COMMAND_OPTION_LISTS = 2 };
 
 typedef struct {
-    const char *name;     /* chosen by --NAME, which takes no value */
+    const char *name;     /* chosen by --NAME */
+    const char *value;    /* for --help, if --NAME takes one: "FILE" */
     const char *operands; /* for --help: "BASE HEAD" */
     const char *summary;
     CommandFlags flags;

@@ -81,12 +81,50 @@ static OPTION_CALLBACK(set_max_depth) {
     return set_number("FTRACE_MAX_DEPTH", option, value, error);
 }
 
-static OPTION_CALLBACK(set_min_time) {
+static gboolean set_time(const char *variable, const char *option, const char *value,
+                         GError **error) {
     int64_t ns = 0;
     if (!option_duration(option, value, &ns, error))
         return FALSE;
     g_autofree char *text = g_strdup_printf("%" PRId64 "ns", ns);
-    return set("FTRACE_MIN_TIME", text);
+    return set(variable, text);
+}
+
+static OPTION_CALLBACK(set_min_time) {
+    return set_time("FTRACE_MIN_TIME", option, value, error);
+}
+
+static OPTION_CALLBACK(set_delay) {
+    return set_time("FTRACE_DELAY", option, value, error);
+}
+
+static OPTION_CALLBACK(set_duration) {
+    return set_time("FTRACE_DURATION", option, value, error);
+}
+
+static OPTION_CALLBACK(add_start_at) {
+    return add_patterns("FTRACE_START_AT", option, value, error);
+}
+
+static OPTION_CALLBACK(set_snapshot_if) {
+    const char *limit = strrchr(value, '=');
+    int64_t ns = 0;
+    if (!limit || limit == value)
+        return fail(error, "%s takes a function and a time, such as serve=50ms, not '%s'", option,
+                    value);
+    if (!option_duration(option, limit + 1, &ns, error))
+        return FALSE;
+    g_autofree char *text = g_strdup_printf("%.*s=%" PRId64 "ns", (int)(limit - value), value, ns);
+    return set("FTRACE_SNAPSHOT_IF", text);
+}
+
+static OPTION_CALLBACK(set_overhead) {
+    double percent = g_ascii_strtod(value, NULL);
+    if (!g_regex_match_simple("^\\s*\\d+(\\.\\d+)?\\s*%?\\s*$", value, G_REGEX_RAW, 0) ||
+        percent < 0.1 || percent > 100)
+        return fail(error, "%s takes a share from 0.1%% to 100%%, such as 5%%, not '%s'", option,
+                    value);
+    return set("FTRACE_OVERHEAD", value);
 }
 
 static OPTION_CALLBACK(set_max_size) {
@@ -111,6 +149,8 @@ static OPTION_CALLBACK(set_monotonic) {
 
 const GOptionEntry shim_options[] = {
     VALUE_OPTION("mode", "MODE", set_mode, "trace (the default), summary or ring"),
+    VALUE_OPTION("overhead", "SHARE", set_overhead,
+                 "Drop the busiest functions to cost at most this"),
     {"sample", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_sample_rate,
      "Also take samples (default 1000 Hz)", "HZ"},
     VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),
@@ -122,7 +162,12 @@ const GOptionEntry shim_options[] = {
     VALUE_OPTION("record-min-time", "TIME", set_min_time, "Do not record shorter calls"),
     VALUE_OPTION("max-size", "SIZE", set_max_size, "Cap the trace (default 8G)"),
     VALUE_OPTION("ring-size", "SIZE", set_ring_size, "Each thread's ring (default 1M)"),
-    FLAG_OPTION("paused", set_paused, "Record nothing until ftrace_resume()"),
+    FLAG_OPTION("paused", set_paused, "Record nothing until --resume or ftrace_resume()"),
+    VALUE_OPTION("delay", "TIME", set_delay, "Begin to record after this long"),
+    VALUE_OPTION("start-at", "GLOBS", add_start_at, "Begin at the first call of one of these"),
+    VALUE_OPTION("duration", "TIME", set_duration, "Record for this long"),
+    VALUE_OPTION("snapshot-if", "GLOBS=TIME", set_snapshot_if,
+                 "Copy the ring when one takes longer"),
     FLAG_OPTION("monotonic", set_monotonic, "Use CLOCK_MONOTONIC, not the cycle counter"),
     G_OPTION_ENTRY_NULL,
 };

@@ -6,21 +6,17 @@
 #include "cli/check.h"
 #include "cli/console.h"
 #include "cli/launch.h"
+#include "cli/live_trace.h"
 #include "cli/watched_program.h"
 #include "output/option_values.h"
 #include "output/top/browser.h"
 #include "output/top/snapshot.h"
-#include "trace/mapped_trace.h"
 
 enum { NS_PER_US = 1000, US_PER_MS = 1000, SHORTEST_INTERVAL_NS = 10000000, GLANCE_US = 50000 };
 
-static unsigned pid_option, count_option;
+static unsigned count_option;
 static int64_t interval_ns = 1000000000;
 static gboolean since_start_option, stacks_option;
-
-static OPTION_CALLBACK(set_pid) {
-    return option_number(option, value, &pid_option, error);
-}
 
 static OPTION_CALLBACK(set_count) {
     return option_number(option, value, &count_option, error);
@@ -32,7 +28,6 @@ static OPTION_CALLBACK(set_interval) {
 }
 
 static const GOptionEntry options[] = {
-    VALUE_OPTION("pid", "PID", set_pid, "--top: follow the trace of this process"),
     VALUE_OPTION("count", "N", set_count, "--top: print N snapshots, with no screen"),
     VALUE_OPTION("interval", "TIME", set_interval, "--top: between refreshes (default 1s)"),
     {"since-start", 0, 0, G_OPTION_ARG_NONE, &since_start_option,
@@ -208,8 +203,6 @@ static bool show_screen(Watch *watch, const OutputRequest *request, GError **err
 /* ---- The command ---- */
 
 static bool check_invocation(const Invocation *invocation, GError **error) {
-    if (pid_option && (invocation->program || *invocation->operands))
-        return fail(error, "--pid finds the trace itself: give no trace and no --run with it");
     if (invocation->selection.from_ns || invocation->selection.to_ns)
         return fail(error, "--from and --to do not go with --top. Use them with --flat or --tree.");
     if (stacks_option && invocation->output.format == FORMAT_CSV)
@@ -219,8 +212,8 @@ static bool check_invocation(const Invocation *invocation, GError **error) {
 
 /* What a trace holds already is no part of the first interval. */
 static bool attach(Watch *watch, const Invocation *invocation, GError **error) {
-    g_autofree char *found = pid_option ? trace_path_of_process(pid_option, error) : NULL;
-    if (pid_option && !found)
+    g_autofree char *found = live_trace_pid() ? live_trace_of_pid(invocation, error) : NULL;
+    if (live_trace_pid() && !found)
         return false;
     const char *const one_path[] = {found ? found : DEFAULT_TRACE, NULL};
     const char *const *paths =
@@ -276,10 +269,10 @@ static int follow(Watch *watch, const Invocation *invocation, GError **error) {
 static int run_top(const Invocation *invocation, GError **error) {
     if (!check_invocation(invocation, error))
         return EXIT_ERROR;
-    g_autofree char *pid = g_strdup_printf("%u", pid_option);
+    g_autofree char *pid = g_strdup_printf("%u", live_trace_pid());
     char *only_pid[] = {pid, NULL};
     Selection selection = invocation->selection;
-    if (pid_option && !selection.processes)
+    if (live_trace_pid() && !selection.processes)
         selection.processes = only_pid;
 
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
@@ -296,6 +289,6 @@ const Command top_command = {
     .operands = "[TRACE | --pid PID | --run -- PROGRAM]",
     .summary = "Watch a running program, or browse a finished trace",
     .flags = COMMAND_TAKES_RUN,
-    .options = {options},
+    .options = {options, live_trace_options},
     .run = run_top,
 };

@@ -16,6 +16,7 @@ typedef struct {
     int64_t *running_ns; /* of a frame: on the CPU, compensated, and in no sampled leaf */
     int64_t *hooks_ns;   /* what compensation takes from it, unless the selection is raw */
     Place *places;
+    GPtrArray *path; /* for any function's use */
 } Addition;
 
 static guint hash_address(const void *data) {
@@ -101,7 +102,7 @@ static void estimate_from_samples(const Addition *addition) {
         const TreeNode *node = &addition->tally->nodes[i];
         if (is_sample(node) &&
             (addition->selection->raw || !samples_are_in_tracer(addition->process, node))) {
-            int64_t *running_ns = &addition->running_ns[node->parent];
+            int64_t *running_ns = &addition->running_ns[sampled_frame(addition->tally, i)];
             *running_ns = add_ns(*running_ns, ns_of(addition, (double)node->ticks));
         }
     }
@@ -142,10 +143,22 @@ static void add_frame(const Addition *addition, uint32_t index) {
     }
 }
 
+/* Adds the frames between a traced one and some samples. `self_ns` goes to the innermost. */
+static Place add_sampled_path(const Addition *addition, uint32_t frame, uint32_t sample,
+                              int64_t self_ns) {
+    GPtrArray *path = addition->path;
+    Place place = addition->places[frame];
+    sampled_path(addition->process, addition->tally, sample, path);
+    for (guint i = path->len; i-- > 0;)
+        place = selector_add(&addition->builder->selector, place,
+                             &(Node){.function = path->pdata[i], .self_ns = i ? 0 : self_ns});
+    return place;
+}
+
 static void add_leaf(const Addition *addition, const SampledLeaf *leaf) {
-    Node frame = {.function = leaf->function, .self_ns = admit(addition, leaf->ns)};
-    if (selector_add(&addition->builder->selector, addition->places[leaf->caller], &frame).node)
-        count_time(addition, frame.self_ns, frame.self_ns);
+    int64_t ns = admit(addition, leaf->ns);
+    if (add_sampled_path(addition, leaf->caller, leaf->sample, ns).node)
+        count_time(addition, ns, ns);
 }
 
 static void add_state(const Addition *addition, const TreeNode *node) {
@@ -199,17 +212,15 @@ static void add_address(const Addition *addition, const TreeNode *node, const Lo
     cost->ns += admit(addition, ns_of(addition, (double)node->ticks));
 }
 
-static void add_samples(const Addition *addition, const TreeNode *node) {
+static void add_samples(const Addition *addition, uint32_t index) {
+    const TreeNode *node = &addition->tally->nodes[index];
     addition->run->samples += node->count;
     addition->builder->weighed_samples += node->ticks ? node->count : 0;
     addition->builder->sampled_ns += (double)ns_of(addition, (double)node->ticks);
     if (ft_code_kind(node->code) != FT_SAMPLE || samples_are_in_tracer(addition->process, node))
         return;
     Selector *selector = &addition->builder->selector;
-    Place place = addition->places[node->parent];
-    const Function *leaf = sampled_function(addition->process, node);
-    if (leaf)
-        place = selector_add(selector, place, &(Node){.function = leaf});
+    Place place = add_sampled_path(addition, sampled_frame(addition->tally, index), index, 0);
     if (place.node)
         add_address(addition, node,
                     process_address(addition->process, node->code & FT_OPERAND_MASK),
@@ -237,7 +248,7 @@ static void add_node(const Addition *addition, uint32_t index) {
     else if (kind == FT_CALL_SITE && (inside || !node->parent))
         add_call_site(addition, node);
     else if (is_sample(node))
-        add_samples(addition, node);
+        add_samples(addition, index);
 }
 
 /* A window or an update leaves paths in a tally on which nothing happened. */
@@ -261,13 +272,14 @@ void builder_add_thread(Builder *builder, Thread *thread, const Tally *tally) {
     g_autofree int64_t *running_ns = g_new0(int64_t, tally->count);
     g_autofree int64_t *hooks_ns = g_new0(int64_t, tally->count);
     g_autofree Place *places = g_new0(Place, tally->count);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
     Profile *profile = builder->selector.profile;
     ThreadInfo *info = &thread->info;
     Addition addition = {builder,       builder->selector.selection,
                          &profile->run, thread->process,
                          tally,         info,
                          running_ns,    hooks_ns,
-                         places};
+                         places,        path};
     info->calls = 0;
     info->total_ns = info->blocked_ns = info->preempted_ns = 0;
 

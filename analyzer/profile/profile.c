@@ -231,6 +231,22 @@ GPtrArray *profile_function_list(const Profile *profile) {
     return list;
 }
 
+char *profile_describe_partial_calls(const Profile *profile, guint most) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    guint count = 0;
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const Function *function = g_array_index(profile->functions, FunctionCost, i).function;
+        if (function->calls_are_partial && count++ < most)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", function->short_name);
+    }
+    if (count > most)
+        g_string_append_printf(names, " and %u more", count - most);
+    return count ? g_strdup_printf("To keep to FTRACE_OVERHEAD, tracing stopped for %s. Such a "
+                                   "count is a lower bound (>=), and the time comes from samples.",
+                                   names->str)
+                 : NULL;
+}
+
 GPtrArray *profile_find_functions(const Profile *profile, const char *pattern, GError **error) {
     g_autoptr(GPtrArray) functions = profile_function_list(profile);
     return functions_matching(functions, pattern, error);

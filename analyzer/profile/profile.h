@@ -109,6 +109,10 @@ GPtrArray *profile_function_list(const Profile *profile);
 /* Those of them that match `pattern`. If none does, fails and suggests near names. */
 GPtrArray *profile_find_functions(const Profile *profile, const char *pattern, GError **error);
 
+/* A sentence that names up to `most` functions whose counts are lower bounds, for g_free(); or NULL
+ * if there is none. */
+char *profile_describe_partial_calls(const Profile *profile, guint most);
+
 /* Every caller and callee pair, as Edges by falling total time. */
 GArray *profile_edges(const Profile *profile);
 

@@ -7,16 +7,18 @@
 /* No path is asked for less than this part of a sample, which bounds the number of leaves. */
 enum { SHARES_PER_SAMPLE = 16 };
 
-/* What a calling function still owes to one uninstrumented function. */
+/* What a calling function still owes to one path through untraced functions. */
 typedef struct {
-    const Function *function;
+    GBytes *path;
+    uint32_t sample; /* a node with that path */
     double ns;
     double samples;
 } Debt;
 
 typedef struct {
     GArray *debts;
-    GArray *nodes; /* of the tally */
+    GHashTable *places; /* of the debts, by their path; 1 is the first */
+    GArray *nodes;      /* of the tally */
 } Debtor;
 
 bool samples_are_in_tracer(const Process *process, const TreeNode *node) {
@@ -38,8 +40,37 @@ const Function *sampled_function(const Process *process, const TreeNode *node) {
     return function->kind == FUNCTION_SAMPLED ? function : NULL;
 }
 
+static bool is_via(const Tally *tally, uint32_t node) {
+    return ft_code_kind(tally->nodes[node].code) == FT_VIA;
+}
+
+uint32_t sampled_frame(const Tally *tally, uint32_t sample) {
+    uint32_t node = tally->nodes[sample].parent;
+    while (is_via(tally, node))
+        node = tally->nodes[node].parent;
+    return node;
+}
+
+void sampled_path(const Process *process, const Tally *tally, uint32_t sample, GPtrArray *path) {
+    enum { LONGEST_PATH = 256 };
+    const TreeNode *node = &tally->nodes[sample];
+    const Function *function = sampled_function(process, node);
+    g_ptr_array_set_size(path, 0);
+    if (function)
+        g_ptr_array_add(path, (void *)function);
+    bool has_samples = function || (ft_code_kind(node->code) == FT_SAMPLE &&
+                                    !samples_are_in_tracer(process, node));
+    for (uint32_t at = node->parent; has_samples && is_via(tally, at) && path->len < LONGEST_PATH;
+         at = tally->nodes[at].parent)
+        g_ptr_array_add(path,
+                        (void *)process_function(process, tally->nodes[at].code & FT_OPERAND_MASK));
+}
+
 static void free_debtor(void *data) {
     Debtor *debtor = data;
+    for (guint i = 0; i < debtor->debts->len; i++)
+        g_bytes_unref(g_array_index(debtor->debts, Debt, i).path);
+    g_hash_table_unref(debtor->places);
     g_array_unref(debtor->debts);
     g_array_unref(debtor->nodes);
     g_free(debtor);
@@ -50,18 +81,20 @@ static void add_debt(GHashTable *debtors, uint32_t caller_code, Debt debt) {
     if (!debtor) {
         debtor = g_new(Debtor, 1);
         *debtor = (Debtor){g_array_new(false, false, sizeof(Debt)),
+                           g_hash_table_new(g_bytes_hash, g_bytes_equal),
                            g_array_new(false, false, sizeof(uint32_t))};
         g_hash_table_insert(debtors, GUINT_TO_POINTER(caller_code), debtor);
     }
-    for (guint i = 0; i < debtor->debts->len; i++) {
-        Debt *known = &g_array_index(debtor->debts, Debt, i);
-        if (known->function == debt.function) {
-            known->ns += debt.ns;
-            known->samples += debt.samples;
-            return;
-        }
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(debtor->places, debt.path));
+    if (!place) {
+        g_array_append_val(debtor->debts, debt);
+        g_hash_table_insert(debtor->places, debt.path, GUINT_TO_POINTER(debtor->debts->len));
+        return;
     }
-    g_array_append_val(debtor->debts, debt);
+    Debt *known = &g_array_index(debtor->debts, Debt, place - 1);
+    known->ns += debt.ns;
+    known->samples += debt.samples;
+    g_bytes_unref(debt.path);
 }
 
 static int compare_by_time(const void *left, const void *right, void *data) {
@@ -83,7 +116,7 @@ static void pay_debt(const Debt *debt, double others_ns, const GArray *nodes, in
         uint32_t node = g_array_index(nodes, uint32_t, i);
         double share_ns = MAX((double)running_ns[node] * part, smallest_ns);
         share_ns = MIN(share_ns, MIN(owed_ns, (double)MAX_NS));
-        SampledLeaf leaf = {node, debt->function, MIN((int64_t)share_ns, running_ns[node])};
+        SampledLeaf leaf = {node, debt->sample, MIN((int64_t)share_ns, running_ns[node])};
         running_ns[node] -= leaf.ns;
         owed_ns -= (double)leaf.ns;
         if (leaf.ns)
@@ -105,14 +138,17 @@ static void pay_debts(Debtor *debtor, int64_t *running_ns, GArray *leaves) {
 
 GArray *take_sampled_leaves(const Process *process, const Tally *tally, int64_t *running_ns) {
     GArray *leaves = g_array_new(false, false, sizeof(SampledLeaf));
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
     g_autoptr(GHashTable) debtors = g_hash_table_new_full(NULL, NULL, NULL, free_debtor);
     for (uint32_t i = 1; i < tally->count; i++) {
         const TreeNode *node = &tally->nodes[i];
-        const Function *function = node->count ? sampled_function(process, node) : NULL;
-        if (!function)
+        if (!node->count || ft_code_kind(node->code) == FT_ENTER)
+            continue;
+        sampled_path(process, tally, i, path);
+        if (!path->len)
             continue;
         int64_t weight_ns = trace_clock_duration(&process->trace->clock, (double)node->ticks);
-        SampledLeaf leaf = {node->parent, function, weight_ns};
+        SampledLeaf leaf = {sampled_frame(tally, i), i, weight_ns};
         if (leaf.caller) {
             leaf.ns = MIN(weight_ns, running_ns[leaf.caller]);
             running_ns[leaf.caller] -= leaf.ns;
@@ -121,7 +157,8 @@ GArray *take_sampled_leaves(const Process *process, const Tally *tally, int64_t 
         double unpaid_ns = (double)(weight_ns - leaf.ns);
         if (unpaid_ns > 0)
             add_debt(debtors, tally->nodes[leaf.caller].code,
-                     (Debt){function, unpaid_ns, (double)node->count});
+                     (Debt){g_bytes_new(path->pdata, path->len * sizeof *path->pdata), i, unpaid_ns,
+                            (double)node->count});
     }
     if (g_hash_table_size(debtors) == 0)
         return leaves;

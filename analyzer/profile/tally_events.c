@@ -17,6 +17,7 @@ typedef struct {
     uint64_t ticks;
     FtState state;
     uint64_t weight_ticks;
+    uint32_t via; /* the node for the next sample, if FT_VIA events have led below `node`; or 0 */
     bool sample_in_shim;
     uint32_t call_sites[MAX_CALL_SITES]; /* of the last sample, so that a recursion counts once */
     size_t call_site_count;
@@ -60,9 +61,16 @@ static void set_weight(Worker *worker, uint32_t weight_us) {
     worker->weight_ticks = trace_clock_ticks_in(&process->trace->clock, ns);
 }
 
+static uint32_t take_via(Worker *worker, uint32_t code) {
+    return worker->via =
+               tally_child(&worker->tally, worker->via ? worker->via : worker->node, code);
+}
+
 static void take_sample(Worker *worker, uint32_t id) {
-    add_to_child(worker, tally_sample_code(process_of(worker), id, worker->ticks), 1,
-                 worker->weight_ticks);
+    uint32_t node = take_via(worker, tally_sample_code(process_of(worker), id, worker->ticks));
+    worker->tally.nodes[node].count++;
+    worker->tally.nodes[node].ticks += worker->weight_ticks;
+    worker->via = 0;
     worker->sample_in_shim = id == 0;
     worker->call_site_count = 0;
 }
@@ -96,6 +104,8 @@ static void take_event(Worker *worker, uint32_t code) {
     } else if (kind == FT_LEFT_OUT) {
         add_to_child(worker, ft_left_out_code(ft_left_out_entry(code), 0), ft_left_out_calls(code),
                      0);
+    } else if (kind == FT_VIA) {
+        take_via(worker, code);
     } else if (kind == FT_SAMPLE) {
         take_sample(worker, operand);
     } else if (kind == FT_CALL_SITE) {
@@ -125,6 +135,7 @@ static void take_excerpt(Worker *worker, Excerpt *excerpt) {
     }
     worker->ticks = excerpt->start_ticks;
     worker->state = excerpt->state;
+    worker->via = 0;
     worker->sample_in_shim = false;
     worker->call_site_count = 0;
     set_weight(worker, excerpt->weight_us);

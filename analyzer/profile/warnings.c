@@ -22,6 +22,19 @@ static void warn_of_guesses(Profile *profile) {
              has_hooks ? " Tracing the ordinary build with --patch avoids most of these." : "");
 }
 
+static void warn_of_dropped_functions(Profile *profile) {
+    enum { NAMED = 3 };
+    g_autofree char *text = profile_describe_partial_calls(profile, NAMED);
+    if (text)
+        warn(profile, "%s", text);
+    if (text && profile->run.traced_by != TRACED_BY_PATCHES)
+        warn(
+            profile,
+            "Dropped functions still call their hooks, so recording still cost %s, apart from what "
+            "hooks do to the compiler's work. --patch on the ordinary build has neither cost.",
+            format_duration(profile->run.overhead_ns).text);
+}
+
 static void warn_of_unknown_functions(Profile *profile) {
     for (guint i = 0; i < profile->functions->len; i++)
         if (g_array_index(profile->functions, FunctionCost, i).function->kind == FUNCTION_UNKNOWN)
@@ -50,6 +63,7 @@ typedef enum {
     END_THREAD,
     END_EXEC,
     END_RUNNING,
+    END_SNAPSHOT,
     END_UNKNOWN,
     END_KINDS
 } Ending;
@@ -60,6 +74,7 @@ static const char *const ending_phrases[END_KINDS] = {
     [END_THREAD] = "ended inside",
     [END_EXEC] = "called exec inside",
     [END_RUNNING] = "is still running, and was last seen in",
+    [END_SNAPSHOT] = "was, when this snapshot was taken, in",
     [END_UNKNOWN] = "has no recorded exit (it crashed, was killed or called exec), and was last "
                     "seen in",
 };
@@ -72,7 +87,11 @@ static Ending ending_of(const Thread *thread) {
         return END_THREAD;
     if (process->info.exited)
         return END_OUTLIVED;
-    return process->replaced ? END_EXEC : process->info.running ? END_RUNNING : END_UNKNOWN;
+    if (process->replaced)
+        return END_EXEC;
+    if (process->trace->file->header.control & FT_CONTROL_SNAPSHOT)
+        return END_SNAPSHOT;
+    return process->info.running ? END_RUNNING : END_UNKNOWN;
 }
 
 static void append_stack(GString *text, const GPtrArray *frames) {
@@ -180,6 +199,7 @@ void add_run_warnings(Profile *profile, const Run *run, const GPtrArray *threads
     books_warn(profile, threads);
     add_patch_warnings(profile, &run->catalogue.patching, following.running);
     warn_of_guesses(profile);
+    warn_of_dropped_functions(profile);
     warn_of_unknown_functions(profile);
     warn_of_nameless_code(profile);
     if (following.estimated)

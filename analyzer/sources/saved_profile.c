@@ -110,6 +110,8 @@ static const Function *restore_function(Symbols *symbols, const Function *saved)
     const Function *function = saved->kind == FUNCTION_TRACED
                                    ? symbols_function(symbols, saved->module, saved->offset)
                                    : symbols_function_around(symbols, saved->module, saved->offset);
+    if (saved->calls_are_partial)
+        symbols_mark_partial(function);
     if (*saved->file)
         symbols_place_function(symbols, function, saved->file, saved->line);
     return function;

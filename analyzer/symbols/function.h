@@ -61,7 +61,8 @@ typedef struct {
     const char *unit; /* the source file of a static function as the symbol table has it, or "" */
     const char *file; /* "" until symbols_locate_functions(), and without debug information */
     uint32_t line;
-    bool nameless; /* it has no symbol, and is known only by its offset */
+    bool nameless;          /* it has no symbol, and is known only by its offset */
+    bool calls_are_partial; /* some process stopped tracing it, so its counts are lower bounds */
     bool is_old_version;
     uint32_t alias_count;
     const Alias *aliases;

@@ -242,6 +242,10 @@ static DebugInfo *lines_of(const Module *module) {
     return module_state_debug_info(module_state_of(module));
 }
 
+void symbols_mark_partial(const Function *function) {
+    ((Function *)function)->calls_are_partial = true;
+}
+
 void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
                             uint32_t line) {
     Function *own = symbols->functions->pdata[function->index];

@@ -53,6 +53,9 @@ void symbols_shorten_names(Symbols *symbols);
  * two sides, and are NULL until those are known. */
 void symbols_name_for_comparison(Symbols *symbols, const GPtrArray *base, const GPtrArray *head);
 
+/* Sets its `calls_are_partial`. */
+void symbols_mark_partial(const Function *function);
+
 /* Gives a function the place that a saved profile remembers for it. */
 void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
                             uint32_t line);

@@ -18,6 +18,7 @@ static const uint8_t structure_sizes[] = {
     [FT_RECORD_CODE] = sizeof(FtCodeRecord),
     [FT_RECORD_EXIT] = sizeof(FtClockSync),
     [FT_RECORD_ENTRY_COST] = sizeof(FtEntryCostRecord),
+    [FT_RECORD_DROPPED] = sizeof(FtDroppedRecord),
     [FT_RECORD_ENTRY] = sizeof(FtEntryRecord),
     [FT_RECORD_HOLDING] = sizeof(FtHoldingRecord),
     [FT_RECORD_PATCH] = sizeof(FtPatchRecord),

@@ -20,6 +20,7 @@ typedef struct {
         FtEntryRecord entry;
         FtPatchRecord patch;
         FtPatchGlobRecord patch_glob;
+        FtDroppedRecord dropped;
         FtSamplingRecord sampling;
         FtThreadSourceRecord thread_source;
         FtTailRecord tail;

@@ -49,7 +49,7 @@ static uint64_t scan_one(Scan *scan, uint64_t offset, uint64_t end) {
         FtFileHeader file;
     } header;
     size_t got = trace_file_read(scan->file, offset, &header, sizeof header);
-    if (got == sizeof header.file && file_header_is_valid(&header.file)) {
+    if (got >= FT_SHORTEST_HEADER && file_header_is_valid(&header.file)) {
         scan->repeated_headers_lost_events += header.file.lost_events;
         if (!scan->repeated_headers_loss_errno)
             scan->repeated_headers_loss_errno = header.file.loss_errno;

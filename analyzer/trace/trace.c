@@ -295,7 +295,7 @@ static uint64_t count_live_chunks(const Trace *trace) {
  * for one chunk more. A writer that failed has counted its losses itself. */
 uint64_t trace_damaged_bytes(const Trace *trace) {
     const TraceFile *file = trace->file;
-    uint64_t damaged = file->header_damaged ? sizeof(FtFileHeader) : 0;
+    uint64_t damaged = file->header_damaged ? file->header.size : 0;
     /* Any flaw may be a chunk on its way. One that never arrives shows as a gap in its stream. */
     if (trace->being_written)
         return damaged;

@@ -25,7 +25,7 @@ static bool has_file_magic(const FtFileHeader *header) {
 }
 
 bool file_header_is_valid(const FtFileHeader *header) {
-    return has_file_magic(header) && header->size >= sizeof *header &&
+    return has_file_magic(header) && header->size >= FT_SHORTEST_HEADER &&
            header->checksum == ft_checksum(header, offsetof(FtFileHeader, checksum), 0);
 }
 
@@ -46,28 +46,38 @@ bool trace_file_read_payload(const TraceFile *file, uint64_t offset, const FtChu
            memcmp(&now, header, offsetof(FtChunk, checksum)) == 0;
 }
 
-static bool chunk_follows_header(const TraceFile *file) {
+static bool is_chunk_at(const TraceFile *file, uint64_t offset) {
     FtChunk chunk;
-    return trace_file_read(file, sizeof(FtFileHeader), &chunk, sizeof chunk) == sizeof chunk &&
+    return trace_file_read(file, offset, &chunk, sizeof chunk) == sizeof chunk &&
            chunk_header_is_valid(&chunk);
+}
+
+static size_t read_header_bytes(const TraceFile *file, FtFileHeader *header) {
+    size_t size = trace_file_read(file, 0, header, sizeof *header);
+    if (size < sizeof *header || header->size < sizeof *header)
+        header->control = 0;
+    return size;
 }
 
 static bool read_header(TraceFile *file, GError **error) {
     FtFileHeader *header = &file->header;
-    size_t size = trace_file_read(file, 0, header, sizeof *header);
+    size_t size = read_header_bytes(file, header);
     if (has_file_magic(header) && header->version > FT_VERSION)
         return fail(error,
                     "%s has trace format version %u, which is newer than this ftrace-analyze "
                     "reads (%d). Use the analyzer that came with the libftrace.so that wrote it.",
                     file->path, header->version, FT_VERSION);
-    if (size == sizeof *header && file_header_is_valid(header))
+    if (size >= FT_SHORTEST_HEADER && file_header_is_valid(header))
         return true;
-    if (!has_file_magic(header) && !chunk_follows_header(file))
+    if (!has_file_magic(header) && !is_chunk_at(file, FT_SHORTEST_HEADER) &&
+        !is_chunk_at(file, sizeof *header))
         return fail_foreign_file(error, file->path, (const char *)header, size);
-    if (size < sizeof *header)
+    if (size < FT_SHORTEST_HEADER)
         return fail(error, "%s is cut short: it ends inside its header. Copy or record it again.",
                     file->path);
-    *header = (FtFileHeader){.version = FT_VERSION, .size = sizeof *header};
+    *header = (FtFileHeader){.version = FT_VERSION,
+                             .size = is_chunk_at(file, sizeof *header) ? sizeof *header
+                                                                       : FT_SHORTEST_HEADER};
     file->header_damaged = true;
     return true;
 }
@@ -99,8 +109,8 @@ void trace_file_close(TraceFile *file) {
 
 void trace_file_refresh(TraceFile *file) {
     FtFileHeader header;
-    if (trace_file_read(file, 0, &header, sizeof header) == sizeof header &&
-        file_header_is_valid(&header) && header.run == file->header.run)
+    if (read_header_bytes(file, &header) >= FT_SHORTEST_HEADER && file_header_is_valid(&header) &&
+        header.run == file->header.run)
         file->header = header;
     struct stat status;
     if (fstat(file->fd, &status) == 0)

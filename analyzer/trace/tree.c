@@ -33,7 +33,8 @@ static void add_chunk(TreeBuilder *builder, const Chunk *chunk, const FtTreeHead
         }
         if (index == 0)
             g_array_index(builder->nodes, TreeNode, 0).ticks = node->ticks;
-        if (index == 0 || ft_code_kind(node->code) == FT_ENTER)
+        if (index == 0 || ft_code_kind(node->code) == FT_ENTER ||
+            ft_code_kind(node->code) == FT_VIA)
             g_hash_table_insert(builder->frames,
                                 GSIZE_TO_POINTER(header->address + i * sizeof *node),
                                 GUINT_TO_POINTER(index));

@@ -40,6 +40,10 @@ void clock_adopt(FtClock clock, FtClockSync start) {
     origin = start;
 }
 
+uint64_t clock_origin_ns(void) {
+    return origin.ns;
+}
+
 /* The file is about the namespace of the process's children, which unshare() may have changed. */
 static bool children_share_namespace(void) {
     char own[32], childrens[32];

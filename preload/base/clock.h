@@ -21,6 +21,8 @@ FtClock clock_choose(void);
 /* Every process of a run adopts the clock, and the first reading, of the trace's header. */
 void clock_adopt(FtClock clock, FtClockSync start);
 
+uint64_t clock_origin_ns(void); /* of that reading */
+
 /* Finds by how much a time namespace shifts this process's CLOCK_MONOTONIC. A fork may enter
  * another. Only inside a section. */
 void clock_follow_namespace(void);

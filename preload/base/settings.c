@@ -9,7 +9,9 @@
 #define MIB (KIB * KIB)
 #define GIB (KIB * MIB)
 
-enum { MAX_PATTERN_FILE = 4 * MIB, MAX_ENVIRONMENT = 2 * MIB };
+enum { MAX_PATTERN_FILE = 4 * MIB, MAX_ENVIRONMENT = 2 * MIB, MAX_SECONDS = 100000000 };
+
+#define PATTERNS "globs, or @ and a readable text file of at most 4 MiB"
 
 Settings settings = {
     .output = "trace.bin",
@@ -32,6 +34,7 @@ static const Unit time_units[] = {
     {"ns", 1}, {"us", 1000}, {"µs", 1000}, {"ms", 1000000}, {"s", NS_PER_SECOND}, {0},
 };
 static const Unit rate_units[] = {{"", 1}, {"hz", 1}, {"k", 1000}, {"khz", 1000}, {0}};
+static const Unit share_units[] = {{"", 10000}, {"%", 10000}, {0}};
 static const Unit no_units[] = {{"", 1}, {0}};
 
 static bool is_word(const char *text, const char *word) {
@@ -149,12 +152,11 @@ static void note_filter(const Variable *variable, bool active) {
 }
 
 static void read_filters(Variable *it, const char *directory) {
-    const char *patterns = "globs, or @ and a readable text file of at most 4 MiB";
     if (is_set(it, "FTRACE_EXCLUDE") &&
-        expect(it, read_patterns(it->value, directory, &settings.exclude), patterns))
+        expect(it, read_patterns(it->value, directory, &settings.exclude), PATTERNS))
         note_filter(it, settings.exclude.count);
     if (is_set(it, "FTRACE_FOCUS") &&
-        expect(it, read_patterns(it->value, directory, &settings.focus), patterns))
+        expect(it, read_patterns(it->value, directory, &settings.focus), PATTERNS))
         note_filter(it, settings.focus.count);
     if (is_set(it, "FTRACE_MAX_DEPTH"))
         note_filter(
@@ -167,8 +169,47 @@ static void read_filters(Variable *it, const char *directory) {
         expect(it, read_quantity(it->value, time_units, 0, NS_PER_SECOND, &settings.min_time_ns),
                "a time of at most 1s, with a unit, such as 10us"))
         note_filter(it, settings.min_time_ns);
+}
+
+static bool read_time(const char *value, uint64_t *ns) {
+    return read_quantity(value, time_units, 0, MAX_SECONDS * NS_PER_SECOND, ns);
+}
+
+static bool read_slow_call(const char *value, const char *directory) {
+    const char *limit = strrchr(value, '=');
+    const char *globs = limit ? arena_copy(value, (size_t)(limit - value)) : NULL;
+    return globs && read_time(limit + 1, &settings.slow_ns) &&
+           read_patterns(globs, directory, &settings.timed) && settings.timed.count;
+}
+
+static void read_schedule(Variable *it, const char *directory) {
+    const char *time = "a time with a unit, such as 30s";
     if (is_set(it, "FTRACE_PAUSED"))
         expect(it, read_choice(it->value, "0", "1", &settings.start_paused), "0 or 1");
+    if (is_set(it, "FTRACE_DELAY") && expect(it, read_time(it->value, &settings.delay_ns), time))
+        note_filter(it, settings.delay_ns);
+    if (is_set(it, "FTRACE_START_AT") &&
+        expect(it, read_patterns(it->value, directory, &settings.start_at), PATTERNS))
+        note_filter(it, settings.start_at.count);
+    if (is_set(it, "FTRACE_DURATION") &&
+        expect(it, read_time(it->value, &settings.duration_ns), time))
+        note_filter(it, settings.duration_ns);
+    if (is_set(it, "FTRACE_SNAPSHOT_IF") &&
+        expect(it, settings.mode == FT_MODE_RING, "no value outside ring mode"))
+        expect(it, read_slow_call(it->value, directory), "globs and a time, such as serve=50ms");
+}
+
+/* Dropped functions get their time from samples, which may cost half of the budget. */
+static void read_overhead(Variable *it) {
+    enum { LEAST_PPM = 1000, MOST_PPM = 1000000, PPM_PER_HZ = 50, MOST_HZ = 4000 };
+    if (is_set(it, "FTRACE_OVERHEAD") &&
+        expect(it,
+               read_quantity(it->value, share_units, LEAST_PPM, MOST_PPM, &settings.overhead_ppm),
+               "a share from 0.1% to 100%, such as 5%") &&
+        !settings.sample_hz)
+        settings.sample_hz = settings.overhead_ppm / PPM_PER_HZ < MOST_HZ
+                                 ? settings.overhead_ppm / PPM_PER_HZ
+                                 : MOST_HZ;
 }
 
 void settings_read(const char *directory, bool complain) {
@@ -200,4 +241,6 @@ void settings_read(const char *directory, bool complain) {
         expect(it, read_choice(it->value, "auto", "monotonic", &settings.monotonic_clock),
                "auto or monotonic");
     read_filters(it, directory);
+    read_schedule(it, directory);
+    read_overhead(it);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const char *value;
 } FilterSetting;
 
-enum { MAX_FILTERS = 4, MAX_DEPTH_LIMIT = 1000000 };
+enum { MAX_FILTERS = 7, MAX_DEPTH_LIMIT = 1000000 };
 
 typedef struct {
     const char *directory; /* where the run began */
@@ -29,6 +29,11 @@ typedef struct {
     bool switches;
     bool monotonic_clock;
     bool start_paused;
+    uint64_t overhead_ppm; /* 0: any */
+    uint64_t delay_ns, duration_ns;
+    Patterns start_at;
+    Patterns timed; /* a call of one that takes longer than `slow_ns` keeps a snapshot */
+    uint64_t slow_ns;
     FilterSetting filters[MAX_FILTERS]; /* those that leave calls out, as they were typed */
     size_t filter_count;
 } Settings;

@@ -36,12 +36,15 @@
 #if defined(__x86_64__)
 #define MACHINE_PC(machine) ((uintptr_t)(machine).gregs[REG_RIP])
 #define MACHINE_SP(machine) ((uintptr_t)(machine).gregs[REG_RSP])
+#define MACHINE_FP(machine) ((uintptr_t)(machine).gregs[REG_RBP])
 #elif defined(__i386__)
 #define MACHINE_PC(machine) ((uintptr_t)(machine).gregs[REG_EIP])
 #define MACHINE_SP(machine) ((uintptr_t)(machine).gregs[REG_ESP])
+#define MACHINE_FP(machine) ((uintptr_t)(machine).gregs[REG_EBP])
 #else
 #define MACHINE_PC(machine) ((uintptr_t)(machine).pc)
 #define MACHINE_SP(machine) ((uintptr_t)(machine).sp)
+#define MACHINE_FP(machine) ((uintptr_t)(machine).regs[29])
 #endif
 
 #ifdef __aarch64__
@@ -90,6 +93,7 @@ void system_read_link(const char *path, char *target, size_t capacity);
 
 /* NULL on failure. With `fd` -1, zeroed private memory. */
 void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags);
+bool system_map_over(void *address, int fd, size_t size); /* the file's start, shared; or zeros */
 void *system_allocate(size_t size);
 void system_unmap(void *address, size_t size);
 

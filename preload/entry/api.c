@@ -9,6 +9,7 @@
 #include "record/ids.h"
 #include "record/pause.h"
 #include "record/sink.h"
+#include "stack/schedule.h"
 #include "stack/site_cache.h"
 #include "stack/stack.h"
 #include "stack/verdict.h"
@@ -59,7 +60,7 @@ static void set_paused(bool paused) {
     if (section_depth() > 0)
         return;
     load_settings(); /* or FTRACE_PAUSED would be read later, and win */
-    site_cache_pause(paused);
+    schedule_set_paused(paused);
 }
 
 int ftrace_request(enum ftrace_request request, const char *text, const void *start, size_t size) {

@@ -5,6 +5,8 @@
 #include "entry/hooks.h"
 #include "life/process.h"
 #include "record/log.h"
+#include "stack/budget.h"
+#include "stack/schedule.h"
 #include "stack/stack.h"
 #include "store/records.h"
 
@@ -44,7 +46,7 @@ static bool prepare_stand_in(bool is_dropped) {
     Thread *thread = &stand_in.thread;
     thread_watch_nothing(thread);
     thread->current = &stand_in.current;
-    thread->tally_countdown = INT32_MAX;
+    thread->tally_countdown = thread->review_countdown = INT32_MAX;
     if (variant_is_tree(fork_wiped.variant))
         thread->probe_verdict.tree = tree_verdict(&stand_in.node, !is_dropped);
     else
@@ -97,11 +99,17 @@ void calibrate(void) {
     lock_acquire();
     bool is_new_child = last_generation && last_generation != process_generation;
     last_generation = process_generation;
+    bool lets_pass = schedule.lets_pass;
+    schedule.lets_pass = false;
     for (FtEntry entry = 0; entry < FT_ENTRY_COUNT; entry++) {
         /* Another task's calls would find the stand-in. */
         if (!is_new_child && !task_is_crowded())
             measure(entry);
         describe(entry);
     }
+    schedule.lets_pass = lets_pass;
+    FtCostRecord cost =
+        entries[entries[FT_ENTRY_PATCHED].probe ? FT_ENTRY_PATCHED : FT_ENTRY_HOOKED].cost;
+    budget_set_cost(cost.caller + cost.callee);
     lock_release();
 }

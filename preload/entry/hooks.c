@@ -69,7 +69,7 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *return_address) 
     DEFINE_VARIANT(quickly, VARIANT_FILTERED)                                                      \
     DEFINE_VARIANT(quickly, VARIANT_GENERAL)                                                       \
     DEFINE_VARIANT(quickly, VARIANT_TREE)                                                          \
-    DEFINE_VARIANT(quickly, VARIANT_BLIND_TREE)                                                    \
+    DEFINE_VARIANT(quickly, VARIANT_WATCHFUL_TREE)                                                 \
                                                                                                    \
     HOOK void name(void *function, void *return_address) {                                         \
         static void (*const others[])(void *, void *) = {                                          \
@@ -78,7 +78,7 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *return_address) 
             [VARIANT_FILTERED] = quickly##_VARIANT_FILTERED,                                       \
             [VARIANT_GENERAL] = quickly##_VARIANT_GENERAL,                                         \
             [VARIANT_TREE] = quickly##_VARIANT_TREE,                                               \
-            [VARIANT_BLIND_TREE] = quickly##_VARIANT_BLIND_TREE,                                   \
+            [VARIANT_WATCHFUL_TREE] = quickly##_VARIANT_WATCHFUL_TREE,                             \
         };                                                                                         \
         Variant variant = fork_wiped.variant;                                                      \
         if (LIKELY(variant == VARIANT_PLAIN))                                                      \

@@ -24,6 +24,9 @@ void recorder_enter(FrameKind kind, const Call *call, uintptr_t fp) {
         verdict_resolve(thread, &frame, repair_before_enter(thread, &frame, fp));
     count_tail_calls(frames_top(thread), &frame);
     stack_push(thread, &frame, FT_ENTER);
+    Variant kind_of_verdict = sink->times_by_sampling ? VARIANT_TREE : VARIANT_GENERAL;
+    if (budget_count(thread, recorder_function_id(kind_of_verdict, frame.verdict)))
+        budget_review(thread);
 }
 
 void recorder_exit(FrameKind kind, const Call *call, uintptr_t fp) {
@@ -52,6 +55,10 @@ void recorder_finish_enter(FrameKind kind, const Call *call, Verdict verdict) {
     }
     if (!sink->keeps(verdict))
         tally_if_due(kind, true);
+    Thread *thread = active_thread;
+    if (thread && thread->review_countdown < 0 && thread == own_thread() &&
+        (thread = thread_for_event(0)))
+        budget_review(thread);
 }
 
 void recorder_finish_exit(FrameKind kind) {

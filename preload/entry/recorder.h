@@ -6,6 +6,8 @@
 #define PRELOAD_RECORDER_H
 
 #include "record/log.h"
+#include "stack/budget.h"
+#include "stack/schedule.h"
 #include "stack/site_cache.h"
 #include "stack/tally.h"
 
@@ -30,7 +32,7 @@ typedef enum {
 /* Ask after reading the clock, or a context switch between the two would be recorded after the
  * event that it delayed. */
 ALWAYS_INLINE bool recorder_must_collect(Variant variant, const Thread *thread) {
-    if (variant == VARIANT_BLIND_TREE && UNLIKELY(thread_has_kernel_pending(thread)))
+    if (variant == VARIANT_WATCHFUL_TREE && UNLIKELY(thread_has_kernel_pending(thread)))
         return true;
     return variant != VARIANT_PLAIN && UNLIKELY(thread_has_sample_pending(thread));
 }
@@ -45,10 +47,17 @@ ALWAYS_INLINE Reading recorder_read_clock(Variant variant) {
     return variant == VARIANT_GENERAL ? reading_of(clock_ticks()) : clock_cycles();
 }
 
+ALWAYS_INLINE uint32_t recorder_function_id(Variant variant, Verdict verdict) {
+    if (!variant_is_tree(variant))
+        return verdict.log.function_id;
+    return tree_verdict_is_counted(verdict.tree) ? tree_verdict_node(verdict.tree)->code : 0;
+}
+
 /* False if the fast path cannot go on. */
 ALWAYS_INLINE bool recorder_begin(Variant variant, Thread **thread) {
     *thread = active_thread;
     return LIKELY(*thread) &&
+           !(variant_is_watchful(variant) && UNLIKELY(schedule_wants_the_time())) &&
            !(variant_is_tree(variant) && recorder_must_collect(variant, *thread));
 }
 
@@ -83,6 +92,9 @@ ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor
         if (UNLIKELY(tally_count(thread)))
             return OUTCOME_UNFINISHED;
     }
+    if (variant_is_watchful(variant) &&
+        budget_count(thread, recorder_function_id(variant, verdict)))
+        return OUTCOME_UNFINISHED;
     bool is_kept = variant_logs_every_call(variant) || cursor_kept_frame(thread, cursor, frame->sp);
     return LIKELY(is_kept) ? OUTCOME_DONE : OUTCOME_UNFINISHED;
 }
@@ -96,6 +108,8 @@ ALWAYS_INLINE Outcome recorder_try_exit(Variant variant, Thread *thread, Cursor 
         tree_verdict_node(top->verdict.tree)->count += tree_verdict_is_counted(top->verdict.tree);
         cursor_store(thread, cursor - CURSOR_FRAME);
         *thread->current = top[-1].verdict.tree.tagged_node;
+    } else if (variant == VARIANT_GENERAL && UNLIKELY(top->traits.is_timed)) {
+        return OUTCOME_MISSED;
     } else if (recorder_logs(variant, top->verdict)) {
         Reading now = recorder_read_clock(variant);
         if (recorder_must_collect(variant, thread))

@@ -39,7 +39,7 @@ __asm__(".pushsection .text\n nop\n cpu_timer_restorer: movq $15, %rax\n syscall
 static void handle_signal(int number, siginfo_t *info, void *context) {
     const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
     if (info->si_code == SI_TIMER)
-        on_expiry(MACHINE_PC(*machine), MACHINE_SP(*machine));
+        on_expiry(MACHINE_PC(*machine), MACHINE_SP(*machine), MACHINE_FP(*machine));
     else if (glibc_handler)
         glibc_handler(number, info, context);
 }

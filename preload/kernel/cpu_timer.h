@@ -13,7 +13,7 @@ typedef struct {
 } CpuTimer;
 
 /* Runs in a signal handler, with every signal blocked. */
-typedef void (*CpuTimerFunc)(uintptr_t pc, uintptr_t sp);
+typedef void (*CpuTimerFunc)(uintptr_t pc, uintptr_t sp, uintptr_t fp);
 
 CpuTimer cpu_timer_create(uint64_t period_ns, CpuTimerFunc function);
 void cpu_timer_delete(CpuTimer timer);

@@ -9,16 +9,22 @@
 #include "kernel/allowance.h"
 
 #ifdef __aarch64__
-#define SAMPLED_REGISTERS (UINT64_C(1) << PERF_REG_ARM64_SP | UINT64_C(1) << PERF_REG_ARM64_PC)
+#define SAMPLED_REGISTERS                                                                          \
+    (UINT64_C(1) << PERF_REG_ARM64_X29 | UINT64_C(1) << PERF_REG_ARM64_SP |                        \
+     UINT64_C(1) << PERF_REG_ARM64_PC)
 #else
-#define SAMPLED_REGISTERS (1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
+#define SAMPLED_REGISTERS (1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
 #endif
 
 /* Rings count against a small limit on locked memory. */
-enum { STACK_BYTES = 512, RING_BYTES = 8 * 1024, STACK_RING_BYTES = 64 * 1024 };
+enum { RING_BYTES = 8 * 1024, TOP_RING_BYTES = 64 * 1024, DEEP_RING_BYTES = 128 * 1024 };
 
 /* A sample with its stack, and the note of a loss that may have to go before it. */
-enum { LONGEST_WRITE = STACK_BYTES + 128 };
+static uint64_t longest_write(const PerfRing *ring) {
+    enum { BESIDE_THE_STACK = 128 };
+    return BESIDE_THE_STACK +
+           (ring->data_size >= DEEP_RING_BYTES ? PERF_STACK_DEEP : PERF_STACK_TOP);
+}
 
 static int open_event(PerfRequest request) {
     struct perf_event_attr attributes = {
@@ -28,7 +34,7 @@ static int open_event(PerfRequest request) {
         .sample_period = request.period_ns,
         .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = SAMPLED_REGISTERS,
-        .sample_stack_user = request.with_stack ? STACK_BYTES : 0,
+        .sample_stack_user = request.stack,
         .exclude_kernel = !request.in_kernel,
         .exclude_hv = 1,
         .context_switch = 1,
@@ -58,7 +64,10 @@ static PerfRing *map_event(PerfRequest *request, size_t size) {
 
 PerfRing *perf_ring_open(PerfRequest *request) {
     size_t page = getauxval(AT_PAGESZ);
-    size_t size = page + round_up(request->with_stack ? STACK_RING_BYTES : RING_BYTES, page);
+    size_t size = page + round_up(request->stack == PERF_STACK_DEEP ? DEEP_RING_BYTES
+                                  : request->stack                  ? TOP_RING_BYTES
+                                                                    : RING_BYTES,
+                                  page);
     if (!allowance_take(ALLOWANCE_RINGS, size))
         return NULL;
     PerfRing *ring = map_event(request, size);
@@ -91,6 +100,7 @@ static void read_sample(const PerfRing *ring, uint64_t position, PerfRecord *rec
     record->ns = next_word(ring, &position);
     if (next_word(ring, &position) == PERF_SAMPLE_REGS_ABI_NONE)
         return;
+    record->fp = (uintptr_t)next_word(ring, &position);
     record->sp = (uintptr_t)next_word(ring, &position);
     record->pc = (uintptr_t)next_word(ring, &position);
     uint64_t room = next_word(ring, &position);
@@ -112,10 +122,10 @@ static void read_switch(const PerfRing *ring, uint64_t position, uint16_t misc,
 bool perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void *data), void *data,
                      uint32_t *word) {
     uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), tail = ring->data_tail;
-    bool was_full = head - tail + LONGEST_WRITE > ring->data_size;
+    bool was_full = head - tail + longest_write(ring) > ring->data_size;
     for (const struct perf_event_header *header; tail < head && (header = at(ring, tail))->size;
          tail += header->size) {
-        PerfRecord record = {0};
+        PerfRecord record = {.ring = ring};
         if (header->type == PERF_RECORD_SAMPLE)
             read_sample(ring, tail + sizeof *header, &record);
         else if (header->type == PERF_RECORD_SWITCH)
@@ -129,9 +139,9 @@ bool perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void 
     return was_full;
 }
 
-uintptr_t perf_ring_stack_word(const PerfRing *ring, const PerfRecord *sample, uintptr_t address) {
+uintptr_t perf_ring_stack_word(const PerfRecord *sample, uintptr_t address) {
     uintptr_t offset = address - sample->sp;
     if (offset >= sample->stack_size || offset % sizeof(uintptr_t) != 0)
         return 0;
-    return *(const uintptr_t *)at(ring, sample->stack_position + offset);
+    return *(const uintptr_t *)at(sample->ring, sample->stack_position + offset);
 }

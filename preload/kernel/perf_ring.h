@@ -8,10 +8,13 @@
 
 typedef struct perf_event_mmap_page PerfRing;
 
+/* How many bytes of it a sample copies. */
+typedef enum { PERF_STACK_NONE = 0, PERF_STACK_TOP = 512, PERF_STACK_DEEP = 4096 } PerfStack;
+
 typedef struct {
     uint64_t period_ns; /* 0 for context switches alone */
     bool in_kernel;     /* also sample there, which takes privileges */
-    bool with_stack;
+    PerfStack stack;
 } PerfRequest;
 
 typedef enum { PERF_SAMPLED, PERF_SWITCHED } PerfKind;
@@ -21,7 +24,8 @@ typedef struct {
     uint64_t ns;   /* CLOCK_MONOTONIC */
     FtState state; /* what a switch leads to */
     uintptr_t pc;  /* in user space */
-    uintptr_t sp;
+    uintptr_t sp, fp;
+    const PerfRing *ring;
     uint64_t stack_position; /* in the ring */
     uint64_t stack_size;
 } PerfRecord;
@@ -40,6 +44,6 @@ bool perf_ring_drain(PerfRing *ring, void (*use)(const PerfRecord *record, void 
                      uint32_t *word);
 
 /* What was at `address` on the stack at the time of the sample, or 0 if that was not copied. */
-uintptr_t perf_ring_stack_word(const PerfRing *ring, const PerfRecord *sample, uintptr_t address);
+uintptr_t perf_ring_stack_word(const PerfRecord *sample, uintptr_t address);
 
 #endif

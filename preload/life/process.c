@@ -15,8 +15,10 @@
 #include "record/log_sink.h"
 #include "record/patching.h"
 #include "record/tree_sink.h"
+#include "stack/budget.h"
 #include "stack/extent.h"
 #include "stack/parked.h"
+#include "stack/schedule.h"
 #include "stack/site_cache.h"
 #include "store/pack.h"
 #include "store/records.h"
@@ -34,7 +36,7 @@ void process_prepare(void) {
     clock_follow_namespace();
     run_join();
     sink = settings.mode == FT_MODE_SUMMARY ? &tree_sink : &log_sink;
-    site_cache_pause(settings.start_paused);
+    schedule_prepare();
 }
 
 static void describe_command(void) {
@@ -63,10 +65,11 @@ static void describe(void) {
 }
 
 static Variant choose_variant(void) {
+    bool is_watchful = settings.overhead_ppm || schedule_needs_watching();
     if (sink == &tree_sink)
-        return VARIANT_TREE;
-    if (clock_in_use != FT_CLOCK_CYCLES || settings.focus.count || settings.max_depth ||
-        settings.min_time_ns)
+        return is_watchful ? VARIANT_WATCHFUL_TREE : VARIANT_TREE;
+    if (is_watchful || settings.timed.count || clock_in_use != FT_CLOCK_CYCLES ||
+        settings.focus.count || settings.max_depth || settings.min_time_ns)
         return VARIANT_GENERAL;
     return settings.sample_hz || settings.switches ? VARIANT_SAMPLED : VARIANT_PLAIN;
 }
@@ -100,6 +103,8 @@ bool process_begin(void) {
     log_min_ticks = clock_ticks_in(clock_rate(clock_sync()), settings.min_time_ns);
     fork_wiped.stage = STAGE_RECORDING;
     __atomic_store_n(&fork_wiped.variant, choose_variant(), __ATOMIC_RELEASE);
+    budget_begin();
+    schedule_begin();
     return true;
 }
 

@@ -12,8 +12,10 @@
 #include "record/thread_record.h"
 #include "record/upcalls.h"
 #include "sampling/sampler.h"
+#include "stack/budget.h"
 #include "stack/coroutines.h"
 #include "stack/repair.h"
+#include "stack/schedule.h"
 #include "stack/stack.h"
 #include "store/records.h"
 
@@ -88,8 +90,10 @@ static Thread *attach(uintptr_t sp) {
                          "slow to record while it ran, so their times are too high");
     else if (has_end_key)
         pthread_setspecific(end_key, thread);
-    if (thread->index == 1)
+    if (thread->index == 1) {
         upcalls.calibrate();
+        budget_inherit(thread);
+    }
     sampler_start(thread);
     thread_describe(thread, FT_THREAD_STARTED);
     for (uint32_t depth = 1; depth <= inherited_depth; depth++)
@@ -121,7 +125,8 @@ static bool is_current(const Thread *thread) {
 static Thread *activate(uintptr_t sp) {
     const Task *task = task_current();
     Thread *thread = task->thread;
-    if (task->section.depth > 0 || fork_wiped.stage == STAGE_OFF)
+    if (task->section.depth > 0 || fork_wiped.stage == STAGE_OFF ||
+        (schedule.is_over && (!is_current(thread) || thread->ended)))
         return NULL;
     if (task_is_crowded() && is_current(thread) && !thread->closed && !thread->vfork.pending)
         return thread;
@@ -146,23 +151,7 @@ static Thread *activate(uintptr_t sp) {
     return thread;
 }
 
-Thread *thread_for_event(uintptr_t sp) {
-    Thread *thread = active_thread;
-    if (!(thread && fork_wiped.stage != STAGE_NEW) && !(thread = activate(sp)))
-        return NULL;
-    log_settle(thread);
-    sampler_collect(thread, false);
-    return thread;
-}
-
-Thread *thread_if_recording(uintptr_t sp) {
-    return own_thread() ? thread_for_event(sp) : NULL;
-}
-
-void thread_end(void) {
-    Thread *thread = thread_if_recording(0);
-    if (!thread || thread->ended)
-        return;
+static void end_recording(Thread *thread) {
     section_begin();
     sampler_stop(thread);
     coroutines_leave_to(thread, 0, (Departure){0});
@@ -171,6 +160,40 @@ void thread_end(void) {
     thread_pool_note_end(thread);
     lock_release();
     section_end();
+}
+
+/* FTRACE_DURATION has run out. */
+static void retire(Thread *thread) {
+    section_begin();
+    if (!thread->ended)
+        end_recording(thread);
+    section_activate(NULL);
+    section_end();
+}
+
+Thread *thread_for_event(uintptr_t sp) {
+    Thread *thread = active_thread;
+    if (!(thread && fork_wiped.stage != STAGE_NEW) && !(thread = activate(sp)))
+        return NULL;
+    log_settle(thread);
+    sampler_collect(thread, false);
+    if (thread->probe_verdict.bits)
+        return thread;
+    schedule_catch_up(thread);
+    if (!schedule.is_over)
+        return thread;
+    retire(thread);
+    return NULL;
+}
+
+Thread *thread_if_recording(uintptr_t sp) {
+    return own_thread() ? thread_for_event(sp) : NULL;
+}
+
+void thread_end(void) {
+    Thread *thread = thread_if_recording(0);
+    if (thread && !thread->ended)
+        end_recording(thread);
 }
 
 static void end_thread(void *unused) {

@@ -18,32 +18,37 @@ static void record_patterns(const Patterns *patterns, const char *variable, bool
     }
 }
 
-static void record_both(bool all) {
+static void record_lists(bool all) {
     record_patterns(&settings.exclude, "FTRACE_EXCLUDE", all);
     record_patterns(&settings.focus, "FTRACE_FOCUS", all);
+    record_patterns(&settings.start_at, "FTRACE_START_AT", all);
+    record_patterns(&settings.timed, "FTRACE_SNAPSHOT_IF", all);
 }
 
 void filters_begin(void) {
     static bool has_listed;
-    record_both(!has_listed);
+    record_lists(!has_listed);
     has_listed = true;
 }
 
 static void record_matches(void) {
     if (fork_wiped.stage == STAGE_RECORDING)
-        record_both(false);
+        record_lists(false);
 }
 
 Matches filters_match_function(Location location) {
-    Matches matches = {modules_match(location, &settings.exclude),
-                       modules_match(location, &settings.focus)};
+    Matches matches = {
+        modules_match(location, &settings.exclude), modules_match(location, &settings.focus),
+        modules_match(location, &settings.start_at), modules_match(location, &settings.timed)};
     record_matches();
     return matches;
 }
 
 Matches filters_match_label(const char *name) {
     Matches matches = {patterns_match_symbol(&settings.exclude, name),
-                       patterns_match_symbol(&settings.focus, name)};
+                       patterns_match_symbol(&settings.focus, name),
+                       patterns_match_symbol(&settings.start_at, name),
+                       patterns_match_symbol(&settings.timed, name)};
     record_matches();
     return matches;
 }

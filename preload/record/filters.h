@@ -1,4 +1,4 @@
-/* The one place that says what FTRACE_EXCLUDE and FTRACE_FOCUS match, for hooks and for the patcher
+/* The one place that says what the settings' patterns match, for hooks and for the patcher
  * alike. Only inside a section, with the lock held. */
 #ifndef PRELOAD_FILTERS_H
 #define PRELOAD_FILTERS_H
@@ -6,7 +6,7 @@
 #include "names/modules.h"
 
 typedef struct {
-    bool is_excluded, is_focused;
+    bool is_excluded, is_focused, starts_recording, is_timed;
 } Matches;
 
 /* These tell the trace of each pattern's first match, so that a report can name the patterns that

@@ -58,6 +58,7 @@ typedef union {
         bool is_handler;    /* the outermost on a signal stack that lies above its parent */
         bool saw_setjmp;    /* it was on top during one */
         bool is_doubted;    /* it may have ended unseen */
+        bool is_timed;      /* for stack/slow_call.h */
     };
     uint64_t bits; /* for writing them all at once */
 } FrameTraits;
@@ -80,7 +81,7 @@ typedef struct {
     Verdict verdict;
     uint64_t path; /* for a tree: a hash of the counted functions from the root to here */
     FrameTraits traits;
-    uint64_t padding; /* to a cache line */
+    uint64_t entered_at; /* in ticks, if it `is_timed` */
 } Frame;
 
 /* Frame 0's `sp` is this much above where the thread began, and so above all others. */

@@ -22,6 +22,7 @@ void frames_write_above(const Thread *thread, Cursor cursor, const Frame *frame)
     Frame *top = cursor_top(thread, cursor);
     cursor_write_frame(top, frame);
     top[1].verdict = frame->verdict;
+    top[1].entered_at = frame->entered_at;
     top[1].path = sink->keeps(frame->verdict) ? frame_path(top, frame->function) : top->path;
 }
 

@@ -35,6 +35,8 @@ static Facts facts_of(uint32_t id, Matches matches) {
     Facts facts = {.bits = id};
     facts.is_excluded = matches.is_excluded;
     facts.is_focused = matches.is_focused;
+    facts.starts_recording = matches.starts_recording;
+    facts.is_timed = matches.is_timed;
     return facts;
 }
 

@@ -9,7 +9,7 @@
 typedef union {
     struct {
         uint32_t id; /* 0 if there was no room for one */
-        bool is_excluded, is_focused;
+        bool is_excluded, is_focused, starts_recording, is_timed;
     };
     uint64_t bits;
 } Facts;

@@ -89,6 +89,8 @@ static void add_weight(Thread *thread, uint64_t ticks, uint64_t weight_ns) {
 }
 
 static void add_sample(Thread *thread, const SampleEntry *sample) {
+    for (size_t i = sample->via_count; i-- > 0;)
+        log_add_at(thread, ft_code(FT_VIA, sample->via[i]), sample->ticks);
     log_add_at(thread, sample->code, sample->ticks);
 }
 

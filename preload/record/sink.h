@@ -6,9 +6,11 @@
 #include "record/thread.h"
 
 typedef struct {
-    uint32_t code;   /* FT_SAMPLE or FT_CALL_SITE */
-    uint64_t ticks;  /* when */
-    uint64_t weight; /* in ticks */
+    uint32_t code;       /* FT_SAMPLE or FT_CALL_SITE */
+    uint64_t ticks;      /* when */
+    uint64_t weight;     /* in ticks */
+    const uint32_t *via; /* ids of the dropped functions that it fell below, innermost first */
+    size_t via_count;
 } SampleEntry;
 
 typedef struct {

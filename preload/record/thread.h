@@ -115,6 +115,7 @@ typedef struct Thread {
     uint32_t kernel_seen;       /* the sum of `tick` and `faults` */
     volatile uint64_t *current; /* for a tree: where the innermost frame's node is published */
     const volatile uint32_t *tick, *faults; /* more to watch, beside a ring that is blind */
+    int32_t review_countdown;               /* see stack/budget.h */
 
     uint32_t index; /* of its stream */
     uint32_t tid;
@@ -129,6 +130,7 @@ typedef struct Thread {
     SignalStack signal_stack;
     uint64_t pause_start, pause_end; /* of the shim's last pause */
     uint32_t tally_start;            /* what the countdown began with */
+    uint64_t reviewed_cpu_ns;        /* at the budget's last review */
     struct {
         bool pending;
         uint32_t depth;

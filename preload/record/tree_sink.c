@@ -84,8 +84,11 @@ static void add_weight(Thread *thread, uint64_t ticks, uint64_t weight_ns) {
 
 static void add_sample(Thread *thread, const SampleEntry *sample) {
     bool is_call_site = ft_code_kind(sample->code) == FT_CALL_SITE;
-    add_to_child(thread, is_call_site ? thread->tree.root : tree_top(thread), sample->code, 1,
-                 sample->weight);
+    FtNode *parent = is_call_site ? thread->tree.root : tree_top(thread);
+    for (size_t i = sample->via_count; parent && i-- > 0;)
+        parent = tree_child(thread, parent, ft_code(FT_VIA, sample->via[i]), 0);
+    if (parent)
+        add_to_child(thread, parent, sample->code, 1, sample->weight);
 }
 
 const Sink tree_sink = {

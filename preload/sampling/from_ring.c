@@ -111,12 +111,14 @@ static FtClockSync time_of(const Drain *drain, uint64_t ns) {
     return (FtClockSync){now.ticks - least_of(ago, now.ticks), ns};
 }
 
+static uintptr_t read_copied_stack(const Moment *moment, uintptr_t address) {
+    return perf_ring_stack_word(moment->source, address);
+}
+
 static void use_sample(Thread *thread, const PerfRecord *record, uint64_t ticks) {
     bool in_tracer = sample_is_in_shim(record->pc) || fell_in_pause(thread, ticks);
-    uintptr_t slot = sample_return_slot(thread, record->sp);
     Sample sample = {
-        .pc = in_tracer ? 0 : record->pc,
-        .last_return = slot ? perf_ring_stack_word(thread->sampler.ring, record, slot) : 0,
+        .moment = {in_tracer ? 0 : record->pc, record->sp, record->fp, read_copied_stack, record},
         .ticks = ticks,
         .weight = ledger_credit(thread, &thread->sampler.ledger.unsampled,
                                 in_tracer ? FT_STATE_TRACER : FT_STATE_RUNNING),
@@ -193,7 +195,10 @@ void from_ring_collect(Thread *thread, bool in_tracer) {
 
 FtSource from_ring_start(Thread *thread, uint64_t period_ns) {
     Sampler *sampler = &thread->sampler;
-    PerfRequest request = {period_ns, .in_kernel = true, .with_stack = settings.sample_hz != 0};
+    PerfRequest request = {period_ns, .in_kernel = true,
+                           .stack = settings.overhead_ppm ? PERF_STACK_DEEP
+                                    : settings.sample_hz  ? PERF_STACK_TOP
+                                                          : PERF_STACK_NONE};
     if (settings.sample_by_timer || !(sampler->ring = perf_ring_open(&request)))
         return 0;
     sampler->purpose = WATCH_PERF_RING;
@@ -206,7 +211,7 @@ FtSource from_ring_start(Thread *thread, uint64_t period_ns) {
         thread->tick = tick_word();
         if ((sampler->fault_ring = fault_ring_open()))
             thread->faults = perf_ring_word(sampler->fault_ring);
-        fork_wiped.variant = VARIANT_BLIND_TREE;
+        fork_wiped.variant = VARIANT_WATCHFUL_TREE;
     }
     return FT_SOURCE_PERF_USER;
 }

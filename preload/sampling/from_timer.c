@@ -16,16 +16,21 @@ static void note_unsampled_thread(void) {
                      "limits that the program needs");
 }
 
-static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
+static uintptr_t read_live_stack(const Moment *moment, uintptr_t address) {
+    (void)moment;
+    return address % sizeof address == 0 && system_is_readable(address)
+               ? *(const uintptr_t *)address
+               : 0;
+}
+
+static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp, uintptr_t fp) {
     FtClockSync now = clock_sync();
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
              weight_ns = cpu_ns - thread->sampler.cpu_ns;
     thread->sampler.cpu_ns = cpu_ns;
     bool in_tracer = sample_is_in_shim(pc); /* also if the signal had to wait for a pause */
-    uintptr_t slot = sample_return_slot(thread, sp);
     Sample sample = {
-        .pc = in_tracer ? 0 : pc,
-        .last_return = slot && system_is_readable(slot) ? *(const uintptr_t *)slot : 0,
+        .moment = {in_tracer ? 0 : pc, sp, fp, read_live_stack, NULL},
         .ticks = now.ticks,
         .weight = clock_ticks_in(clock_rate(now), weight_ns),
     };
@@ -34,12 +39,12 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp) {
     sample_record(thread, &sample);
 }
 
-static void on_timer(uintptr_t pc, uintptr_t sp) {
+static void on_timer(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
     Thread *thread = upcalls.thread_if_recording(sp); /* which drains a ring */
     if (!thread || thread->sampler.ring || !thread->sampler.timer.period_ns)
         return;
     uint64_t since = pause_begin();
-    sample_by_timer(thread, pc, sp);
+    sample_by_timer(thread, pc, sp, fp);
     pause_end(thread, since);
 }
 

@@ -1,6 +1,5 @@
 #include "stack/extent.h"
 
-#include "names/eh_frame.h"
 #include "names/modules.h"
 #include "record/pause.h"
 
@@ -24,7 +23,7 @@ void extent_forget_rules(void) {
     rules.is_stale = true;
 }
 
-static EhRule rule_at(Thread *thread, uintptr_t return_address) {
+EhRule extent_rule(Thread *thread, uintptr_t return_address) {
     TableKey key = table_key(modules_unloads, return_address);
     uint64_t bits = table_find(&rules, key);
     if (!bits) {
@@ -59,7 +58,7 @@ static uintptr_t apply(EhRule rule, uintptr_t sp, uintptr_t fp) {
 }
 
 Extent extent_at(Thread *thread, uintptr_t pc, uintptr_t sp, uintptr_t fp) {
-    EhRule rule = rule_at(thread, pc);
+    EhRule rule = extent_rule(thread, pc);
     Extent extent = {.pc = pc, .sp = sp, .base = apply(rule, sp, fp)};
     if (extent.base && rule.return_place == EH_RETURN_BELOW_CFA)
         extent.return_address = read_above(extent.base - WORD, sp);
@@ -123,7 +122,7 @@ bool extent_holds(Thread *thread, const Extent *extent, const Frame *frame) {
                                       !is_same_function(extent->pc, frame->site)))
         return false;
     /* In a recursion, an abandoned call just below has the same return address. */
-    uintptr_t base = apply(rule_at(thread, frame->site), (uintptr_t)frame->sp, 0);
+    uintptr_t base = apply(extent_rule(thread, frame->site), (uintptr_t)frame->sp, 0);
     return base ? base == extent->base
                 : frame->sp + HOOK_ARGUMENTS >= extent->sp || !extent_is_entry_hook(frame);
 }

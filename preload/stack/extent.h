@@ -2,6 +2,7 @@
 #ifndef PRELOAD_EXTENT_H
 #define PRELOAD_EXTENT_H
 
+#include "names/eh_frame.h"
 #include "record/thread.h"
 
 /* How far a hook's own arguments put its `sp` below the rest of the function's. */
@@ -25,6 +26,9 @@ bool extent_begin(void);
 
 /* A module has been unloaded. With the lock held. */
 void extent_forget_rules(void);
+
+/* What the tables say of the frame that a call returns to. */
+EhRule extent_rule(Thread *thread, uintptr_t return_address);
 
 /* Of the frame that a call returns to at `pc`. An `fp` of 0 is unknown. */
 Extent extent_at(Thread *thread, uintptr_t pc, uintptr_t sp, uintptr_t fp);

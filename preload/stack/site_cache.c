@@ -11,10 +11,11 @@
 enum { SALT_ODD = 1, SALT_PAUSED = 2 };
 
 SiteCache site_cache;
+static uint32_t times_forgotten;
 
 /* Going back to an old salt brings back what was known under it. */
 static void update_salt(bool paused) {
-    uint64_t salt = table_hash(modules_unloads, paused) & ~(uint64_t)SALT_PAUSED;
+    uint64_t salt = table_hash(times_forgotten, paused) & ~(uint64_t)SALT_PAUSED;
     __atomic_store_n(&site_cache.salt, salt | SALT_ODD | (paused ? SALT_PAUSED : 0),
                      __ATOMIC_RELAXED);
 }
@@ -32,19 +33,25 @@ bool site_cache_is_paused(void) {
     return site_cache_salt_is_paused(site_cache_salt());
 }
 
-void site_cache_pause(bool paused) {
-    section_begin();
-    lock_acquire();
+void site_cache_forget(void) {
+    times_forgotten++;
+    site_cache.table.is_stale = true;
+    update_salt(site_cache_is_paused());
+}
+
+void site_cache_pause(bool paused, uint32_t command) {
     update_salt(paused);
-    lock_release();
-    section_end();
+    if (command != site_cache.command)
+        site_cache_forget();
+    site_cache.command = command;
 }
 
 void site_cache_add(Thread *thread, uint64_t salt, const Frame *frame) {
     if (!modules_unloading && salt == site_cache_salt())
-        pause_add_to_table(thread, &site_cache.table,
-                           site_cache_key(fork_wiped.variant, salt, frames_top(thread), frame),
-                           frame->verdict.bits);
+        pause_add_to_table(
+            thread, &site_cache.table,
+            site_cache_key(fork_wiped.variant, salt, site_cache.command, frames_top(thread), frame),
+            frame->verdict.bits);
 }
 
 void site_cache_unloading(int change) {
@@ -52,10 +59,9 @@ void site_cache_unloading(int change) {
     lock_acquire();
     modules_unloading += change;
     modules_unloads++;
-    site_cache.table.is_stale = true;
     ids_forget_addresses();
     extent_forget_rules();
-    update_salt(site_cache_is_paused());
+    site_cache_forget();
     lock_release();
     section_end();
 }

@@ -10,17 +10,20 @@
 
 #include "base/variant.h"
 #include "record/thread.h"
+#include "store/control.h"
 
 typedef struct {
     _Alignas(64) uint64_t salt; /* a new one hides all that was known */
+    volatile uint32_t command;  /* the control word, as last obeyed: another hides all too */
     Table table;
 } SiteCache;
 
 extern SiteCache site_cache __attribute__((visibility("hidden")));
 
-ALWAYS_INLINE TableKey site_cache_key(Variant variant, uint64_t salt, const Frame *top,
-                                      const Frame *frame) {
-    uint64_t hash = frame->site * salt + frame->function + (top->sp - frame->sp), context = salt;
+ALWAYS_INLINE TableKey site_cache_key(Variant variant, uint64_t salt, uint32_t command,
+                                      const Frame *top, const Frame *frame) {
+    uint64_t hash = frame->site * salt + frame->function + (top->sp - frame->sp),
+             context = salt + command;
     if (variant == VARIANT_FILTERED) /* unseen by a hook that began before the filtering */
         hash += 1;
     if (variant == VARIANT_GENERAL) {
@@ -40,7 +43,7 @@ ALWAYS_INLINE TableKey site_cache_key(Variant variant, uint64_t salt, const Fram
 ALWAYS_INLINE Verdict site_cache_find(Variant variant, const Frame *top, const Frame *frame) {
     if (UNLIKELY(top->traits.is_doubted))
         return (Verdict){.bits = 0};
-    TableKey key = site_cache_key(variant, site_cache.salt, top, frame);
+    TableKey key = site_cache_key(variant, site_cache.salt, control_word(), top, frame);
     return (Verdict){.bits = table_find(&site_cache.table, key)};
 }
 
@@ -56,7 +59,10 @@ static inline uint64_t site_cache_salt(void) {
 /* The salt itself says whether recording is paused, so that a verdict always fits its key. */
 bool site_cache_salt_is_paused(uint64_t salt);
 bool site_cache_is_paused(void);
-void site_cache_pause(bool paused);
+
+/* Only inside a section, with the lock held. */
+void site_cache_pause(bool paused, uint32_t command);
+void site_cache_forget(void);
 
 /* Keeps the verdict of a frame that is about to go on top, unless the salt has changed since it was
  * reached. */

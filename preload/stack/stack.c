@@ -5,6 +5,7 @@
 #include "record/pause.h"
 #include "record/sink.h"
 #include "stack/site_cache.h"
+#include "stack/slow_call.h"
 #include "stack/verdict.h"
 
 bool stack_reset(Thread *thread, uintptr_t sp) {
@@ -45,7 +46,11 @@ void stack_resume(Thread *thread, const Frame *frame) {
 }
 
 void stack_pop(Thread *thread, uint32_t code) {
+    const Frame *top = frames_top(thread);
+    uint64_t timed_since = top->traits.is_timed ? top->entered_at : 0;
     sink->pop(thread, code);
+    if (timed_since)
+        slow_call_check(thread, timed_since);
     if (thread->repair.exit_depth > frames_depth(thread))
         thread->repair.exit_depth = frames_depth(thread);
 }

@@ -7,6 +7,8 @@
 #include "record/pause.h"
 #include "record/sink.h"
 #include "record/upcalls.h"
+#include "stack/budget.h"
+#include "stack/schedule.h"
 #include "stack/site_cache.h"
 
 /* A scope is all that the filters need to know of a frame's ancestors. */
@@ -50,9 +52,14 @@ void verdict_resolve(Thread *thread, Frame *frame, bool remember) {
     frame->verdict = thread->probe_verdict;
     if (!frame->verdict.bits) {
         Facts facts = facts_of(thread, frame);
-        facts.is_excluded |= site_cache_salt_is_paused(salt);
+        if (facts.starts_recording && schedule_start_here(thread))
+            salt = site_cache_salt();
+        facts.is_excluded |=
+            budget_refuses(thread, frame, facts) || site_cache_salt_is_paused(salt);
         uint32_t scope = sink->scope_of(frames_top(thread)->verdict);
         uint32_t function_id = is_kept(facts, &scope) ? facts.id : 0;
+        frame->traits.is_timed = facts.is_timed && function_id;
+        remember &= !frame->traits.is_timed;
         /* If a lost call were remembered, the next would go uncounted. */
         remember &= sink->decide(thread, function_id, scope, &frame->verdict);
     }
@@ -61,4 +68,6 @@ void verdict_resolve(Thread *thread, Frame *frame, bool remember) {
         begin_filtering(thread);
     if (remember)
         site_cache_add(thread, salt, frame);
+    if (frame->traits.is_timed)
+        frame->entered_at = clock_ticks();
 }

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "store/control.h"
 #include "store/descriptor.h"
 #include "store/run.h"
 #include "store/stream.h"
@@ -51,6 +52,10 @@ void file_count_lost(uint64_t events) {
     __atomic_add_fetch(&file.header->lost_events, events, __ATOMIC_RELAXED);
 }
 
+const char *file_path(void) {
+    return file.path;
+}
+
 bool file_is_mapped(void) {
     return !file.streaming;
 }
@@ -68,6 +73,11 @@ static int stream(const void *data, size_t size) {
     file.streamed = has_size ? status.stx_size : file.streamed + size;
     lock_release();
     return result;
+}
+
+static int stream_header(void) {
+    return stream(file.header, file.header->size < sizeof *file.header ? FT_SHORTEST_HEADER
+                                                                       : sizeof *file.header);
 }
 
 void file_send(const FtChunk *chunk, size_t size) {
@@ -106,9 +116,10 @@ static int open_output(const char *path) {
     clock_adopt(header->clock, header->start);
     file.streaming = !header->end;
     file.stream_error = 0;
+    control_listen(file.streaming || header->size < sizeof *header ? -1 : descriptor_get());
     if (file.streaming) {
         file.header = header;
-        return stream(header, sizeof *header);
+        return stream_header();
     }
     file.header = memory_map_shared(descriptor_get(), 0, sizeof *header);
     return file.header ? 0 : -ENOMEM;
@@ -133,7 +144,7 @@ bool file_begin(void) {
 }
 
 void file_finish(void) {
-    if (file.streaming && file.header->loss_errno && stream(file.header, sizeof *file.header) == 0)
+    if (file.streaming && file.header->loss_errno && stream_header() == 0)
         file.header->lost_events = 0; /* those of all the headers add up */
 }
 

@@ -18,6 +18,8 @@ bool file_begin(void);
 /* The process is about to end, or may be. */
 void file_finish(void);
 
+const char *file_path(void);
+
 /* If not, it is written in sequence, and what has not been sent is lost with the process. */
 bool file_is_mapped(void);
 

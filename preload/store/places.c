@@ -28,7 +28,7 @@ static const char *place_path(Text text, const char *path, Place place, uint64_t
 }
 
 static bool read_header(int fd, FtFileHeader *header) {
-    return system_read_at(fd, header, sizeof *header, 0) == sizeof *header &&
+    return system_read_at(fd, header, sizeof *header, 0) >= FT_SHORTEST_HEADER &&
            memcmp(header->magic, FT_FILE_MAGIC, sizeof header->magic) == 0;
 }
 

@@ -8,7 +8,10 @@
 #include "store/places.h"
 
 static int copy_to(void *path) {
-    static char buffer[64 * 1024];
+    static union {
+        FtFileHeader header;
+        char bytes[64 * 1024];
+    } buffer;
     struct statx from, to;
     int source = descriptor_get();
     if (source < 0 || system_fstat(source, &from) < 0 || !S_ISREG(from.stx_mode))
@@ -19,10 +22,12 @@ static int copy_to(void *path) {
     int target = refusal ? refusal : system_open(path, O_WRONLY | O_CREAT | O_TRUNC);
     long result = target;
     for (uint64_t at = 0; result >= 0;) {
-        long got = result = system_read_at(source, buffer, sizeof buffer, at);
+        long got = result = system_read_at(source, &buffer, sizeof buffer, at);
         if (got <= 0)
             break;
-        result = system_write(target, buffer, (size_t)got, -1);
+        if (at == 0 && buffer.header.size >= sizeof buffer.header)
+            buffer.header.control = FT_CONTROL_SNAPSHOT;
+        result = system_write(target, &buffer, (size_t)got, -1);
         at += (uint64_t)got;
     }
     system_close(target);

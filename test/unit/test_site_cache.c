@@ -8,15 +8,16 @@
 #include "stack/site_cache.h"
 
 SiteCache site_cache = {.salt = 0x1234567};
+union ControlPage control_page;
 
 static void remember(Variant variant, const Frame *top, const Frame *frame, uint64_t verdict) {
     assert_true(table_begin(&site_cache.table));
-    table_add(&site_cache.table, site_cache_key(variant, site_cache.salt, top, frame), verdict);
+    table_add(&site_cache.table, site_cache_key(variant, site_cache.salt, 0, top, frame), verdict);
     assert_int_equal(site_cache_find(variant, top, frame).bits, verdict);
 }
 
 static uint64_t hash_of(Variant variant, const Frame *top, const Frame *frame) {
-    return site_cache_key(variant, site_cache.salt, top, frame).hash;
+    return site_cache_key(variant, site_cache.salt, 0, top, frame).hash;
 }
 
 /* As through one function pointer: the second lies 16 bytes later, and its frame is 16 smaller. */

@@ -79,16 +79,20 @@ static bool write_callgrind(Report *report, GError **error G_GNUC_UNUSED) {
     Callgrind callgrind = {report->output.stream, labels, objects, files, functions};
 
     g_autofree char *command = text_safe(profile->run.command);
+    g_autofree char *partial = profile_describe_partial_calls(profile, G_MAXUINT);
+    g_autofree char *safe_partial = partial ? text_safe(partial) : NULL;
+    g_autofree char *description =
+        partial ? g_strdup_printf("desc: Warning: %s\n", safe_partial) : g_strdup("");
     fprintf(callgrind.stream,
             "# callgrind format\n"
             "version: 1\n"
             "creator: ftrace-analyze\n"
-            "cmd: %s\n"
+            "cmd: %s\n%s"
             "positions: line\n"
             "event: ns : Time in nanoseconds\n"
             "events: ns\n"
             "summary: %" PRId64 "\n",
-            command, view_whole_ns(profile));
+            command, description, view_whole_ns(profile));
 
     g_autoptr(LineShares) lines = line_shares_new(profile, report->symbols);
     for (guint i = 0; i < profile->functions->len; i++)

@@ -70,7 +70,8 @@ static void write_edge(const Graph *graph, const Edge *edge) {
     if (edge->callee->kind == FUNCTION_SAMPLED)
         fputs("sampled", graph->stream);
     else
-        fprintf(graph->stream, "%s\u00d7", format_count(edge->calls).text);
+        fprintf(graph->stream, "%s%s\u00d7", edge->callee->calls_are_partial ? "\u2265" : "",
+                format_count(edge->calls).text);
     if (edge->total_ns > 0)
         fprintf(graph->stream, "\\n %s", format_duration(edge->total_ns).text);
     fputs("\"];\n", graph->stream);

@@ -45,6 +45,8 @@ static void write_functions(const Page *page) {
         json_string(page->json, "short", label->text);
         json_string(page->json, "unscoped", label->unscoped);
         json_string(page->json, "kind", kinds[label->function->kind]);
+        if (label->function->calls_are_partial)
+            json_bool(page->json, "partial", true);
         write_text(page, "name", label->function->name);
         write_text(page, "module", label->function->module->name);
         write_text(page, "file", label->function->file);

@@ -142,15 +142,19 @@ static void write_header(const Pprof *pprof, const Report *report) {
     Pprof__ValueType time =
         value_type(pprof, report->selection->cpu_clock ? "cpu" : "wall", "nanoseconds");
     Pprof__ValueType *types[] = {&calls, &time};
-    int64_t command = string_index(pprof, profile->run.command);
+    g_autoptr(GArray) comments = g_array_new(false, false, sizeof(int64_t));
+    g_array_append_vals(comments, &(int64_t){string_index(pprof, profile->run.command)}, 1);
+    g_autofree char *partial = profile_describe_partial_calls(profile, G_MAXUINT);
+    if (partial)
+        g_array_append_vals(comments, &(int64_t){string_index(pprof, partial)}, 1);
 
     Pprof__Profile part = PPROF__PROFILE__INIT;
     part.n_sample_type = G_N_ELEMENTS(types);
     part.sample_type = types;
     part.time_ns = profile->run.start_realtime_ns;
     part.duration_ns = profile->run.duration_ns;
-    part.n_comment = 1;
-    part.comment = &command;
+    part.n_comment = comments->len;
+    part.comment = (int64_t *)comments->data;
     protobuf_append(pprof->stream, &part.base);
 }
 

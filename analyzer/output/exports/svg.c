@@ -82,7 +82,9 @@ static void write_tooltip(const Picture *picture, uint32_t index, const char *na
         fprintf(stream, " (%c%s)", ns < 0 ? '-' : '+', format_duration(llabs(ns)).text);
     }
     if (node->calls > 0)
-        fprintf(stream, ", %s call%s", format_count(node->calls).text, node->calls > 1 ? "s" : "");
+        fprintf(stream, ", %s%s call%s",
+                node->function && node->function->calls_are_partial ? "at least " : "",
+                format_count(node->calls).text, node->calls > 1 ? "s" : "");
     fputs("</title>", stream);
 }
 

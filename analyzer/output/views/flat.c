@@ -111,13 +111,14 @@ static GArray *collect_rows(const Report *report) {
         const FunctionCost *cost = &g_array_index(functions, FunctionCost, i);
         if ((sort_field == SELF ? cost->self_ns : cost->total_ns) < min_time_ns)
             continue;
+        uint64_t calls = cost->function->calls_are_partial ? 0 : cost->calls; /* to divide by */
         Row row = {cost->function,
                    {
                        [SELF] = cost->self_ns,
                        [TOTAL] = cost->total_ns,
                        [CALLS] = (int64_t)MIN(cost->calls, INT64_MAX),
-                       [SELF_PER_CALL] = per_call(cost->self_ns, cost->calls),
-                       [TOTAL_PER_CALL] = per_call(cost->total_ns, cost->calls),
+                       [SELF_PER_CALL] = per_call(cost->self_ns, calls),
+                       [TOTAL_PER_CALL] = per_call(cost->total_ns, calls),
                        [BLOCKED] = knows_waits ? cost->blocked_ns : -1,
                        [PREEMPTED] = knows_waits ? cost->preempted_ns : -1,
                        [SHORTEST] = -1,
@@ -189,6 +190,7 @@ static Table *begin_table(const Report *report, Json *json) {
         {.key = "sampled"},
         {.key = "uncertain"},
         {.key = "aliases"},
+        {.key = "calls_complete"},
     };
     return table_begin(&report->output, json, "functions", columns, G_N_ELEMENTS(columns));
 }
@@ -219,6 +221,7 @@ static void write_row(Table *table, const Profile *profile, const Row *row, int6
     table_flag(table, function->kind == FUNCTION_SAMPLED);
     table_flag(table, uncertain);
     table_aliases(table, function);
+    table_flag(table, !function->calls_are_partial);
 }
 
 static bool write_flat(Report *report, GError **error) {

@@ -67,9 +67,9 @@ static GPtrArray *connect_entries(GArray *entries, GArray *edges) {
 }
 
 static void write_functions(const Output *output, Json *json, const GArray *entries) {
-    static const Column columns[] = {{.key = "id"},     {.key = "name"},    {.key = "module"},
-                                     {.key = "calls"},  {.key = "self_ns"}, {.key = "total_ns"},
-                                     {.key = "sampled"}};
+    static const Column columns[] = {
+        {.key = "id"},      {.key = "name"},     {.key = "module"},  {.key = "calls"},
+        {.key = "self_ns"}, {.key = "total_ns"}, {.key = "sampled"}, {.key = "calls_complete"}};
     Table *table = table_begin(output, json, "functions", columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < entries->len; i++) {
         const FunctionCost *cost = g_array_index(entries, Entry, i).cost;
@@ -80,6 +80,7 @@ static void write_functions(const Output *output, Json *json, const GArray *entr
         table_duration(table, cost->self_ns);
         table_duration(table, cost->total_ns);
         table_flag(table, cost->function->kind == FUNCTION_SAMPLED);
+        table_flag(table, !cost->function->calls_are_partial);
     }
     table_end(table);
 }
@@ -95,9 +96,9 @@ static void write_edge_end(Table *table, const Function *function) {
 }
 
 static void write_edges(const Output *output, Json *json, const GPtrArray *edges) {
-    static const Column columns[] = {{.key = "caller_id"}, {.key = "caller"}, {.key = "callee_id"},
-                                     {.key = "callee"},    {.key = "calls"},  {.key = "self_ns"},
-                                     {.key = "total_ns"}};
+    static const Column columns[] = {
+        {.key = "caller_id"}, {.key = "caller"},  {.key = "callee_id"}, {.key = "callee"},
+        {.key = "calls"},     {.key = "self_ns"}, {.key = "total_ns"},  {.key = "calls_complete"}};
     Table *table = table_begin(output, json, "edges", columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < edges->len; i++) {
         const Edge *edge = edges->pdata[i];
@@ -106,6 +107,7 @@ static void write_edges(const Output *output, Json *json, const GPtrArray *edges
         table_count(table, edge->calls);
         table_duration(table, edge->self_ns);
         table_duration(table, edge->total_ns);
+        table_flag(table, !edge->callee->calls_are_partial);
     }
     table_end(table);
 }

@@ -57,7 +57,8 @@ static char *describe_totals(const Report *report) {
     g_string_append(text, report->selection->cpu_clock ? " of CPU time" : "");
     uint64_t calls = view_call_count(profile);
     if (calls || !profile->run.samples)
-        g_string_append_printf(text, " in %s", view_amount(calls, "call", NULL).text);
+        g_string_append_printf(text, " in %s%s", view_has_partial_calls(profile) ? "at least " : "",
+                               view_amount(calls, "call", NULL).text);
     uint64_t threads = view_thread_count(profile);
     if (threads > 1)
         g_string_append_printf(text, ", summed over %s", view_amount(threads, "thread", NULL).text);
@@ -146,6 +147,28 @@ static void write_contention(const Report *report) {
                            : "Record with FTRACE_SWITCHES=1 and report");
 }
 
+/* How many threads ran at once, on average. */
+static int64_t count_busy_threads(const Profile *profile) {
+    double cpu_ns = 0;
+    for (guint i = 0; i < profile->threads->len; i++)
+        cpu_ns += (double)MAX(((const ThreadInfo *)profile->threads->pdata[i])->cpu_ns, 0);
+    return (int64_t)MIN(cpu_ns / (double)MAX(profile->run.duration_ns, 1) + 0.5,
+                        profile->threads->len);
+}
+
+static void write_slowdown(const Report *report) {
+    enum { LEAST_NS = 10000000 };
+    const RunInfo *run = &report->profile->run;
+    /* Threads that were idle, or ran side by side, did not make the run longer. */
+    int64_t overhead_ns = run->overhead_ns / MAX(count_busy_threads(report->profile), 1);
+    if (overhead_ns < LEAST_NS || 2 * overhead_ns <= run->duration_ns)
+        return;
+    text_paragraph(&report->output, STYLE_RED, "Recording more than doubled the run's time: %s.",
+                   view_has_partial_calls(report->profile)
+                       ? "hooks cost even when dropped, so try --patch on the ordinary build"
+                       : "--overhead 5% (FTRACE_OVERHEAD) limits that");
+}
+
 static void write_unexplained(const Report *report) {
     const RunInfo *run = &report->profile->run;
     if (run->unexplained_ns)
@@ -169,9 +192,10 @@ static void write_run(const Report *report) {
               format_duration(run->duration_ns).text);
 
     if (run->time_source && run->time_source != FT_SOURCE_EVERY_CALL)
-        text_paragraph(output, STYLE_PLAIN, "Counts are exact; times are sampled every %s (%s)",
-                       format_duration((int64_t)run->time_period_ns).text,
-                       view_source_name(run->time_source));
+        text_paragraph(
+            output, STYLE_PLAIN, "%s are sampled every %s (%s)",
+            view_has_partial_calls(report->profile) ? "Times" : "Counts are exact; times",
+            format_duration((int64_t)run->time_period_ns).text, view_source_name(run->time_source));
     if (run->sample_source)
         text_paragraph(output, STYLE_PLAIN, "%s at %.0f Hz (%s)",
                        view_amount(run->samples, "sample", NULL).text, run->sample_hz,
@@ -182,6 +206,7 @@ static void write_run(const Report *report) {
     if (*selection)
         text_line(output, STYLE_PLAIN, "Selected with %s", selection);
     write_contention(report);
+    write_slowdown(report);
     write_unexplained(report);
     if (run->lost_events || run->damaged)
         text_line(output, STYLE_RED, "Incomplete: %s",

@@ -35,6 +35,7 @@ static void begin_table(TreeTable *writer, Json *json) {
         {.key = "module"},
         {.key = "sampled"},
         {.key = callees ? "uncertain" : NULL},
+        {.key = "calls_complete"},
     };
     writer->table =
         table_begin(&writer->report->output, json, "nodes", columns, G_N_ELEMENTS(columns));
@@ -73,6 +74,7 @@ static void write_node(TreeTable *writer, const OutlineRow *row) {
     table_text(table, node->function->module->name);
     table_flag(table, node->function->kind == FUNCTION_SAMPLED);
     table_flag(table, uncertain);
+    table_flag(table, !node->function->calls_are_partial);
 }
 
 static void write_remainder(TreeTable *writer, const OutlineRow *row) {

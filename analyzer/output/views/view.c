@@ -11,6 +11,13 @@ uint64_t view_call_count(const Profile *profile) {
     return calls;
 }
 
+bool view_has_partial_calls(const Profile *profile) {
+    for (guint i = 0; i < profile->functions->len; i++)
+        if (g_array_index(profile->functions, FunctionCost, i).function->calls_are_partial)
+            return true;
+    return false;
+}
+
 uint64_t view_thread_count(const Profile *profile) {
     uint64_t threads = 0;
     for (guint i = 0; i < profile->threads->len; i++)
@@ -54,7 +61,8 @@ const char *view_wait_title(const Report *report, const char *title) {
 
 bool view_is_uncertain(const Profile *profile, const Function *function, int64_t self_ns,
                        uint64_t calls) {
-    return function->kind != FUNCTION_SAMPLED && profile_time_is_uncertain(profile, self_ns, calls);
+    return function->kind != FUNCTION_SAMPLED && !function->calls_are_partial &&
+           profile_time_is_uncertain(profile, self_ns, calls);
 }
 
 void view_share_cell(Table *table, int64_t ns, int64_t whole_ns) {
@@ -64,9 +72,9 @@ void view_share_cell(Table *table, int64_t ns, int64_t whole_ns) {
 
 void view_calls_cell(Table *table, const Function *function, uint64_t calls) {
     if (function->kind == FUNCTION_SAMPLED && table_is_for_people(table))
-        table_null(table);
-    else
-        table_count(table, calls);
+        return table_null(table);
+    table_affix(table, function->calls_are_partial ? ">=" : NULL, NULL);
+    table_count(table, calls);
 }
 
 void view_known_time_cell(Table *table, int64_t ns) {

@@ -15,6 +15,7 @@ static inline int64_t view_whole_ns(const Profile *profile) {
 }
 
 uint64_t view_call_count(const Profile *profile);
+bool view_has_partial_calls(const Profile *profile);
 uint64_t view_thread_count(const Profile *profile);
 
 /* The set of Functions that the view's argument names. Fails if it names none. */

@@ -3,6 +3,7 @@
 
 #include "base/fork_wiped.h"
 #include "entry/patched.h"
+#include "stack/schedule.h"
 #include "stack/site_cache.h"
 
 #define SAME(left, right) _Static_assert((left) == (right), #left)
@@ -41,6 +42,12 @@ SAME(ROWS_SECOND, offsetof(TableRows, entries[0].key.second));
 SAME(ROWS_VALUE, offsetof(TableRows, entries[0].value));
 SAME(ROWS_STEP, sizeof(TableEntry));
 SAME(NODE_COUNT, offsetof(FtNode, count));
+SAME(CACHE_COMMAND, offsetof(SiteCache, command));
+SAME(HEADER_CONTROL, offsetof(FtFileHeader, control));
+SAME(SCHEDULE_CLOCK, offsetof(Schedule, clock));
+SAME(SCHEDULE_CLOCK_SEEN, offsetof(Schedule, clock_seen));
+SAME(SCHEDULE_IS_OVER, offsetof(Schedule, is_over));
+SAME(SCHEDULE_LETS_PASS, offsetof(Schedule, lets_pass));
 SAME(NUMBER_OF_PATCHED, FRAME_PATCHED);
 SAME(0, offsetof(ForkWiped, variant));
 SAME(NUMBER_OF_PLAIN, VARIANT_PLAIN);
@@ -48,6 +55,6 @@ SAME(NUMBER_OF_SAMPLED, VARIANT_SAMPLED);
 SAME(NUMBER_OF_FILTERED, VARIANT_FILTERED);
 SAME(NUMBER_OF_GENERAL, VARIANT_GENERAL);
 SAME(NUMBER_OF_TREE, VARIANT_TREE);
-SAME(NUMBER_OF_BLIND_TREE, VARIANT_BLIND_TREE);
+SAME(NUMBER_OF_WATCHFUL_TREE, VARIANT_WATCHFUL_TREE);
 SAME(PATH_MULTIPLIER, TABLE_MULTIPLIER);
 SAME(PATH_ROTATION, FRAME_PATH_ROTATION);

@@ -3,6 +3,7 @@
  * four. At anything else they change nothing, and go to `otherwise`, which is that version. */
 
 #define SALT site_cache + CACHE_SALT(%rip)
+#define CONTROL control_page + HEADER_CONTROL(%rip)
 
 .macro save registers:vararg
     .set place, -16
@@ -91,12 +92,13 @@
     .if \is_tree
     test $1, %dl
     jz 8f
-    mov FRAME_VERDICT(%r10), %rax
-    and $-2, %rax
-    add SALT, %rax
+    mov CONTROL, %eax
+    add FRAME_VERDICT(%r10), %rax
+    and $-2, %rax /* the control word is even */
     .else
-    mov SALT, %rax
+    mov CONTROL, %eax
     .endif
+    add SALT, %rax
     cmp ROWS_SECOND(%r11), %rax
     jne 8f
     mov ROWS_FIRST(%r11), %r11

@@ -35,7 +35,7 @@
 .macro for_each_variant action, kind
     \action NUMBER_OF_PLAIN, \kind, plain
     \action NUMBER_OF_TREE, \kind, tree
-    \action NUMBER_OF_BLIND_TREE, \kind, blind_tree
+    \action NUMBER_OF_WATCHFUL_TREE, \kind, watchful_tree
     \action NUMBER_OF_SAMPLED, \kind, sampled
     \action NUMBER_OF_FILTERED, \kind, filtered
     \action NUMBER_OF_GENERAL, \kind, general
@@ -102,6 +102,9 @@
     .balign 64
 begin patched_enter_thunk
     open_entry
+.Lopened:
+    cmpb $0, schedule + SCHEDULE_LETS_PASS(%rip)
+    jne .Lperhaps_pass
 .Lfind_stub:
     mov SLOT(%rsp), %edx
     and $PATCH_INDEX_MASK, %edx
@@ -129,6 +132,22 @@ begin patched_enter_thunk
 .Ltail_call_slowly:
     call patched_run_slowly
     go_on_enter
+
+/* While paused, a call leaves no frame, unless there is news for the slow path. */
+.Lperhaps_pass:
+    mov CONTROL, %eax
+    cmp site_cache + CACHE_COMMAND(%rip), %eax
+    jne .Lfind_stub
+    mov schedule + SCHEDULE_CLOCK(%rip), %rax
+    mov (%rax), %eax
+    cmp schedule + SCHEDULE_CLOCK_SEEN(%rip), %eax
+    jne .Lfind_stub
+    cmpb $0, schedule + SCHEDULE_IS_OVER(%rip)
+    je 1f
+    mov active_thread@gottpoff(%rip), %rax
+    cmpq $0, %fs:(%rax)
+    jne .Lfind_stub
+1:  go_on_tail_call
 
 .Lnot_first:
     leave_unwrapped
@@ -162,7 +181,7 @@ end patched_enter_thunk
 begin patched_loop_thunk
     open_entry
     is_stub SLOT(%rsp)
-    jnc .Lfind_stub
+    jnc .Lopened
     leave_unwrapped
     call patched_enter_perhaps_looping
     close_entry tail_call

@@ -155,7 +155,7 @@ class FlameGraph {
     if (frame.parent && !this.inverted) {
       parts.push(`self ${time(frame.self)}`);
       if (frame.fn.kind !== "sampled") {
-        parts.push(plural(frame.calls, "call"));
+        parts.push((frame.fn.partial ? "≥" : "") + plural(frame.calls, "call"));
       }
     }
     if (frame.parent && this.app.isDiff) {

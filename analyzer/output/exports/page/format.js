@@ -34,7 +34,7 @@ function formatSelfTime(fn, ns) {
 
 /* A sampled function has no call count, which is not the same as no calls. */
 function formatCalls(fn, calls, format = COUNT_FORMAT) {
-  return fn.kind === "sampled" ? "–" : format.format(calls);
+  return fn.kind === "sampled" ? "–" : (fn.partial ? "≥" : "") + format.format(calls);
 }
 
 function plural(count, noun) {

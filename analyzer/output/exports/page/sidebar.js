@@ -54,7 +54,7 @@ function figures(app, cost) {
   const time = (title, ns) => figure(title, formatTime(ns), formatPercent(ns, app.tree.total));
   return element("dl", "figures", time("Self", cost.self), time("Total", cost.total),
     figure("Calls", formatCalls(cost.fn, cost.calls),
-      cost.calls > 0 ? `${formatTime(cost.total / cost.calls)} each` : ""));
+      cost.calls > 0 && !cost.fn.partial ? `${formatTime(cost.total / cost.calls)} each` : ""));
 }
 
 function neighbours(app, title, costs, whole) {

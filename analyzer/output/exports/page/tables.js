@@ -43,13 +43,13 @@ function onlyMatching(app, rows) {
 
 class FunctionTable extends Grid {
   constructor(app) {
-    const perCall = (cost) => (cost.calls > 0 ? cost.total / cost.calls : -1);
+    const perCall = (cost) => (cost.calls > 0 && !cost.fn.partial ? cost.total / cost.calls : -1);
     super(app, "Functions", "grid", [
       nameColumn(app),
       ...timeColumns(app, "Self", "self"),
       ...timeColumns(app, "Total", "total"),
       callsColumn(),
-      numberColumn("Per call", perCall, (cost) => (cost.calls ? formatTime(perCall(cost)) : "–")),
+      numberColumn("Per call", perCall, (cost) => (perCall(cost) >= 0 ? formatTime(perCall(cost)) : "–")),
       {
         title: "Module",
         width: "120px",
