@@ -179,3 +179,15 @@ def test_a_sampled_recording_says_that_the_machine_was_busy(work):
     trace.save(work / "trace.bin")
     assert "busy: times include 300 ms" in work.analyze().stdout
     assert "busy" not in work.analyze("--clock", "cpu").stdout
+
+
+def test_but_not_where_all_times_come_from_samples(work):
+    trace = tw.Trace()
+    process = trace.process()
+    process.sampling(period_ns=MS)
+    thread = process.thread()
+    thread.sample("work")
+    thread.pause(tw.PREEMPTED, 300 * MS)
+    thread.end(cpu_ns=MS)
+    trace.save(work / "trace.bin")
+    assert "busy" not in work.analyze().stdout

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "calls/thread_times.h"
 #include "trace/records.h"
 
 #define UNKNOWN "[unknown]"
@@ -155,6 +154,23 @@ static void read_location(Process *process, const Record *record) {
                         location);
 }
 
+static void read_life(ThreadTimes *times, const FtThreadRecord *fields) {
+    if (!fields->ticks)
+        return;
+    if (fields->phase == FT_THREAD_STARTED || !times->born_ticks) {
+        times->earlier_lives_ticks +=
+            MAX(times->described_ticks, times->born_ticks) - times->born_ticks;
+        times->born_ticks = fields->ticks;
+    }
+    times->described_ticks = fields->ticks;
+}
+
+static void read_thread_source(Process *process, const FtThreadSourceRecord *fields) {
+    ThreadTimes *times = &process_thread(process, fields->thread)->times;
+    times->has_own_source = fields->source <= FT_SOURCE_EVERY_CALL;
+    times->own_source = fields->source;
+}
+
 /* CPU time is summed from reading to reading: it starts anew with each thread that shares
  * a tree. */
 static void read_thread(Process *process, const Record *record) {
@@ -164,6 +180,7 @@ static void read_thread(Process *process, const Record *record) {
         return;
     }
     Thread *thread = process_thread(process, fields->thread);
+    read_life(&thread->times, fields);
     ThreadInfo *info = &thread->info;
     bool is_first = info->merged == 0;
     if (is_first)
@@ -242,7 +259,6 @@ static void read_exit(Process *process, const Record *record) {
 
 static void read_record(void *data, const Record *record) {
     Process *process = data;
-    thread_times_read(process, record);
     switch (record->kind) {
     case FT_RECORD_PROCESS:
         read_process(process, record);
@@ -305,6 +321,15 @@ static void read_record(void *data, const Record *record) {
         break;
     case FT_RECORD_EXIT:
         read_exit(process, record);
+        break;
+    case FT_RECORD_THREAD_SOURCE:
+        read_thread_source(process, &record->as.thread_source);
+        break;
+    case FT_RECORD_TAIL:
+        process_thread(process, record->as.tail.thread)->times.tail = record->as.tail;
+        break;
+    case FT_RECORD_CPU:
+        process->cpu = record->as.cpu;
         break;
     default:
         break;

@@ -4,33 +4,6 @@ static uint64_t ticks_between(uint64_t from, uint64_t to) {
     return to > from ? to - from : 0;
 }
 
-static void read_life(Thread *thread, const FtThreadRecord *fields) {
-    ThreadTimes *times = &thread->times;
-    if (!fields->ticks)
-        return;
-    if (fields->phase == FT_THREAD_STARTED) {
-        if (thread->info.merged)
-            times->earlier_lives_ticks += ticks_between(times->born_ticks, times->described_ticks);
-        times->born_ticks = fields->ticks;
-    }
-    times->born_ticks = times->born_ticks ? times->born_ticks : fields->ticks;
-    times->described_ticks = fields->ticks;
-}
-
-void thread_times_read(Process *process, const Record *record) {
-    if (record->kind == FT_RECORD_THREAD) {
-        read_life(process_thread(process, record->as.thread.thread), &record->as.thread);
-    } else if (record->kind == FT_RECORD_THREAD_SOURCE) {
-        ThreadTimes *times = &process_thread(process, record->as.thread_source.thread)->times;
-        times->has_own_source = record->as.thread_source.source <= FT_SOURCE_EVERY_CALL;
-        times->own_source = record->as.thread_source.source;
-    } else if (record->kind == FT_RECORD_TAIL) {
-        process_thread(process, record->as.tail.thread)->times.tail = record->as.tail;
-    } else if (record->kind == FT_RECORD_CPU) {
-        process->cpu = record->as.cpu;
-    }
-}
-
 FtSource thread_time_source(const Thread *thread) {
     FtSource usual = thread->process->time_sampling.source;
     return usual && thread->times.has_own_source ? thread->times.own_source : usual;

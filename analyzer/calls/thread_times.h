@@ -4,11 +4,7 @@
 #define CALLS_THREAD_TIMES_H
 
 #include "calls/process.h"
-#include "trace/records.h"
 #include "trace/tree.h"
-
-/* Takes in what a record says of these things, before the process does. */
-void thread_times_read(Process *process, const Record *record);
 
 /* Of its times in summary mode; 0 for timestamps. */
 FtSource thread_time_source(const Thread *thread);

@@ -122,7 +122,8 @@ int64_t view_contention_ns(const Report *report) {
     double waited_ns = 0, running_ns = 0;
     for (guint i = 0; i < threads->len && !report->selection->cpu_clock; i++) {
         const ThreadInfo *thread = threads->pdata[i];
-        if (thread->cpu_ns < 0 && thread->preempted_ns < 0)
+        /* Without calls, its times are those of samples, which leave waiting out. */
+        if (!thread->calls || (thread->cpu_ns < 0 && thread->preempted_ns < 0))
             continue;
         waited_ns += preempted_ns(thread);
         running_ns +=
