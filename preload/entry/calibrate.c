@@ -47,10 +47,12 @@ static bool prepare_stand_in(bool is_dropped) {
     thread_watch_nothing(thread);
     thread->current = &stand_in.current;
     thread->tally_countdown = thread->review_countdown = INT32_MAX;
+    stand_in.node.code = BUDGET_NO_FUNCTION;
     if (variant_is_tree(fork_wiped.variant))
         thread->probe_verdict.tree = tree_verdict(&stand_in.node, !is_dropped);
     else
-        thread->probe_verdict.log = (LogVerdict){.function_id = !is_dropped, .scope = 1};
+        thread->probe_verdict.log =
+            (LogVerdict){.function_id = is_dropped ? 0 : BUDGET_NO_FUNCTION, .scope = 1};
     stand_in.block = stand_in.block ? stand_in.block : block_scratch(BLOCK_SMALL);
     if (!stand_in.block || !stack_reset(thread, CALLER_STACK_POINTER()))
         return false;

@@ -9,7 +9,7 @@
 #include "record/ids.h"
 
 /* Functions with higher ids are counted with another, and never dropped. */
-enum { BUDGET_FUNCTIONS = 1 << 18 };
+enum { BUDGET_FUNCTIONS = 1 << 18, BUDGET_NO_FUNCTION = BUDGET_FUNCTIONS };
 
 /* By function id; NULL without a budget. Threads may lose each other's counts. */
 extern uint32_t *budget_calls __attribute__((visibility("hidden")));
