@@ -1,5 +1,7 @@
 """Recording filters take the names that reports print, and say which patterns matched nothing."""
 
+import re
+
 import pytest
 
 from harness import Workspace, calls_by_name
@@ -103,7 +105,7 @@ def test_every_name_that_a_report_prints_selects_its_function(cxx):
     cxx.record()
     whole = [function["name"] for function in cxx.report("--flat")["functions"]]
     table = cxx.analyze("--flat", "--limit", "999", COLUMNS=500).stdout
-    short = [line.partition("  app  ")[2].strip() for line in table.splitlines() if "  app  " in line]
+    short = re.findall(r"  app  +(.*)", table)
     assert len(short) == len(whole) > len(OWN)
     for names in (whole, short):
         (cxx / "names").write_text("\n".join(name for name in names if name != "main"))

@@ -166,7 +166,8 @@ def test_a_slow_reader_gets_everything(work):
 def test_the_size_cap_of_a_pipe_is_named(work):
     work.compile("steps.c")
     flat = through_pipe(work, "FTRACE_MAX_SIZE=100K sh -c './app 1000000 >out'", "trace")
-    assert flat["lost_events"] == pytest.approx(2 * (1_000_000 - calls_by_name(flat)["step"]), abs=10)
+    unrecorded = 1_000_000 - calls_by_name(flat)["step"]
+    assert flat["lost_events"] == pytest.approx(2 * unrecorded, abs=10)
     assert any("reached FTRACE_MAX_SIZE" in warning for warning in flat["warnings"])
 
 

@@ -7,6 +7,15 @@
 
 WRAPS(dlclose);
 
+/* One section around all the lookups at load time spares each of them two system calls. */
+__attribute__((constructor(ORIGINALS_PRIORITY - 1))) static void begin_finding(void) {
+    section_begin();
+}
+
+__attribute__((constructor(ORIGINALS_PRIORITY + 1))) static void end_finding(void) {
+    section_end();
+}
+
 void *original_find(void *volatile *cache, const char *name) {
     section_begin();
     *cache = dlsym(RTLD_NEXT, name);

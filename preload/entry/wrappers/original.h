@@ -8,11 +8,13 @@
 /* Stores the next definition of `name` in `*cache`, and returns it. */
 void *original_find(void *volatile *cache, const char *name);
 
+#define ORIGINALS_PRIORITY 201
+
 /* Declares a function of libc as wrapped. It is looked up at load time, because dlsym() is not safe
  * in a signal handler; or at the first call, if that comes sooner. */
 #define WRAPS(name)                                                                                \
     static void *volatile original_##name;                                                         \
-    __attribute__((constructor)) static void find_##name(void) {                                   \
+    __attribute__((constructor(ORIGINALS_PRIORITY))) static void find_##name(void) {               \
         original_find(&original_##name, #name);                                                    \
     }                                                                                              \
     extern typeof(name) name
