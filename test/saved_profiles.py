@@ -6,13 +6,15 @@ import random
 MS = 1_000_000
 
 
-def write_profile(path, costs, start=0, host="here", threads=1, waits=False, **run):
+def write_profile(path, costs, start=0, host="here", threads=1, waits=False, exits=(True,), **run):
     """`costs` maps paths such as "main;parse" to milliseconds, or to (milliseconds, calls), or to
-    the fields of a node. "name@file.c" is a static function."""
+    the fields of a node. "name@file.c" is a static function, and "name@/usr/include/x.h" one from
+    that header. `exits` says of each process whether it has a recorded exit."""
     records = [{"record": "ftrace-profile", "version": 1},
                {"record": "run", "start_realtime_ns": start, **run},
-               {"record": "module", "path": "/nowhere/app", "build_id": repr(list(costs))},
-               {"record": "process", "host": host}]
+               {"record": "module", "path": "/nowhere/app", "build_id": repr(list(costs))}]
+    records += [{"record": "process", "host": host, "pid": 100 + i, "exited": exited}
+                for i, exited in enumerate(exits)]
     functions, nodes = {}, {"": 0}
     for stack, cost in costs.items():
         parent, _, frame = stack.rpartition(";")
@@ -20,15 +22,15 @@ def write_profile(path, costs, start=0, host="here", threads=1, waits=False, **r
             functions[frame] = len(functions) + 1
             symbol, _, unit = frame.partition("@")
             records.append({"record": "function", "module": 1, "offset": 16 * len(functions),
-                            "symbol": symbol, "unit": unit})
+                            "symbol": symbol, "file" if unit.startswith("/") else "unit": unit})
         if not isinstance(cost, dict):
             ms, calls = cost if isinstance(cost, tuple) else (cost, 1)
             cost = {"self_ns": round(ms * MS), "calls": calls}
         records.append({"record": "node", "parent": nodes[parent], "function": functions[frame],
                         **cost})
         nodes[stack] = len(nodes)
-    records += [{"record": "thread", "process": 1, "total_ns": 1, "cpu_ns": -1,
-                 "preempted_ns": 0 if waits else -1}] * threads
+    records += [{"record": "thread", "process": 1 + i, "calls": 1, "total_ns": 1, "cpu_ns": -1,
+                 "preempted_ns": 0 if waits else -1} for i in range(len(exits))] * threads
     records.append({"record": "end"})
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))

@@ -26,10 +26,16 @@ def test_stops_once_the_verdict_is_clear_and_leaves_nothing_behind(bench, tmp_pa
     assert not list(tmp_path.iterdir()) and not (bench / "trace.bin").exists()
 
 
-def test_sides_warm_up_then_take_turns_going_first(bench):
+def test_sides_warm_up_then_toss_for_first_place(bench):
     base, head = (f"printf {side} >>order; ./app 1" for side in "bh")
-    assert bench.report("--compare", base, head, "--runs", "4", *ON_CALLS)["verdict"] == "pass"
-    assert (bench / "order").read_text() == "bh" + "bhhbbhhb"
+    pairs = []
+    for _ in range(5):
+        assert bench.report("--compare", base, head, *ON_CALLS)["verdict"] == "pass"
+        order = (bench / "order").read_text()
+        (bench / "order").unlink()
+        assert order.startswith("bh") and len(order) == 14
+        pairs += [order[i:i + 2] for i in range(2, 14, 2)]
+    assert set(pairs) == {"bh", "hb"}
 
 
 def test_time_limit_leaves_at_least_one_run_a_side(bench):
@@ -56,7 +62,6 @@ def test_failing_command_is_an_error(bench, head, message):
     assert message in result.stderr and result.stdout == ""
 
 
-@pytest.mark.xfail(reason="launch_wait() catches the signals that were ignored at the start")
 def test_a_comparison_in_the_background_ignores_ctrl_c(bench):
     bench.run("env", "--ignore-signal=INT", bench.analyzer, "--compare", "./app 1",
               "./app 1; kill -INT $PPID", "--runs", 1, *ON_CALLS)

@@ -51,7 +51,7 @@ def test_blame_goes_to_the_function_and_its_path_not_its_callers(work):
 
 
 def test_threshold_and_floor(work):
-    write_sides(work, PROGRAM, {**PROGRAM, "main;read": 23, "main;log": (0.3, 3)})
+    write_sides(work, PROGRAM, {**PROGRAM, "main;read": 23, "main;log": (0.3, 3)}, runs=14)
     assert diff(work, status=REGRESSION)["blamed"] == {"read"}
     assert diff(work, "--threshold", "20", status=PASS)["verdict"] == "pass"
     assert diff(work, "--floor", "0.1%", status=REGRESSION)["blamed"] == {"read", "log"}
@@ -137,7 +137,7 @@ class TestOneRunASide:
 
     def test_flags_costly_extra_calls(self, work):
         write_sides(work, PROGRAM, {**PROGRAM, "main;emit;token": (17, 680)}, runs=1)
-        assert diff(work, status=REGRESSION)["blamed"] == {"token"}
+        assert diff(work, status=REGRESSION)["blamed"] == {"emit"}
 
     def test_can_gate_on_calls_alone(self, work):
         write_sides(work, PROGRAM, SLOWER, runs=1)

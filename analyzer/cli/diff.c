@@ -63,7 +63,8 @@ static int run_diff(const Invocation *invocation, GError **error) {
         return EXIT_ERROR;
     symbols_name_for_comparison(symbols, base->tree->modules, head->tree->modules);
     g_autoptr(Comparison) comparison =
-        compare_runs((DigestSet *[]){base, head}, budget, FALSE_ALARM_RISK);
+        compare_runs((DigestSet *[]){base, head}, budget,
+                     (Look){FALSE_ALARM_RISK, .is_last = true, .uses_rules_of_thumb = true});
     return gate_conclude(invocation, comparison, error);
 }
 

@@ -96,8 +96,23 @@ bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *co
     if (!profile)
         return false;
     symbols_shorten_names(symbols);
+    symbols_locate_functions(symbols); /* their files tell a library's from the program's own */
     digest_set_add(set, profile);
     return true;
+}
+
+int gate_give_up(const Invocation *invocation, const GError *cause) {
+    Format format = invocation->output.format;
+    if (invocation->export || (format != FORMAT_JUNIT && format != FORMAT_MARKDOWN))
+        return EXIT_ERROR;
+    Output output;
+    g_autoptr(Destination) destination =
+        destination_open(&invocation->output, false, &output, NULL);
+    if (destination) {
+        diff_write_failure(&output, cause->message);
+        destination_commit(destination, NULL);
+    }
+    return EXIT_ERROR;
 }
 
 int gate_conclude(const Invocation *invocation, const Comparison *comparison, GError **error) {

@@ -21,4 +21,8 @@ bool gate_check_hidden(const Invocation *invocation, Symbols *symbols, GError **
 /* Writes the comparison, and returns the exit status. */
 int gate_conclude(const Invocation *invocation, const Comparison *comparison, GError **error);
 
+/* Writes why there is none, if the format is one that CI shows in place of our messages. Returns
+ * the exit status. */
+int gate_give_up(const Invocation *invocation, const GError *cause);
+
 #endif

@@ -120,8 +120,12 @@ int launch_wait(GPid pid) {
     struct sigaction handler = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
     struct sigaction previous[G_N_ELEMENTS(stop_signals)];
     awaited_pid = pid;
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
-        sigaction(stop_signals[i], &handler, &previous[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        /* A shell has a job in the background ignore the terminal's signals. */
+        sigaction(stop_signals[i], NULL, &previous[i]);
+        if (previous[i].sa_handler != SIG_IGN)
+            sigaction(stop_signals[i], &handler, NULL);
+    }
     mask_stop_signals(SIG_UNBLOCK);
     int wait_status = 0;
     /* Any other child is an adopted orphan, whose end the program may be waiting to see. */

@@ -244,6 +244,17 @@ Limits budget_limits(const Budget *budget, const Function *function) {
     return limits;
 }
 
+bool budget_needs_every_call(const Budget *budget) {
+    bool needs = isfinite(budget_defaults(budget).calls_increase);
+    for (guint i = 0; i < budget->sections->len; i++) {
+        Limits limits = built_in;
+        apply(budget->sections->pdata[i], &limits);
+        needs |=
+            isfinite(limits.calls_increase) || isfinite(limits.calls) || isfinite(limits.total_ns);
+    }
+    return needs;
+}
+
 void budget_warn_unmatched(const Budget *budget, const GPtrArray *functions, GPtrArray *warnings) {
     for (guint i = 0; i < budget->sections->len; i++) {
         const Section *section = budget->sections->pdata[i];

@@ -35,6 +35,9 @@ Limits budget_defaults(const Budget *budget);
 /* The limits of a function, or of the whole program if it is NULL. */
 Limits budget_limits(const Budget *budget, const Function *function);
 
+/* Whether any limit is on calls or on total time, which only tracing can measure. */
+bool budget_needs_every_call(const Budget *budget);
+
 /* Adds a warning for each pattern that matches none of the Functions. */
 void budget_warn_unmatched(const Budget *budget, const GPtrArray *functions, GPtrArray *warnings);
 

@@ -4,11 +4,9 @@
 
 #include "compare/budget.h"
 #include "compare/digest.h"
+#include "compare/look.h"
 
-/* The chance that an unchanged program is called a regression, however noisy it is. */
-#define FALSE_ALARM_RISK 0.002
-
-/* Each side needs a run. `risk` is the part of FALSE_ALARM_RISK that this comparison may use. */
-Comparison *compare_runs(DigestSet *const sets[SIDES], const Budget *budget, double risk);
+/* Each side needs a run. */
+Comparison *compare_runs(DigestSet *const sets[SIDES], const Budget *budget, Look look);
 
 #endif

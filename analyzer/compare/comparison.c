@@ -30,6 +30,18 @@ bool change_is_probable_growth(const Change *change) {
            change->change_ns.estimate > change->limit_ns && change->change_ns.low > 0;
 }
 
+unsigned comparison_minor_doubts(const Comparison *comparison, double *ruled_out_ns) {
+    unsigned count = 0;
+    *ruled_out_ns = 0;
+    for (guint i = 1; i <= comparison->changes->len; i++) {
+        const Change *change = comparison_row(comparison, i);
+        count += change->is_minor;
+        if (change->is_minor)
+            *ruled_out_ns = MAX(*ruled_out_ns, change->change_ns.high);
+    }
+    return count;
+}
+
 const char *verdict_name(Verdict verdict) {
     static const char *const names[] = {"pass", "improvement", "inconclusive", "regression"};
     return names[verdict];

@@ -31,21 +31,38 @@ typedef struct {
     bool explained;     /* the verdict has a reason other than the figures */
     const char *reason; /* a phrase that gives it, or "" */
     int64_t ns[SIDES];  /* in a typical run */
+    /* What is judged: `ns` with the time of its library helpers, and of the added and removed
+     * functions that it answers for. */
+    int64_t charged_ns[SIDES];
     uint64_t calls[SIDES];
-    bool calls_vary;      /* between the runs of one side */
-    bool mostly_hooks;    /* too brief to time well: `ns` is less certain than `change_ns` */
-    Interval change_ns;   /* less the machine's drift, and less time that only moved */
-    double limit_ns;      /* the growth that is tolerated */
+    bool is_helper;     /* a library's function, whose callers answer for its time */
+    bool is_minor;      /* inconclusive, but too small to hold up the verdict on the whole */
+    bool calls_vary;    /* between the runs of one side */
+    bool counted_once;  /* in the warm-up, so whether they vary is unknown */
+    bool mostly_hooks;  /* too brief to time well: `charged_ns` is less certain than `change_ns` */
+    Interval change_ns; /* less the machine's drift, and less time that only moved */
+    double limit_ns;    /* the growth that is tolerated */
     unsigned runs_needed; /* a side, to settle an inconclusive verdict; 0 if unknown */
     uint32_t grown_node;  /* of a regression: the node of profiles[HEAD] that grew most, or 0 */
 } Change;
+
+/* What a counter of the processor or the kernel read in untraced runs. */
+typedef struct {
+    const char *event;   /* NULL if none was asked for */
+    const char *refusal; /* why it could not be read, or NULL */
+    unsigned runs;       /* a side */
+    double least[SIDES];
+    double most[SIDES];
+} Counted;
 
 /* Borrows Functions from the Symbols that the runs were read with. */
 typedef struct {
     Verdict verdict;
     unsigned runs[SIDES];
-    bool paired;     /* the runs alternated, so each was compared with its neighbour */
-    bool comparable; /* false if the recordings are incomplete or unlike; a warning says how */
+    bool paired;         /* the runs alternated, so each was compared with its neighbour */
+    const char *refusal; /* why the recordings cannot be judged, or NULL; also a warning */
+    Counted counted;
+    bool samples_busiest;     /* their calls were counted in the warm-up */
     bool without_preemption;  /* time spent waiting for a CPU has been taken out */
     unsigned runs_needed;     /* as in Change */
     double threshold;         /* as a fraction */
@@ -68,6 +85,9 @@ const Change *comparison_row(const Comparison *comparison, guint row);
 
 /* Whether an inconclusive change is more likely than not to become a regression. */
 bool change_is_probable_growth(const Change *change);
+
+/* How many changes are `is_minor`, and the growth that is ruled out in each of them. */
+unsigned comparison_minor_doubts(const Comparison *comparison, double *ruled_out_ns);
 
 /* "pass", "improvement", "inconclusive" or "regression". */
 const char *verdict_name(Verdict verdict);

@@ -40,8 +40,15 @@ static double median_of(const DigestSet *set, double (*quantity)(const Digest *)
     return series_median((Series){values, set->runs->len});
 }
 
-static void refuse_all(Conditions *conditions) {
-    conditions->times_comparable = conditions->calls_comparable = false;
+static void refuse_times(Conditions *conditions, const GPtrArray *warnings) {
+    conditions->times_comparable = false;
+    if (!conditions->refusal)
+        conditions->refusal = g_intern_string(warnings->pdata[warnings->len - 1]);
+}
+
+void conditions_refuse(Conditions *conditions, const GPtrArray *warnings) {
+    refuse_times(conditions, warnings);
+    conditions->calls_comparable = false;
 }
 
 static void check_completeness(Conditions *conditions, Side side, const DigestSet *set,
@@ -71,7 +78,7 @@ static void check_completeness(Conditions *conditions, Side side, const DigestSe
     if (empty)
         warnings_add(warnings, "A run of the %s has no calls, so it cannot be judged.", name);
     if (lost || damaged || ring || empty)
-        refuse_all(conditions);
+        conditions_refuse(conditions, warnings);
 }
 
 static void check_settings(Conditions *conditions, const Digest *first, const Digest *run,
@@ -83,14 +90,14 @@ static void check_settings(Conditions *conditions, const Digest *first, const Di
                      "them with the same settings.",
                      *one->filters ? one->filters : "none",
                      *other->filters ? other->filters : "none");
-        refuse_all(conditions);
+        conditions_refuse(conditions, warnings);
     }
     if (one->traced_by != other->traced_by) {
         warnings_add(warnings,
                      "One run is %s and another %s, so they cannot be judged: hooks see inlined "
                      "functions, and patches do not. Build and record both in the same way.",
                      run_traced_by_name(one->traced_by), run_traced_by_name(other->traced_by));
-        refuse_all(conditions);
+        conditions_refuse(conditions, warnings);
     } else if (one->traced_by != TRACED_BY_HOOKS && strcmp(one->patch, other->patch) != 0) {
         warnings_add(warnings,
                      "The runs have different values of FTRACE_PATCH (%s; %s). The time of a "
@@ -102,12 +109,12 @@ static void check_settings(Conditions *conditions, const Digest *first, const Di
                      "The runs have different modes (%s and %s), so their times cannot be judged. "
                      "Record them with the same FTRACE_MODE.",
                      run_mode_name(one->mode), run_mode_name(other->mode));
-        conditions->times_comparable = false;
+        refuse_times(conditions, warnings);
     }
     if (!one->sample_source != !other->sample_source) {
         warnings_add(warnings, "Only some runs were recorded with FTRACE_SAMPLE, so their times "
                                "cannot be judged. Record them with the same settings.");
-        conditions->times_comparable = false;
+        refuse_times(conditions, warnings);
     }
 }
 
@@ -147,6 +154,12 @@ static void allow_for_machine(Conditions *conditions, DigestSet *const sets[SIDE
                      base, head);
 }
 
+static void repeat_warnings(Side side, const DigestSet *set, GPtrArray *warnings) {
+    for (guint i = 0; i < set->tree->warnings->len; i++)
+        warnings_add(warnings, "In the %s: %s", side_name(side),
+                     (const char *)set->tree->warnings->pdata[i]);
+}
+
 Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings) {
     Conditions conditions = {.paired = digest_sets_alternate(sets),
                              .same_runs = are_same_runs(sets),
@@ -166,9 +179,9 @@ Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings) {
             conditions.threaded |= run->threads > 1;
             conditions.resolution_ns = MAX(conditions.resolution_ns, resolution_of(&run->info));
         }
-        for (guint i = 0; i < set->tree->warnings->len; i++)
-            warnings_add(warnings, "In the %s: %s", side_name(side),
-                         (const char *)set->tree->warnings->pdata[i]);
+        repeat_warnings(side, set, warnings);
+        if (set->census)
+            repeat_warnings(side, set->census, warnings);
     }
     if (conditions.knows_waiting)
         conditions.off_cpu_ns[BASE] = conditions.off_cpu_ns[HEAD] = 0;
@@ -179,6 +192,11 @@ Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings) {
             "Recording calls took %.0f%% of the measured time, and the limits widen with that. "
             "For a finer gate, leave out the functions that --suggest lists.",
             100 * MIN(hook_share, 1));
+    if (digest_set_at(sets[HEAD], 0)->info.call_cost_ns > 0 &&
+        digest_set_at(sets[HEAD], 0)->info.traced_by != TRACED_BY_PATCHES)
+        warnings_add(warnings, "Hooks change how a program is optimised, so this comparison cannot "
+                               "see lost inlining or vectorisation. --compare --patch on the "
+                               "ordinary builds can.");
     allow_for_machine(&conditions, sets, warnings);
     warnings_drop_repeats(warnings);
     return conditions;

@@ -11,6 +11,7 @@ typedef struct {
     bool knows_waiting; /* in every run */
     bool times_comparable;
     bool calls_comparable;
+    const char *refusal;  /* the warning that first made one of those false, or NULL */
     double work_ns;       /* the base's time without idle threads: what the floor is a share of */
     double call_cost_ns;  /* the usual cost of recording a call; 0 if times are raw */
     double resolution_ns; /* the sampling period, or 0 */
@@ -22,5 +23,8 @@ typedef struct {
 
 /* Adds what limits the comparison to `warnings`. */
 Conditions conditions_of(DigestSet *const sets[SIDES], GPtrArray *warnings);
+
+/* Makes the latest warning a reason to judge nothing. */
+void conditions_refuse(Conditions *conditions, const GPtrArray *warnings);
 
 #endif

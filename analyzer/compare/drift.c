@@ -20,7 +20,7 @@ static GArray *choose_witnesses(const Matching *matching, double work_ns) {
     GArray *witnesses = g_array_new(false, false, sizeof(Witness));
     for (guint i = 0; i < matching->matches->len; i++) {
         const Match *match = matching->matches->pdata[i];
-        if (match->presence != IN_BOTH || match->limits.ignore)
+        if (match->presence != IN_BOTH || match->is_helper || match->limits.ignore)
             continue;
         double base_ns = series_median(match->judged_ns[BASE]);
         double head_ns = series_median(match->judged_ns[HEAD]);

@@ -1,8 +1,12 @@
-/* Robust estimates from repeated measurements: 20% trimmed means, with Yuen's standard errors. */
+/* Estimates from repeated measurements, by ranks: those of Hodges and Lehmann, with the intervals
+ * that Wilcoxon's tests give. Their error rates hold for any distribution of the noise. */
 #ifndef COMPARE_ESTIMATE_H
 #define COMPARE_ESTIMATE_H
 
 #include "compare/comparison.h"
+
+/* The chance that the truth lies beyond one end of an Interval. */
+#define INTERVAL_RISK 0.025
 
 /* One quantity in each run of one side. */
 typedef struct {
@@ -11,25 +15,31 @@ typedef struct {
 } Series;
 
 typedef struct {
-    double value;
-    double error;   /* the standard error; infinite if it cannot be known */
-    double freedom; /* Student's degrees of freedom */
+    Interval likely;
+    /* The truth lies beyond each of these with no more than the chosen risk. They are infinite if
+     * the runs are too few for that. */
+    double surely_above;
+    double surely_below;
 } Estimate;
 
 Series series_copy(Series series); /* free its values with g_free() */
 double series_median(Series series);
-double series_typical(Series series); /* the trimmed mean */
+double series_typical(Series series); /* the mean without the highest and the lowest fifth */
+double series_least(Series series);
+double series_most(Series series);
 bool series_varies(Series series);
 
-/* `resolution` is the step in which values come: runs that agree are no more precise than that. */
-Estimate estimate_level(Series series, double resolution);
+Interval estimate_level(Series series);
 
 /* Head less base. If `paired`, the i-th runs of the two sides were made together. */
-Estimate estimate_change(const Series series[SIDES], bool paired, double resolution);
+Estimate estimate_change(const Series series[SIDES], bool paired, double risk);
 
-/* How far from the truth the estimate strays upward with probability `risk`. */
-double estimate_margin(Estimate estimate, double risk);
+/* Of a value that has no noise. */
+Estimate estimate_exact(double value);
 
-Interval estimate_interval(Estimate estimate);
+void estimate_add(Estimate *estimate, double amount);
+
+/* The fewest runs a side of which estimate_change() can be sure at this risk, above 0. */
+unsigned estimate_fewest_runs(double risk);
 
 #endif

@@ -1,11 +1,18 @@
 #include "compare/experiment.h"
 
-#include "compare/judge.h"
+#include "compare/counted.h"
+#include "compare/reading.h"
 
-/* Half of the risk is kept for the look at the end. Earlier looks share the other half in terms
- * that add up to 1 however many there are: 1/5, 2/15, 2/21 and so on. */
-static double risk_of_look(unsigned look) {
-    return FALSE_ALARM_RISK / 2 * 4 / ((look + 4) * (look + 5));
+enum { FEWEST_BETWEEN_LOOKS = 4 };
+
+/* Once there is a regression, the search for all of its causes may make the runs this many times
+ * as many. */
+enum { PATIENCE = 3 };
+
+/* The first look has too few runs for any alarm. The others take 1/10, 1/15, 1/21 and so on, which
+ * add up to a half however many there are. The look at the end has all that is left. */
+static double share_of_look(unsigned look) {
+    return look ? 2.0 / ((look + 3) * (look + 4)) : 0;
 }
 
 static bool is_probable_change(const Change *change) {
@@ -17,7 +24,7 @@ static bool is_probable_change(const Change *change) {
 
 /* A verdict is not yet clear while a change that would be worth naming is still in doubt. */
 static bool is_clear(const Comparison *comparison) {
-    if (!comparison->comparable)
+    if (comparison->refusal && comparison->verdict != VERDICT_PASS)
         return true;
     if (comparison->verdict == VERDICT_INCONCLUSIVE || is_probable_change(&comparison->total))
         return false;
@@ -27,7 +34,7 @@ static bool is_clear(const Comparison *comparison) {
         if (is_probable_change(change))
             return false;
         has_blame |= change->verdict == VERDICT_REGRESSION;
-        has_doubt |= change->verdict == VERDICT_INCONCLUSIVE;
+        has_doubt |= change->verdict == VERDICT_INCONCLUSIVE && !change->is_minor;
     }
     return has_blame || !has_doubt;
 }
@@ -35,20 +42,36 @@ static bool is_clear(const Comparison *comparison) {
 Comparison *experiment_conduct(const Experiment *experiment, const Budget *budget, GError **error) {
     g_autoptr(DigestSet) base = digest_set_new(), head = digest_set_new();
     DigestSet *const sets[SIDES] = {base, head};
-    unsigned looks = 0, next_look = ENOUGH_RUNS;
+    base->census = experiment->census[BASE];
+    head->census = experiment->census[HEAD];
+    double risk = FALSE_ALARM_RISK - (experiment->counted ? counted_risk(experiment->counted) : 0);
+    double spent = 0;
+    unsigned looks = 0, first_alarm = 0, next_look = ENOUGH_RUNS;
     for (unsigned pairs = 1;; pairs++) {
-        /* Each side goes first in turn, in case that place is the faster one. */
-        Side first = pairs % 2 ? BASE : HEAD, second = pairs % 2 ? HEAD : BASE;
+        /* The toss is what makes a pair's difference as likely up as down, whatever the machine
+         * does meanwhile. */
+        Side first = g_rand_boolean(experiment->coin) ? BASE : HEAD;
+        Side second = first == BASE ? HEAD : BASE;
         if (!experiment->run(experiment->data, first, sets[first], error) ||
             !experiment->run(experiment->data, second, sets[second], error))
             return NULL;
-        if (!experiment->may_continue(experiment->data, pairs))
-            return compare_runs(sets, budget, FALSE_ALARM_RISK / (looks ? 2 : 1));
+        Look look = {.is_last = !experiment->may_continue(experiment->data, pairs),
+                     .counted = experiment->counted};
+        if (look.is_last) {
+            look.risk = risk - spent;
+            return compare_runs(sets, budget, look);
+        }
         if (pairs < next_look)
             continue;
-        g_autoptr(Comparison) comparison = compare_runs(sets, budget, risk_of_look(looks++));
-        if (is_clear(comparison))
+        look.risk = risk * share_of_look(looks++);
+        spent += look.risk;
+        g_autoptr(Comparison) comparison = compare_runs(sets, budget, look);
+        if (comparison->verdict != VERDICT_REGRESSION)
+            first_alarm = 0;
+        else if (!first_alarm)
+            first_alarm = pairs;
+        if (is_clear(comparison) || (first_alarm && pairs >= PATIENCE * first_alarm))
             return g_steal_pointer(&comparison);
-        next_look += next_look / 2;
+        next_look += MAX(FEWEST_BETWEEN_LOOKS, next_look / 4);
     }
 }

@@ -10,6 +10,9 @@ typedef struct {
     /* Asked after each pair of runs. */
     bool (*may_continue)(void *data, unsigned pairs);
     void *data;
+    GRand *coin;                    /* decides which side goes first in each pair */
+    const DigestSet *census[SIDES]; /* see DigestSet; or NULL */
+    const Counted *counted;         /* or NULL */
 } Experiment;
 
 /* However often it looks at the data, the risk of a false alarm stays at FALSE_ALARM_RISK. */

@@ -2,11 +2,9 @@
 
 #include <math.h>
 
-#include "base/units.h"
-
 /* A few page faults or interrupts cost this much. */
 #define LEAST_LIMIT_NS 100e3
-#define LEAST_LIMIT_SAMPLES 4
+#define LEAST_LIMIT_SAMPLES 4 /* in a single run */
 
 /* How wrong the estimate of the hooks' cost may be. It matters only where call counts differ. */
 #define HOOK_COST_DOUBT 0.5
@@ -21,21 +19,13 @@
  * machine does not affect all code alike. */
 #define UNEVEN_DRIFT (1 / 3.0)
 
-enum { MOST_RUNS_WORTH_MAKING = 10000 };
+/* By rule of thumb, a change is sure if it stays one when its interval is this many times as wide.
+ */
+#define THUMB_STRETCH 5
 
-/* What a change is held against. */
-typedef struct {
-    double limit;
-    double allowance; /* for a bias that more runs would not shrink */
-    double risk;
-} Test;
-
-typedef struct {
-    Estimate estimate;
-    Interval interval;
-    Test test;
-    Verdict verdict;
-} Reading;
+/* In floors: how large a growth may stay in doubt without holding up the whole, in any function
+ * and in a small one; and the most time that a small one has. */
+enum { MINOR_GROWTH = 2, MINOR_GROWTH_IF_SMALL = 4, SMALL_FUNCTION = 10 };
 
 void judge_explain(const Judge *judge, Change *change, const char *format, ...) {
     va_list arguments;
@@ -51,42 +41,15 @@ static void forget_reason(Change *change) {
     change->explained = false;
 }
 
-/* An alarm must clear the limit at the usual 95%, and clear zero at the test's far smaller risk.
- * A pass needs no such care: the whole passes only if every part does. */
-static Reading read_estimate(Estimate estimate, Test test) {
-    Reading reading = {estimate, estimate_interval(estimate), test, VERDICT_INCONCLUSIVE};
-    double bar = test.limit + test.allowance;
-    if (reading.interval.high <= test.limit)
-        reading.verdict = VERDICT_PASS;
-    if (reading.interval.low <= bar && reading.interval.high >= -bar)
-        return reading;
-    if (fabs(estimate.value) - test.allowance > estimate_margin(estimate, test.risk))
-        reading.verdict = estimate.value > 0 ? VERDICT_REGRESSION : VERDICT_IMPROVEMENT;
-    return reading;
-}
-
-/* The runs a side after which the reading would be clear, if its noise stayed the same. */
-static unsigned runs_to_settle(const Reading *reading, unsigned runs) {
-    if (isinf(reading->estimate.error))
-        return ENOUGH_RUNS;
-    /* An estimate that noise could explain is more likely to shrink than to hold. */
-    double value = reading->interval.low > 0 ? reading->estimate.value : 0;
-    double excess = value - reading->test.limit;
-    double gap = excess > 0 ? excess - reading->test.allowance : -excess;
-    for (unsigned more = runs + 1; gap > 0 && more < MOST_RUNS_WORTH_MAKING; more += more / 8 + 1) {
-        Estimate later = {value, reading->estimate.error * sqrt((double)runs / more),
-                          reading->estimate.freedom * more / runs};
-        if (read_estimate(later, reading->test).verdict != VERDICT_INCONCLUSIVE)
-            return more;
-    }
-    return 0;
+void change_set_verdict(Change *change, Verdict verdict) {
+    change->verdict = verdict;
+    change->is_minor = false;
+    change->runs_needed = 0;
 }
 
 static unsigned fewest_runs(const Series series[SIDES]) {
     return MIN(series[BASE].count, series[HEAD].count);
 }
-
-/* ---- Time ---- */
 
 static double extra_hooks_ns(const Conditions *conditions, const Match *match) {
     return match->extra_calls * conditions->call_cost_ns;
@@ -95,12 +58,20 @@ static double extra_hooks_ns(const Conditions *conditions, const Match *match) {
 static Reading read_times(const Judge *judge, const Match *match, const Series times[SIDES],
                           Test test) {
     const Conditions *conditions = judge->conditions;
-    Estimate estimate = estimate_change(times, conditions->paired, conditions->resolution_ns);
-    estimate.value -= extra_hooks_ns(conditions, match);
-    estimate.value -= CLAMP(estimate.value, 0, match->inherited_ns);
-    if (conditions->same_runs)
-        estimate.error = 0;
-    return read_estimate(estimate, test);
+    Estimate estimate = conditions->same_runs
+                            ? estimate_exact(0)
+                            : estimate_change(times, conditions->paired, test.risk);
+    const Interval *likely = &estimate.likely;
+    estimate_add(&estimate, -extra_hooks_ns(conditions, match));
+    estimate_add(&estimate, -CLAMP(likely->estimate, 0, match->inherited_ns + match->excused_ns));
+    /* No number of runs of one side makes a lone baseline sure. */
+    if (judge->look.uses_rules_of_thumb && !conditions->paired && isinf(estimate.surely_above) &&
+        times[BASE].count + times[HEAD].count >= ENOUGH_RUNS) {
+        double margin = THUMB_STRETCH * (likely->high - likely->low) / 2;
+        estimate.surely_above = likely->estimate - margin;
+        estimate.surely_below = likely->estimate + margin;
+    }
+    return reading_of(estimate, test);
 }
 
 static Reading read_steady_times(const Judge *judge, const Match *match, Test test) {
@@ -116,7 +87,7 @@ static Reading read_steady_times(const Judge *judge, const Match *match, Test te
 /* Taking drift out assumes that most functions did not change. If most got faster, the others would
  * look slower, and the reverse; so the times as measured must bear the result out. */
 static bool is_borne_out(const Reading *steady, const Reading *measured, bool paired) {
-    const Interval *plain = &measured->interval;
+    const Interval *plain = &measured->estimate.likely;
     double limit = measured->test.limit;
     switch (steady->verdict) {
     case VERDICT_REGRESSION:
@@ -137,8 +108,8 @@ static Reading choose_reading(Reading steady, Reading measured, bool paired) {
         steady.verdict = VERDICT_INCONCLUSIVE;
         return steady;
     }
-    bool is_suspect =
-        steady.verdict == VERDICT_INCONCLUSIVE && steady.estimate.value > steady.test.limit;
+    bool is_suspect = steady.verdict == VERDICT_INCONCLUSIVE &&
+                      steady.estimate.likely.estimate > steady.test.limit;
     switch (measured.verdict) {
     case VERDICT_INCONCLUSIVE:
         return holds || is_suspect ? steady : measured;
@@ -162,9 +133,9 @@ static double scheduling_doubt(const Conditions *conditions, const Match *match,
 /* `change_ns` is the more cautious of the readings. */
 static bool is_gross(const Conditions *conditions, const Match *match, double change_ns) {
     Side slower = change_ns > 0 ? HEAD : BASE;
-    double faster_ns = series_median(match->judged_ns[!slower]);
+    double faster_ns = series_most(match->judged_ns[!slower]);
     double least_ns = MAX(GROSS_LEAST_NS, GROSS_SHARE * conditions->work_ns);
-    double gap_ns = MIN(fabs(change_ns), series_median(match->judged_ns[slower]) - faster_ns);
+    double gap_ns = MIN(fabs(change_ns), series_least(match->judged_ns[slower]) - faster_ns);
     return gap_ns > (GROSS_FACTOR - 1) * faster_ns && gap_ns > match->change.limit_ns &&
            gap_ns > MAX(least_ns, ENOUGH_RUNS * conditions->resolution_ns) &&
            gap_ns > scheduling_doubt(conditions, match, slower);
@@ -173,162 +144,117 @@ static bool is_gross(const Conditions *conditions, const Match *match, double ch
 static void judge_by_size(const Judge *judge, Match *match, double measured_ns, double steady_ns) {
     Change *change = &match->change;
     double cautious_ns = fabs(measured_ns) < fabs(steady_ns) ? measured_ns : steady_ns;
-    if (series_median(match->judged_ns[HEAD]) <= change->limit_ns)
-        change->verdict = VERDICT_PASS;
     if (measured_ns * steady_ns > 0 && is_gross(judge->conditions, match, cautious_ns)) {
         change->verdict = cautious_ns > 0 ? VERDICT_REGRESSION : VERDICT_IMPROVEMENT;
         judge_explain(judge, change, "too large a change for noise");
     }
 }
 
-static double limit_of(const Conditions *conditions, const Match *match, double base_ns) {
+double judge_limit_ns(const Judge *judge, const Match *match, double base_ns) {
+    const Conditions *conditions = judge->conditions;
     if (isinf(match->limits.threshold) || isinf(match->limits.floor) || match->limits.ignore)
         return INFINITY;
-    double least_ns = MAX(LEAST_LIMIT_NS, LEAST_LIMIT_SAMPLES * conditions->resolution_ns);
+    double samples = LEAST_LIMIT_SAMPLES / sqrt(fewest_runs(match->self_ns));
+    double least_ns = MAX(LEAST_LIMIT_NS, samples * conditions->resolution_ns);
     double floor_ns = match->limits.floor * conditions->work_ns;
     return MAX(match->limits.threshold * base_ns, MAX(floor_ns, least_ns));
 }
 
 /* No time can fall by more than all of it. */
-static Interval within_reason(Interval interval, double base_ns) {
-    interval.estimate = MAX(interval.estimate, -base_ns);
+static Interval within_reason(Interval interval, const Change *change) {
+    double least_ns = -(double)change->charged_ns[BASE];
+    interval.estimate = MAX(interval.estimate, least_ns);
     if (isfinite(interval.low)) {
-        interval.low = MAX(interval.low, -base_ns);
-        interval.high = MAX(interval.high, -base_ns);
+        interval.low = MAX(interval.low, least_ns);
+        interval.high = MAX(interval.high, least_ns);
     }
     return interval;
 }
 
-void judge_time(const Judge *judge, Match *match, double risk) {
-    const Conditions *conditions = judge->conditions;
+/* While more runs can be had, only a doubt that leans towards a pass is let go. */
+static bool is_minor(const Judge *judge, const Match *match) {
+    const Change *change = &match->change;
+    double floor_ns = match->limits.floor * judge->conditions->work_ns;
+    if (!match->function || change_is_probable_growth(change) ||
+        (!judge->look.is_last && change->change_ns.estimate > change->limit_ns))
+        return false;
+    bool is_small = series_typical(match->judged_ns[BASE]) <= SMALL_FUNCTION * floor_ns;
+    double floors = !is_small             ? MINOR_GROWTH
+                    : judge->look.is_last ? SMALL_FUNCTION
+                                          : MINOR_GROWTH_IF_SMALL;
+    return change->change_ns.high <= floors * floor_ns;
+}
+
+static void describe(Match *match) {
     Change *change = &match->change;
-    *change = (Change){.function = match->function, .presence = match->presence, .reason = ""};
+    *change = (Change){.function = match->function,
+                       .presence = match->presence,
+                       .reason = "",
+                       .is_helper = match->is_helper,
+                       .counted_once = match->counted_by_census,
+                       .limit_ns = INFINITY};
     for (Side side = BASE; side < SIDES; side++) {
         change->ns[side] = llround(series_typical(match->self_ns[side]));
+        change->charged_ns[side] =
+            match->is_helper ? change->ns[side] : llround(series_typical(match->charged_ns[side]));
         change->calls[side] = llround(series_median(match->calls[side]));
         change->calls_vary |= series_varies(match->calls[side]);
+        double charged_ns = (double)change->charged_ns[side];
+        double hooks_ns = match->is_helper ? match->hooks_ns[side]
+                                           : series_typical(match->judged_ns[side]) - charged_ns;
+        change->mostly_hooks |= hooks_ns > charged_ns + 1;
     }
+}
+
+static Reading read_match(const Judge *judge, Match *match) {
+    const Conditions *conditions = judge->conditions;
+    Change *change = &match->change;
     double base_ns = series_typical(match->judged_ns[BASE]);
-    change->mostly_hooks = match->hooks_ns[BASE] > (double)change->ns[BASE];
-    change->limit_ns = limit_of(conditions, match, base_ns) +
+    change->limit_ns = judge_limit_ns(judge, match, base_ns) +
                        HOOK_COST_DOUBT * fabs(extra_hooks_ns(conditions, match));
 
     bool corrects = judge->drift && match->function;
-    Test test = {change->limit_ns, conditions->machine_allowance * base_ns, risk / (1 + corrects)};
+    Test test = {change->limit_ns, conditions->machine_allowance * base_ns,
+                 match->risk / (1 + corrects)};
     Reading measured = read_times(judge, match, match->judged_ns, test);
     Reading steady = corrects ? read_steady_times(judge, match, test) : measured;
     Reading reading = corrects ? choose_reading(steady, measured, conditions->paired) : measured;
-    change->change_ns = within_reason(reading.interval, base_ns);
+    change->change_ns = within_reason(reading.estimate.likely, change);
     change->verdict = reading.verdict;
 
-    unsigned runs = fewest_runs(match->self_ns);
-    bool may_be_gross = change->verdict == VERDICT_INCONCLUSIVE || change->verdict == VERDICT_PASS;
-    if (may_be_gross && runs < ENOUGH_RUNS)
-        judge_by_size(judge, match, measured.estimate.value, steady.estimate.value);
+    if (change->verdict != VERDICT_INCONCLUSIVE && change->verdict != VERDICT_PASS)
+        return reading;
+    bool may_guess = judge->look.uses_rules_of_thumb;
+    if ((match->function || may_guess) && series_most(match->judged_ns[HEAD]) <= change->limit_ns)
+        change->verdict = VERDICT_PASS;
+    if (may_guess && (isinf(reading.estimate.surely_above) || fewest_runs(match->self_ns) == 1))
+        judge_by_size(judge, match, measured.estimate.likely.estimate,
+                      steady.estimate.likely.estimate);
+    return reading;
+}
 
+void judge_time(const Judge *judge, Match *match) {
+    const Conditions *conditions = judge->conditions;
+    Change *change = &match->change;
+    describe(match);
+    if (match->is_helper) {
+        Estimate estimate = estimate_change(match->self_ns, conditions->paired, INTERVAL_RISK);
+        change->change_ns = within_reason(estimate.likely, change);
+        return;
+    }
+    Reading reading = read_match(judge, match);
     if (match->limits.ignore) {
         judge_explain(judge, change, "ignored by the budget");
     } else if (match->presence != IN_BOTH) {
         change->verdict = VERDICT_PASS; /* its callers answer for it */
         forget_reason(change);
     } else if (!conditions->times_comparable && isfinite(change->limit_ns)) {
-        bool is_negligible = (double)MAX(change->ns[BASE], change->ns[HEAD]) <= change->limit_ns;
-        change->verdict = is_negligible && match->function ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
+        double most_ns = (double)MAX(change->charged_ns[BASE], change->charged_ns[HEAD]);
+        bool is_negligible = most_ns <= change->limit_ns && match->function;
+        change->verdict = is_negligible ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
         forget_reason(change);
     } else if (change->verdict == VERDICT_INCONCLUSIVE) {
-        change->runs_needed = runs_to_settle(&reading, runs);
+        change->runs_needed = reading_runs_needed(&reading, fewest_runs(match->self_ns));
+        change->is_minor = is_minor(judge, match);
     }
-}
-
-/* ---- Call counts and absolute limits ---- */
-
-/* Whether the verdict rose, and so needs a new reason. */
-static bool raise_verdict(Change *change, Verdict verdict) {
-    if (verdict < VERDICT_INCONCLUSIVE || verdict <= change->verdict)
-        return false;
-    change->verdict = verdict;
-    return true;
-}
-
-static void judge_calls(const Judge *judge, Match *match, double risk) {
-    Change *change = &match->change;
-    double base = (double)change->calls[BASE], growth = (double)change->calls[HEAD] - base;
-    double allowed = match->limits.calls_increase;
-    if (isinf(allowed) || match->presence != IN_BOTH || base == 0)
-        return;
-    Estimate estimate = {.value = growth};
-    if (change->calls_vary)
-        estimate = estimate_change(match->calls, judge->conditions->paired, 1);
-    /* A billionth more, so that rounding cannot fail a count that is just at its limit. */
-    Reading reading = read_estimate(estimate, (Test){allowed * base * (1 + 1e-9), 0, risk});
-    if (!raise_verdict(change, reading.verdict))
-        return;
-    change->runs_needed = runs_to_settle(&reading, fewest_runs(match->calls));
-    judge_explain(judge, change, "calls %s by more than %g%%",
-                  reading.verdict == VERDICT_REGRESSION ? "grew" : "vary, and may have grown",
-                  100 * allowed);
-}
-
-/* An exact count of extra calls confirms a growth in time that noise, or the cost of their hooks,
- * has left in doubt. */
-static void confirm_by_calls(const Judge *judge, Match *match) {
-    const Conditions *conditions = judge->conditions;
-    Change *change = &match->change;
-    bool is_exact = !change->calls_vary && (fewest_runs(match->calls) > 1 || !conditions->threaded);
-    if (!match->function || change->verdict == VERDICT_REGRESSION || !is_exact ||
-        !conditions->times_comparable || change->calls[BASE] == 0 || change->explained)
-        return;
-    double growth = (double)change->calls[HEAD] / (double)change->calls[BASE] - 1;
-    double base_ns = series_typical(match->judged_ns[BASE]), expected_ns = growth * base_ns;
-    double limit_ns = limit_of(conditions, match, base_ns);
-    double measured_ns = change->change_ns.estimate + extra_hooks_ns(conditions, match);
-    /* Many more calls with little more time are the same work in smaller pieces. */
-    if (expected_ns > limit_ns && measured_ns > MAX(limit_ns, expected_ns / 2)) {
-        change->verdict = VERDICT_REGRESSION;
-        judge_explain(judge, change, "it is called more often");
-    }
-}
-
-static Verdict against_ceiling(Series series, double ceiling) {
-    Estimate level = estimate_level(series, 0);
-    Interval interval = estimate_interval(level);
-    if (series.count == 1)
-        interval.low = interval.high = level.value;
-    if (interval.high <= ceiling)
-        return VERDICT_PASS;
-    return interval.low > ceiling ? VERDICT_REGRESSION : VERDICT_INCONCLUSIVE;
-}
-
-typedef enum { CEILING_CALLS, CEILING_SELF, CEILING_TOTAL } CeilingKind;
-
-static void judge_ceiling(const Judge *judge, Change *change, Series series, double ceiling,
-                          CeilingKind kind) {
-    static const char *const names[] = {
-        [CEILING_CALLS] = "calls", [CEILING_SELF] = "self time", [CEILING_TOTAL] = "total time"};
-    if (isinf(ceiling) || !raise_verdict(change, against_ceiling(series, ceiling)))
-        return;
-    bool is_count = kind == CEILING_CALLS;
-    int64_t level = llround(series_typical(series)), most = llround(MIN(ceiling, 1e18));
-    judge_explain(judge, change, "%s of %s %s the budget of %s", names[kind],
-                  (is_count ? format_count(level) : format_duration(level)).text,
-                  change->verdict == VERDICT_REGRESSION ? "over" : "too near",
-                  (is_count ? format_count(most) : format_duration(most)).text);
-}
-
-void judge_limits(const Judge *judge, Match *match, double risk) {
-    Change *change = &match->change;
-    if (match->limits.ignore)
-        return;
-    if (!judge->conditions->calls_comparable) {
-        if (!match->function)
-            raise_verdict(change, VERDICT_INCONCLUSIVE);
-        return;
-    }
-    judge_calls(judge, match, risk);
-    judge_ceiling(judge, change, match->calls[HEAD], match->limits.calls, CEILING_CALLS);
-    judge_ceiling(judge, change, match->self_ns[HEAD], match->limits.self_ns, CEILING_SELF);
-    judge_ceiling(judge, change, match->total_ns[HEAD], match->limits.total_ns, CEILING_TOTAL);
-    confirm_by_calls(judge, match);
-    if (change->verdict != VERDICT_INCONCLUSIVE)
-        change->runs_needed = 0;
 }

@@ -4,21 +4,24 @@
 
 #include "compare/conditions.h"
 #include "compare/drift.h"
-
-/* With fewer runs a side, only very quiet measurements can be judged by their spread. */
-enum { ENOUGH_RUNS = 6 };
+#include "compare/look.h"
+#include "compare/reading.h"
 
 typedef struct {
     const Conditions *conditions;
+    Look look;
     const Drift *drift; /* or NULL */
     GStringChunk *text; /* for reasons */
 } Judge;
 
-/* Fills `match->change` by its self time. `risk` is its part of the chance of a false alarm. */
-void judge_time(const Judge *judge, Match *match, double risk);
+/* Fills `match->change` by the time that is charged to it. */
+void judge_time(const Judge *judge, Match *match);
 
-/* After that, raises the verdict where call counts or a budget's absolute limits call for it. */
-void judge_limits(const Judge *judge, Match *match, double risk);
+/* The growth that is tolerated in a time of `base_ns`, before any allowance for extra hooks. */
+double judge_limit_ns(const Judge *judge, const Match *match, double base_ns);
+
+/* Gives a change a new verdict, with all that follows from that. */
+void change_set_verdict(Change *change, Verdict verdict);
 
 /* Gives the reason for a change's verdict. */
 void judge_explain(const Judge *judge, Change *change, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,8 +1,9 @@
 #include "compare/matching.h"
 
 #include "compare/identity.h"
+#include "compare/library.h"
 
-enum { SERIES_PER_SIDE = 4 };
+enum { SERIES_PER_SIDE = 5 };
 
 /* The Match and its series are one block, for g_free(). */
 static Match *match_new(DigestSet *const sets[SIDES], Presence presence) {
@@ -12,7 +13,8 @@ static Match *match_new(DigestSet *const sets[SIDES], Presence presence) {
     double *values = (double *)(match + 1);
     for (Side side = BASE; side < SIDES; side++) {
         Series *all[SERIES_PER_SIDE] = {&match->self_ns[side], &match->total_ns[side],
-                                        &match->calls[side], &match->judged_ns[side]};
+                                        &match->calls[side], &match->judged_ns[side],
+                                        &match->charged_ns[side]};
         for (size_t i = 0; i < SERIES_PER_SIDE; i++) {
             *all[i] = (Series){values, sets[side]->runs->len};
             values += all[i]->count;
@@ -34,39 +36,95 @@ static void match_function(void *data, Side side, const Function *function, guin
     Match *match = matches->pdata[number];
     if (side == HEAD && match->presence == REMOVED)
         match->presence = IN_BOTH;
+    if (match->function && (authorship_of(match->function) == CODE_INSTALLED_HEADER) !=
+                               (authorship_of(function) == CODE_INSTALLED_HEADER))
+        pairing->matching->headers_are_libraries = false;
     match->index = number;
     match->function = function;
     g_hash_table_insert(pairing->matching->by_function, (void *)function, match);
 }
 
-static void fill_series(Matching *matching, Side side, const DigestSet *set) {
-    for (guint run = 0; run < set->runs->len; run++) {
-        const GArray *costs = digest_set_at(set, run)->functions;
-        for (guint i = 0; i < costs->len; i++) {
-            const FunctionCost *cost = &g_array_index(costs, FunctionCost, i);
-            Match *match = matching_find(matching, cost->function);
-            int64_t preempted_ns = matching->without_preemption ? cost->preempted_ns : 0;
-            int64_t self_ns = MAX(0, cost->self_ns - preempted_ns);
-            match->self_ns[side].values[run] += (double)self_ns;
-            match->judged_ns[side].values[run] += (double)(self_ns + cost->hooks_ns);
-            match->total_ns[side].values[run] += (double)cost->total_ns;
-            match->calls[side].values[run] += (double)cost->calls;
-            match->blocked_ns[side] += (double)cost->blocked_ns / set->runs->len;
-            match->hooks_ns[side] += (double)cost->hooks_ns / set->runs->len;
-        }
+bool matching_is_library(const Matching *matching, const Function *function) {
+    Authorship authorship = function ? authorship_of(function) : CODE_OWN;
+    return authorship == CODE_LIBRARY ||
+           (authorship == CODE_INSTALLED_HEADER && matching->headers_are_libraries);
+}
+
+static double self_time_of(const Matching *matching, const FunctionCost *cost) {
+    return (double)MAX(0, cost->self_ns - (matching->without_preemption ? cost->preempted_ns : 0));
+}
+
+static void charge(const Matching *matching, Match *match, Side side, guint run,
+                   const FunctionCost *cost) {
+    double self_ns = self_time_of(matching, cost);
+    match->charged_ns[side].values[run] += self_ns;
+    match->judged_ns[side].values[run] += self_ns + (double)cost->hooks_ns;
+    match->blocked_ns[side] += (double)cost->blocked_ns / match->judged_ns[side].count;
+}
+
+static void fill_run(Matching *matching, Side side, guint run, const Digest *digest) {
+    for (guint i = 0; i < digest->functions->len; i++) {
+        const FunctionCost *cost = &g_array_index(digest->functions, FunctionCost, i);
+        Match *match = matching_find(matching, cost->function);
+        match->self_ns[side].values[run] += self_time_of(matching, cost);
+        match->total_ns[side].values[run] += (double)cost->total_ns;
+        match->calls[side].values[run] += (double)cost->calls;
+        match->hooks_ns[side] += (double)cost->hooks_ns / match->calls[side].count;
+        if (authorship_of(cost->function) == CODE_OWN)
+            charge(matching, match, side, run, cost);
+    }
+    for (guint i = 0; i < digest->helpers->len; i++) {
+        const HelperCost *helper = &g_array_index(digest->helpers, HelperCost, i);
+        const Function *owner =
+            matching->headers_are_libraries ? helper->owner : helper->near_owner;
+        Match *match = matching_find(matching, helper->cost.function);
+        Match *payer = owner && !match->limits.ignore ? matching_find(matching, owner) : match;
+        match->is_helper &= payer != match;
+        charge(matching, payer, side, run, &helper->cost);
     }
 }
 
-Matching *matching_new(DigestSet *const sets[SIDES], bool without_preemption) {
+static void take_census(Matching *matching, Side side, const DigestSet *census) {
+    g_autofree double *calls = g_new0(double, matching->matches->len);
+    const GArray *costs = digest_set_at(census, 0)->functions;
+    for (guint i = 0; i < costs->len; i++) {
+        const FunctionCost *cost = &g_array_index(costs, FunctionCost, i);
+        calls[matching_find(matching, cost->function)->index] += (double)cost->calls;
+    }
+    for (guint i = 0; i < matching->matches->len; i++) {
+        Match *match = matching->matches->pdata[i];
+        if (calls[i] == 0 || series_most(match->calls[side]) > 0)
+            continue;
+        match->counted_by_census = true;
+        for (unsigned run = 0; run < match->calls[side].count; run++)
+            match->calls[side].values[run] = calls[i];
+    }
+}
+
+Matching *matching_new(DigestSet *const sets[SIDES], const Budget *budget,
+                       bool without_preemption) {
     Matching *matching = g_new(Matching, 1);
     *matching = (Matching){.matches = g_ptr_array_new_with_free_func(g_free),
                            .outside = match_new(sets, IN_BOTH),
                            .total = match_new(sets, IN_BOTH),
                            .by_function = g_hash_table_new(NULL, NULL),
-                           .without_preemption = without_preemption};
+                           .without_preemption = without_preemption,
+                           .headers_are_libraries = true};
     identify_functions(sets, match_function, &(Pairing){matching, sets});
-    for (Side side = BASE; side < SIDES; side++)
-        fill_series(matching, side, sets[side]);
+    for (guint i = 0; i < matching->matches->len; i++) {
+        Match *match = matching->matches->pdata[i];
+        match->limits = budget_limits(budget, match->function);
+        match->is_helper = matching_is_library(matching, match->function);
+    }
+    matching->outside->limits = budget_defaults(budget);
+    matching->total->limits = budget_limits(budget, NULL);
+    matching->total->limits.floor = 0;
+    for (Side side = BASE; side < SIDES; side++) {
+        for (guint run = 0; run < sets[side]->runs->len; run++)
+            fill_run(matching, side, run, digest_set_at(sets[side], run));
+        if (sets[side]->census)
+            take_census(matching, side, sets[side]->census);
+    }
     return matching;
 }
 

@@ -14,18 +14,27 @@ typedef struct Match {
     Series self_ns[SIDES]; /* less pre-empted time, if `without_preemption` */
     Series total_ns[SIDES];
     Series calls[SIDES];
-    double blocked_ns[SIDES]; /* the mean, like the next */
-    double hooks_ns[SIDES];
+    double blocked_ns[SIDES]; /* the mean, of what is charged to it */
+    double hooks_ns[SIDES];   /* the mean, of its own */
 
-    /* What is tested: self_ns with the hooks' cost left in, because each run's estimate of that
-     * cost is noisier than the cost itself. moves_trace() adds the time of its guests. */
+    /* `self_ns` and that of its library helpers. moves_trace() adds the time of its guests. */
+    Series charged_ns[SIDES];
+    /* What is tested: the same with the hooks' cost left in, because each run's estimate of that
+     * cost is noisier than the cost itself. */
     Series judged_ns[SIDES];
+    bool is_helper;         /* its time is charged to its owners */
+    bool counted_by_census; /* `calls` repeats what a single run found */
 
     /* Filled by moves_trace(). Its guests are the added and removed functions that it calls. */
     double extra_calls; /* how many more calls' hooks the head's judged_ns holds than the base's */
     struct Match *guest[SIDES]; /* the costliest, or NULL */
     double guest_ns[SIDES];
-    double inherited_ns; /* what its callees saved through calls that it no longer makes */
+    double guests_ns[SIDES]; /* what all of them add to `charged_ns` */
+    double inherited_ns;     /* what its callees saved through calls that it no longer makes */
+
+    double excused_ns;    /* the longer waiting that other threads explain */
+    struct Match *origin; /* if it has more calls: the function that answers for them */
+    double risk;          /* its part of the chance of a false alarm */
 
     Limits limits;
     Change change;
@@ -37,13 +46,17 @@ typedef struct {
     Match *total;       /* empty, for the sum of the matches that count */
     GHashTable *by_function;
     bool without_preemption;
+    bool headers_are_libraries; /* false if one side has its own copy of one */
 } Matching;
 
-Matching *matching_new(DigestSet *const sets[SIDES], bool without_preemption);
+Matching *matching_new(DigestSet *const sets[SIDES], const Budget *budget, bool without_preemption);
 void matching_free(Matching *matching);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matching, matching_free)
 
 /* The Match of a Function of either side; `outside` for NULL. */
 Match *matching_find(const Matching *matching, const Function *function);
+
+/* Whether a function's time belongs to the nearest caller of which this is not true. */
+bool matching_is_library(const Matching *matching, const Function *function);
 
 #endif

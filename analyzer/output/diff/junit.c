@@ -24,6 +24,13 @@ static void write_seconds(const Output *output, int64_t ns) {
     write_attribute(output, "time", seconds);
 }
 
+/* Ends a test case. Some readers show the attribute, and GitLab the content. */
+static void write_outcome(const Output *output, const char *element, const char *message) {
+    g_autofree char *escaped = xml_text(message);
+    fprintf(output->stream, "><%s message=\"%s\">%s</%s></testcase>\n", element, escaped, escaped,
+            element);
+}
+
 static void write_case(const Output *output, const Comparison *comparison, const Change *change) {
     const Function *function = change->function;
     fputs("    <testcase", output->stream);
@@ -35,13 +42,12 @@ static void write_case(const Output *output, const Comparison *comparison, const
         fputs("/>\n", output->stream);
         return;
     }
-    g_autofree char *remark = phrase_change(change);
+    bool is_refused = comparison->refusal && change->verdict == VERDICT_INCONCLUSIVE;
+    g_autofree char *remark = is_refused ? g_strdup(comparison->refusal) : phrase_change(change);
     g_autofree char *path = phrase_path(output, comparison, change);
     g_autofree char *message = g_strdup_printf("%s: %s%s%s", verdict_name(change->verdict), remark,
                                                *path ? " Grew most at " : "", path);
-    fputs(change->verdict == VERDICT_REGRESSION ? "><failure" : "><skipped", output->stream);
-    write_attribute(output, "message", message);
-    fputs("/></testcase>\n", output->stream);
+    write_outcome(output, change->verdict == VERDICT_REGRESSION ? "failure" : "skipped", message);
 }
 
 static void write_output(const Output *output, const char *element, const char *const *lines,
@@ -73,5 +79,14 @@ void diff_write_junit(const Output *output, const Comparison *comparison) {
     write_output(output, "system-out", (const char *[]){verdict, method}, 2);
     write_output(output, "system-err", (const char *const *)comparison->warnings->pdata,
                  comparison->warnings->len);
+    fputs("  </testsuite>\n</testsuites>\n", output->stream);
+}
+
+void diff_write_junit_failure(const Output *output, const char *reason) {
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+          "  <testsuite name=\"ftrace\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">\n"
+          "    <testcase classname=\"ftrace\" name=\"" WHOLE_PROGRAM "\"",
+          output->stream);
+    write_outcome(output, "error", reason);
     fputs("  </testsuite>\n</testsuites>\n", output->stream);
 }

@@ -1,1 +1,1 @@
-analyzer_sources += files('diff.c', 'junit.c', 'phrases.c')
+analyzer_sources += files('diff.c', 'junit.c', 'phrases.c', 'readable.c')

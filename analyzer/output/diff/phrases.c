@@ -7,17 +7,19 @@
 enum { LARGEST_USEFUL_RATIO = 10 };
 
 static double measured_ns(const Change *change) {
-    return (double)(change->ns[HEAD] - change->ns[BASE]);
+    return (double)(change->charged_ns[HEAD] - change->charged_ns[BASE]);
 }
 
+/* A percentage misleads where the correction is about as large as the time itself. */
 static bool suits_percentages(const Change *change) {
-    double largest_ns = fmax(fabs(change->change_ns.estimate), measured_ns(change));
+    double base_ns = (double)change->charged_ns[BASE], estimate_ns = change->change_ns.estimate;
     return change->presence == IN_BOTH && !change->mostly_hooks &&
-           largest_ns < LARGEST_USEFUL_RATIO * (double)change->ns[BASE];
+           fabs(estimate_ns - measured_ns(change)) < base_ns / 2 &&
+           fmax(fabs(estimate_ns), measured_ns(change)) < LARGEST_USEFUL_RATIO * base_ns;
 }
 
 static Figure size_of(const Change *change, double ns) {
-    return suits_percentages(change) ? format_percent(fabs(ns), (double)change->ns[BASE])
+    return suits_percentages(change) ? format_percent(fabs(ns), (double)change->charged_ns[BASE])
                                      : format_duration(llround(fabs(ns)));
 }
 
@@ -38,7 +40,9 @@ char *phrase_corrected(const Change *change) {
     if (!isfinite(interval->high))
         return g_strdup(estimate.text);
     return g_strdup_printf("%s ±%s", estimate.text,
-                           size_of(change, interval->high - interval->estimate).text);
+                           size_of(change, fmax(interval->high - interval->estimate,
+                                                interval->estimate - interval->low))
+                               .text);
 }
 
 Figure phrase_limit(const Change *change) {
@@ -69,14 +73,27 @@ static void append_reason(GString *text, const Change *change) {
         g_string_append(text, "probably slower, but not certain enough for an alarm; ");
 }
 
+static bool takes_in_callees(const Change *change) {
+    const double NOTABLE = 1.01;
+    return (double)change->charged_ns[BASE] > NOTABLE * (double)change->ns[BASE] ||
+           (double)change->charged_ns[HEAD] > NOTABLE * (double)change->ns[HEAD];
+}
+
 static void append_figures(GString *text, const Change *change) {
     if (change->calls[BASE] != change->calls[HEAD])
         g_string_append_printf(text, "%s to %s calls, ", format_count(change->calls[BASE]).text,
                                format_count(change->calls[HEAD]).text);
     Figure measured = phrase_measured(change);
-    g_string_append_printf(text, "%s to %s, %s", format_duration(change->ns[BASE]).text,
-                           format_duration(change->ns[HEAD]).text, measured.text);
     g_autofree char *corrected = phrase_corrected(change);
+    g_string_append_printf(text, "%s to %s", format_duration(change->charged_ns[BASE]).text,
+                           format_duration(change->charged_ns[HEAD]).text);
+    if (takes_in_callees(change))
+        g_string_append(text, " with the callees that it answers for");
+    if (change->mostly_hooks) {
+        g_string_append_printf(text, ", too brief a call to time well (corrected %s)", corrected);
+        return;
+    }
+    g_string_append_printf(text, ", %s", measured.text);
     if (strcmp(corrected, measured.text) != 0)
         g_string_append_printf(text, " (corrected %s)", corrected);
 }
@@ -89,14 +106,16 @@ char *phrase_change(const Change *change) {
         append_figures(text, change);
     else
         g_string_append_printf(text, "%s, %s", side == HEAD ? "added" : "removed",
-                               format_duration(change->ns[side]).text);
+                               format_duration(change->charged_ns[side]).text);
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
 static unsigned count_verdicts(const Comparison *comparison, Verdict verdict) {
     unsigned count = 0;
-    for (guint i = 0; i < comparison->changes->len; i++)
-        count += g_array_index(comparison->changes, Change, i).verdict == verdict;
+    for (guint i = 1; i <= comparison->changes->len; i++) {
+        const Change *change = comparison_row(comparison, i);
+        count += change->verdict == verdict && !change->is_minor;
+    }
     return count;
 }
 
@@ -118,20 +137,21 @@ char *phrase_verdict(const Comparison *comparison) {
     case VERDICT_IMPROVEMENT:
         return g_strdup_printf("Improvement in %s, and no regression.", subjects);
     case VERDICT_INCONCLUSIVE:
+        if (comparison->refusal)
+            return g_strdup_printf("Inconclusive. %s", comparison->refusal);
         return g_strdup_printf("Inconclusive for %s.", subjects);
     default:
-        return g_strdup("Pass: nothing grew beyond its limit.");
+        return g_strdup(comparison_minor_doubts(comparison, &(double){0})
+                            ? "Pass: nothing was seen to grow beyond its limit."
+                            : "Pass: nothing grew beyond its limit.");
     }
 }
 
 static void append_remedy(GString *text, const Comparison *comparison) {
-    if (!comparison->comparable) {
-        g_string_append(text, " The recordings cannot be compared: see the warnings.");
+    if (comparison->refusal)
         return;
-    }
     if (comparison->runs[BASE] == 1 && comparison->runs[HEAD] == 1)
-        g_string_append(text, " One run a side cannot tell a change in time from noise unless it "
-                              "is gross, such as a doubling.");
+        g_string_append(text, " One run a side cannot tell a change in time from noise.");
     if (comparison->runs_needed)
         g_string_append_printf(text, " About %s runs a side would settle it.",
                                format_count(comparison->runs_needed).text);
@@ -145,6 +165,34 @@ static void append_remedy(GString *text, const Comparison *comparison) {
                                100 * comparison->machine_allowance);
 }
 
+static void append_ruled_out(GString *text, const Comparison *comparison) {
+    const Change *total = &comparison->total;
+    double whole_ns = (double)total->charged_ns[BASE], ruled_out_ns = 0;
+    if (isfinite(total->change_ns.high) && isfinite(total->limit_ns))
+        g_string_append_printf(text, " A slowdown of the whole by more than %s is ruled out.",
+                               size_of(total, fmax(total->change_ns.high, 0)).text);
+    unsigned doubts = comparison_minor_doubts(comparison, &ruled_out_ns);
+    if (doubts)
+        g_string_append_printf(text,
+                               " Noise leaves %s in doubt; there, a growth by more than %s "
+                               "(%s of the whole) is ruled out.",
+                               view_amount(doubts, "function", NULL).text,
+                               format_duration(llround(ruled_out_ns)).text,
+                               format_percent(ruled_out_ns, whole_ns).text);
+}
+
+static void append_count(GString *text, const Counted *counted) {
+    if (counted->refusal) {
+        g_string_append_printf(text, " No count of %s: %s.", counted->event, counted->refusal);
+    } else if (counted->runs) {
+        double base = counted->least[BASE], growth = counted->least[HEAD] - base;
+        g_string_append_printf(text, " Untraced, %s went from %s to %s, %c%s.", counted->event,
+                               format_count(llround(base)).text,
+                               format_count(llround(counted->least[HEAD])).text,
+                               growth < 0 ? '-' : '+', format_percent(fabs(growth), base).text);
+    }
+}
+
 char *phrase_method(const Comparison *comparison) {
     GString *text = g_string_new("");
     const unsigned *runs = comparison->runs;
@@ -153,7 +201,8 @@ char *phrase_method(const Comparison *comparison) {
                         comparison->paired ? ", in turn" : "");
     else
         g_string_printf(text, "%u base and %u head runs", runs[BASE], runs[HEAD]);
-    g_string_append_printf(text, "; self times%s; ",
+    g_string_append_printf(text, "; self times%s%s; ",
+                           comparison->samples_busiest ? " (sampled in the busiest functions)" : "",
                            comparison->without_preemption ? " less pre-emption" : "");
     if (isinf(comparison->threshold))
         g_string_append(text, "no threshold.");
@@ -161,5 +210,8 @@ char *phrase_method(const Comparison *comparison) {
         g_string_append_printf(text, "threshold %g%%.", 100 * comparison->threshold);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
         append_remedy(text, comparison);
+    else if (comparison->verdict != VERDICT_REGRESSION)
+        append_ruled_out(text, comparison);
+    append_count(text, &comparison->counted);
     return g_string_free(text, FALSE);
 }

@@ -10,6 +10,7 @@
 
 /* What phrase_corrected() and phrase_limit() mean, for the foot of a table. */
 #define CORRECTED_LEGEND                                                                           \
+    "Times include library helpers, and callees that only one side has. "                          \
     "corrected: the change without the machine's drift, the tracer's cost of extra calls and "     \
     "time that only moved, with its 95% margin. That is what is held against the limit."
 
