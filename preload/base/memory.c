@@ -47,6 +47,14 @@ void *memory_map_shared(int fd, uint64_t offset, size_t size) {
     return counted(system_map(fd, offset, size, PROT_READ | PROT_WRITE, MAP_SHARED), size);
 }
 
+void *memory_map_shared_with_tail(int fd, uint64_t offset, size_t size, size_t tail) {
+    void *room = memory_map_zeros(size + tail);
+    if (!room || system_map_over(room, fd, offset, size))
+        return room;
+    memory_unmap(room, size + tail);
+    return NULL;
+}
+
 void memory_unmap(void *address, size_t size) {
     system_unmap(address, size);
     __atomic_sub_fetch(&taken_bytes, size, __ATOMIC_RELAXED);

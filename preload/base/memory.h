@@ -9,6 +9,9 @@
 void *memory_map_zeros(size_t size);
 void *memory_map_shared(int fd, uint64_t offset, size_t size);
 
+/* The same, followed by `tail` bytes of private zeros, which are to be unmapped with it. */
+void *memory_map_shared_with_tail(int fd, uint64_t offset, size_t size, size_t tail);
+
 void memory_unmap(void *address, size_t size);
 
 /* Whether `size` more would leave half of the share. What only makes recording faster or a ring

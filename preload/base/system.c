@@ -136,9 +136,9 @@ void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags
     return address < 0 && address >= -HIGHEST_ERRNO ? NULL : (void *)address;
 }
 
-bool system_map_over(void *address, int fd, size_t size) {
+bool system_map_over(void *address, int fd, uint64_t offset, size_t size) {
     int flags = MAP_FIXED | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
-    return MAP(address, size, PROT_READ | PROT_WRITE, flags, fd, 0) == (long)address;
+    return MAP(address, size, PROT_READ | PROT_WRITE, flags, fd, offset) == (long)address;
 }
 
 void system_fill_gap(void *address, size_t size) {

@@ -93,7 +93,8 @@ void system_read_link(const char *path, char *target, size_t capacity);
 
 /* NULL on failure. With `fd` -1, zeroed private memory. */
 void *system_map(int fd, uint64_t offset, size_t size, int protection, int flags);
-bool system_map_over(void *address, int fd, size_t size); /* the file's start, shared; or zeros */
+bool system_map_over(void *address, int fd, uint64_t offset,
+                     size_t size); /* the file's start, shared; or zeros */
 void *system_allocate(size_t size);
 void system_unmap(void *address, size_t size);
 

@@ -81,6 +81,15 @@ static Pool *pool_of(BlockClass size_class, bool is_in_file) {
     return &(is_in_file ? pools.in_file : pools.in_memory)[size_class];
 }
 
+/* A hook that a forking signal handler has interrupted goes on with the parent's cursor, and tries
+ * that slot of the child's first block, which may be much smaller. It must find memory there. */
+static size_t tail_for(BlockClass size_class, bool is_in_file) {
+    enum { EARLY_BLOCKS = 4 }; /* its records take some before its events do */
+    bool is_early =
+        size_class == BLOCK_SMALL && pool_of(size_class, is_in_file)->count < EARLY_BLOCKS;
+    return generation > 1 && is_early ? block_size(BLOCK_LARGE) : 0;
+}
+
 /* Makes `count` free blocks of the file from `offset` on; or of plain memory, if that is 0. */
 static bool add_span(BlockClass size_class, size_t count, uint64_t offset) {
     size_t size = block_size(size_class), skipped = (size_t)(offset % getauxval(AT_PAGESZ));
@@ -88,8 +97,12 @@ static bool add_span(BlockClass size_class, size_t count, uint64_t offset) {
     if (!span)
         return false;
     *span = (Span){NULL, skipped + count * size, offset != 0, generation, spans, count};
-    span->memory = offset ? memory_map_shared(descriptor_get(), offset - skipped, span->size)
-                          : arena_borrow(span->size);
+    size_t tail = tail_for(size_class, offset != 0);
+    span->memory =
+        !offset ? arena_borrow(span->size + tail)
+        : tail  ? memory_map_shared_with_tail(descriptor_get(), offset - skipped, span->size, tail)
+                : memory_map_shared(descriptor_get(), offset - skipped, span->size);
+    span->size += tail;
     if (!span->memory) {
         free_span(span);
         return false;

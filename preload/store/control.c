@@ -3,8 +3,9 @@
 union ControlPage control_page;
 
 void control_listen(int fd) {
-    if (!system_map_over(&control_page, fd, sizeof control_page.header))
-        system_map_over(&control_page, -1, sizeof control_page.header); /* it may be unmapped now */
+    if (!system_map_over(&control_page, fd, 0, sizeof control_page.header))
+        system_map_over(&control_page, -1, 0,
+                        sizeof control_page.header); /* it may be unmapped now */
     else if (fd >= 0)
         __atomic_or_fetch(&control_page.header.control, FT_CONTROL_LISTENING, __ATOMIC_RELAXED);
 }
