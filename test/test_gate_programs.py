@@ -73,7 +73,8 @@ def test_patching_sees_lost_inlining(work):
     for version in (1, 2):
         work.compile("gate/lost_inlining.c", "-O3", f"-DV={version}", output=f"v{version}",
                      instrument=False)
-    report = work.report("--compare", "./v1", "./v2", "--patch", "--clock", "cpu", status=1)
+    report = work.report("--compare", "./v1", "./v2", "--patch", "--clock", "cpu",
+                         "--max-time", "1h", "--runs", 30, status=1)
     step = next(row for row in report["functions"] if row["name"] == "step")
     assert (step["presence"], step["head_calls"]) == ("added", 2000 * 4096)
     assert set(blamed(report)) <= {"step", "pass"}
@@ -81,6 +82,14 @@ def test_patching_sees_lost_inlining(work):
     assert not any("inlining" in warning for warning in report["warnings"])
     assert report["counter"]["event"] == "instructions"
     assert bool(report["counter"]["unavailable"]) != bool(report["counter"]["runs"])
+
+
+@pytest.mark.recording
+def test_counts_that_a_budget_cut_short_are_not_judged(work):
+    work.compile("gate/lost_inlining.c", "-DV=2", instrument=False)
+    report = work.report("--compare", "./app", "./app", "--patch", "--overhead", "1%", "--runs", 1,
+                         *ON_CALLS, status=3)
+    assert [row["name"] for row in report["functions"] if "--overhead" in row["reason"]] == ["step"]
 
 
 TOUCH_PAGES = """#include <stdlib.h>

@@ -78,7 +78,7 @@ static bool run_side(void *data, Side side, DigestSet *set, GError **error) {
         return false;
     }
     if (set->census)
-        method_mend_warnings(&bench->runner, symbols, set);
+        method_mend_warnings(symbols, set);
     bench->sets[side] = set;
     if (set->runs->len == 1 && bench->sets[!side])
         symbols_name_for_comparison(symbols, bench->sets[BASE]->tree->modules,
@@ -112,10 +112,21 @@ static bool may_continue(void *data, unsigned pairs) {
     return true;
 }
 
+static Symbols *new_symbols(const Invocation *invocation) {
+    Symbols *symbols = symbols_new((const char *const *)invocation->symbol_directories);
+    symbols_name_for_comparison(symbols, NULL, NULL);
+    return symbols;
+}
+
 /* Fills the caches, and shows what the program is like. */
 static bool warm_up(Bench *bench, GError **error) {
     for (Side side = BASE; side < SIDES; side++) {
+        digest_set_free(bench->warm_ups[side]);
         bench->warm_ups[side] = digest_set_new();
+    }
+    symbols_free(bench->warm_up_symbols);
+    bench->warm_up_symbols = new_symbols(bench->invocation);
+    for (Side side = BASE; side < SIDES; side++) {
         if (!run_side(bench, side, bench->warm_ups[side], error))
             return false;
     }
@@ -161,17 +172,15 @@ static bool count_events(Bench *bench, const Budget *budget, Counted *counted, G
 }
 
 static Comparison *conduct(Bench *bench, const Budget *budget, GError **error) {
-    bool may_choose_mode = method_begin(&bench->runner);
+    Method method = method_begin(&bench->runner, budget_needs_every_call(budget) ||
+                                                     bench->invocation->selection.focus);
     if (!warm_up(bench, error))
         return NULL;
     double warm_up_seconds = g_timer_elapsed(bench->timer, NULL);
-    bool may_leave_out = !budget_needs_every_call(budget) && !bench->invocation->selection.focus;
-    bool samples = false;
-    if (may_choose_mode &&
-        !method_choose(&bench->runner, bench->warm_ups, may_leave_out, &samples, error))
+    if ((method_wants_census(&method, &bench->runner, bench->warm_ups) && !warm_up(bench, error)) ||
+        !method_choose(&method, &bench->runner, bench->warm_ups, error))
         return NULL;
-    /* Runs that only sample their busiest functions are much shorter than the warm-up. */
-    if (warm_up_seconds * (samples ? 1 : 2) > most_seconds()) {
+    if (2 * warm_up_seconds > most_seconds()) {
         Comparison *comparison =
             compare_runs(bench->warm_ups, budget, (Look){FALSE_ALARM_RISK, .is_last = true});
         warnings_add(comparison->warnings,
@@ -183,16 +192,10 @@ static Comparison *conduct(Bench *bench, const Budget *budget, GError **error) {
         return NULL;
     g_autoptr(GRand) coin = g_rand_new();
     Experiment experiment = {run_side, may_continue, bench, coin, .counted = &counted};
-    for (Side side = BASE; samples && side < SIDES; side++)
+    for (Side side = BASE; method.samples && side < SIDES; side++)
         experiment.census[side] = bench->warm_ups[side];
     bench->pair_began = g_timer_elapsed(bench->timer, NULL);
     return experiment_conduct(&experiment, budget, error);
-}
-
-static Symbols *new_symbols(const Invocation *invocation) {
-    Symbols *symbols = symbols_new((const char *const *)invocation->symbol_directories);
-    symbols_name_for_comparison(symbols, NULL, NULL);
-    return symbols;
 }
 
 static int run_compare(const Invocation *invocation, GError **error) {
@@ -203,7 +206,6 @@ static int run_compare(const Invocation *invocation, GError **error) {
     g_auto(Bench) bench = {.invocation = invocation,
                            .runner = {invocation->operands, most_seconds()},
                            .symbols = new_symbols(invocation),
-                           .warm_up_symbols = new_symbols(invocation),
                            .timer = g_timer_new()};
     g_autoptr(Comparison) comparison =
         runner_prepare(&bench.runner, error) ? conduct(&bench, budget, error) : NULL;

@@ -86,9 +86,15 @@ void judge_ceilings(const Judge *judge, Match *match, double risk) {
     Change *change = &match->change;
     if (match->limits.ignore || !judge->conditions->calls_comparable)
         return;
-    judge_calls(judge, match, risk);
+    if (!match->calls_are_partial) {
+        judge_calls(judge, match, risk);
+        judge_ceiling(judge, change, match->calls[HEAD], match->limits.calls, CEILING_CALLS);
+    } else if (isfinite(MIN(match->limits.calls_increase, match->limits.calls)) &&
+               raise_verdict(change, VERDICT_INCONCLUSIVE)) {
+        judge_explain(judge, change,
+                      "its calls have a limit, but --overhead stopped counting them");
+    }
     judge_replacement(judge, match);
-    judge_ceiling(judge, change, match->calls[HEAD], match->limits.calls, CEILING_CALLS);
     judge_ceiling(judge, change, match->self_ns[HEAD], match->limits.self_ns, CEILING_SELF);
     judge_ceiling(judge, change, match->total_ns[HEAD], match->limits.total_ns, CEILING_TOTAL);
 }

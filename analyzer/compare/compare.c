@@ -5,6 +5,7 @@
 #include "compare/ceilings.h"
 #include "compare/counted.h"
 #include "compare/extra_calls.h"
+#include "compare/library.h"
 #include "compare/moves.h"
 #include "compare/soundness.h"
 #include "compare/typical.h"
@@ -34,6 +35,7 @@ static void sum_total(Matching *matching) {
         const Match *match = matching->matches->pdata[i];
         if (match->limits.ignore)
             continue;
+        total->calls_are_partial |= match->calls_are_partial;
         for (Side side = BASE; side < SIDES; side++) {
             add_series(total->self_ns[side], match->charged_ns[side]);
             add_series(total->total_ns[side], match->charged_ns[side]);
@@ -174,8 +176,10 @@ static int compare_concern(const void *left, const void *right) {
     const Change *a = left, *b = right;
     if (a->verdict != b->verdict)
         return a->verdict > b->verdict ? -1 : 1;
-    if (a->is_helper != b->is_helper)
-        return a->is_helper ? 1 : -1;
+    bool a_is_library = a->is_helper || authorship_of(a->function) == CODE_LIBRARY;
+    bool b_is_library = b->is_helper || authorship_of(b->function) == CODE_LIBRARY;
+    if (a_is_library != b_is_library)
+        return a_is_library ? 1 : -1;
     double a_ns = fabs(a->change_ns.estimate), b_ns = fabs(b->change_ns.estimate);
     if (a_ns != b_ns)
         return a_ns > b_ns ? -1 : 1;

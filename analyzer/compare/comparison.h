@@ -35,10 +35,11 @@ typedef struct {
      * functions that it answers for. */
     int64_t charged_ns[SIDES];
     uint64_t calls[SIDES];
-    bool is_helper;     /* a library's function, whose callers answer for its time */
-    bool is_minor;      /* inconclusive, but too small to hold up the verdict on the whole */
-    bool calls_vary;    /* between the runs of one side */
-    bool counted_once;  /* in the warm-up, so whether they vary is unknown */
+    bool is_helper;         /* a library's function, whose callers answer for its time */
+    bool is_minor;          /* inconclusive, but too small to hold up the verdict on the whole */
+    bool calls_vary;        /* between the runs of one side */
+    bool calls_are_partial; /* lower bounds */
+    bool counted_once;      /* in the warm-up, so whether they vary is unknown */
     bool mostly_hooks;  /* too brief to time well: `charged_ns` is less certain than `change_ns` */
     Interval change_ns; /* less the machine's drift, and less time that only moved */
     double limit_ns;    /* the growth that is tolerated */

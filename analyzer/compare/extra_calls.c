@@ -92,8 +92,8 @@ static Match *find_origin(Source *sources, Match *start) {
 }
 
 static bool has_more_calls(const Match *match) {
-    return match->presence == IN_BOTH && !match->limits.ignore && calls_of(match, BASE) > 0 &&
-           calls_of(match, HEAD) > calls_of(match, BASE);
+    return match->presence == IN_BOTH && !match->limits.ignore && !match->calls_are_partial &&
+           calls_of(match, BASE) > 0 && calls_of(match, HEAD) > calls_of(match, BASE);
 }
 
 static double expected_growth(const Match *match) {

@@ -191,6 +191,7 @@ static void describe(Match *match) {
                        .presence = match->presence,
                        .reason = "",
                        .is_helper = match->is_helper,
+                       .calls_are_partial = match->calls_are_partial,
                        .counted_once = match->counted_by_census,
                        .limit_ns = INFINITY};
     for (Side side = BASE; side < SIDES; side++) {
@@ -198,7 +199,7 @@ static void describe(Match *match) {
         change->charged_ns[side] =
             match->is_helper ? change->ns[side] : llround(series_typical(match->charged_ns[side]));
         change->calls[side] = llround(series_median(match->calls[side]));
-        change->calls_vary |= series_varies(match->calls[side]);
+        change->calls_vary |= match->calls_are_partial || series_varies(match->calls[side]);
         double charged_ns = (double)change->charged_ns[side];
         double hooks_ns = match->is_helper ? match->hooks_ns[side]
                                            : series_typical(match->judged_ns[side]) - charged_ns;

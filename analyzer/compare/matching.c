@@ -39,6 +39,7 @@ static void match_function(void *data, Side side, const Function *function, guin
     if (match->function && (authorship_of(match->function) == CODE_INSTALLED_HEADER) !=
                                (authorship_of(function) == CODE_INSTALLED_HEADER))
         pairing->matching->headers_are_libraries = false;
+    match->calls_are_partial |= function->calls_are_partial;
     match->index = number;
     match->function = function;
     g_hash_table_insert(pairing->matching->by_function, (void *)function, match);

@@ -115,7 +115,7 @@ static void find_inherited(const Matching *matching, DigestSet *const sets[SIDES
     for (uint32_t i = 1; i < pairs[BASE]->nodes->len; i++) {
         const Node *pair = profile_node(pairs[BASE], i);
         const Match *callee = matching_find(matching, pair->function);
-        if (pair->calls == 0 || callee->presence != IN_BOTH)
+        if (pair->calls == 0 || callee->calls_are_partial || callee->presence != IN_BOTH)
             continue;
         Match *host = host_of(matching, pairs[BASE], pair);
         uint32_t above = profile_add_node(pairs[HEAD], PROFILE_ROOT, host->function);

@@ -18,7 +18,7 @@ static const Column data_columns[] = {
     {.key = "change_percent"}, {.key = "low_percent"},     {.key = "high_percent"},
     {.key = "limit_percent"},  {.key = "runs_needed"},     {.key = "reason"},
     {.key = "path"},           {.key = "base_charged_ns"}, {.key = "head_charged_ns"},
-    {.key = "library"},        {.key = "minor"},
+    {.key = "library"},        {.key = "minor"},           {.key = "calls_complete"},
 };
 
 static void write_data_row(Table *table, const Change *change, const char *path) {
@@ -46,6 +46,7 @@ static void write_data_row(Table *table, const Change *change, const char *path)
     table_duration(table, change->charged_ns[HEAD]);
     table_flag(table, change->is_helper);
     table_flag(table, change->is_minor);
+    table_flag(table, !change->calls_are_partial);
 }
 
 static void write_total(Json *json, const Change *total) {

@@ -80,7 +80,7 @@ static bool takes_in_callees(const Change *change) {
 }
 
 static void append_figures(GString *text, const Change *change) {
-    if (change->calls[BASE] != change->calls[HEAD])
+    if (change->calls[BASE] != change->calls[HEAD] && !change->calls_are_partial)
         g_string_append_printf(text, "%s to %s calls, ", format_count(change->calls[BASE]).text,
                                format_count(change->calls[HEAD]).text);
     Figure measured = phrase_measured(change);

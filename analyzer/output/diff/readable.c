@@ -27,10 +27,10 @@ static Style style_of(const Output *output, Verdict verdict) {
 
 static char *calls_cell(const Change *change) {
     double base = (double)change->calls[BASE], growth = (double)change->calls[HEAD] - base;
-    if (change->calls_vary)
-        return g_strdup("vary");
     if (change->presence != IN_BOTH)
         return g_strdup(change->presence == ADDED ? "added" : "removed");
+    if (change->calls_vary)
+        return g_strdup(change->calls_are_partial ? "" : "vary");
     if (base == 0 || growth == 0)
         return g_strdup(base > 0 ? "same" : "");
     return g_strdup_printf("%c%s", growth < 0 ? '-' : '+', format_percent(fabs(growth), base).text);
