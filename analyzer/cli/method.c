@@ -10,7 +10,7 @@
 #define BEARABLE_OVERHEAD 0.1
 #define OVERHEAD_BUDGET 0.03
 #define FEWEST_CALLS_WORTH_LEAVING_OUT 100
-#define SAMPLE_HZ "12500" /* any more overflows the ring where no call is traced */
+#define SAMPLE_HZ "12500" /* about what the ring holds where no call is traced */
 
 /* Tracing every call can make a run this many times as long, so the first is made on a budget. */
 #define WORST_SLOWDOWN 30

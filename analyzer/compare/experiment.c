@@ -7,7 +7,7 @@ enum { FEWEST_BETWEEN_LOOKS = 4 };
 
 /* Once there is a regression, the search for all of its causes may make the runs this many times
  * as many. */
-enum { PATIENCE = 3 };
+enum { PATIENCE = 2 };
 
 /* The first look has too few runs for any alarm. The others take 1/10, 1/15, 1/21 and so on, which
  * add up to a half however many there are. The look at the end has all that is left. */

@@ -192,12 +192,14 @@ void extra_calls_blame(const Judge *judge, const Matching *matching, DigestSet *
             continue;
         sources = sources ? sources : find_sources(matching, sets);
         match->origin = find_origin(sources, match);
-        /* A helper that is called more often by a function that is, is in that one's time. */
+        /* A helper is billed only if its own caller is the origin. Else that caller's time has it.
+         */
         const Match *caller = match;
         for (guint step = 0; caller && caller->is_helper && step < matches->len; step++)
             caller = sources[caller->index].caller;
         if (!judge->conditions->times_comparable || !is_billed(judge, match) ||
-            (match->is_helper && (caller != match->origin || caller->presence != IN_BOTH)))
+            (match->is_helper &&
+             (!caller || caller != match->origin || caller->presence != IN_BOTH)))
             continue;
         add_to_bill(judge, &bills[match->origin->index], match);
         g_ptr_array_add(billed, match);
