@@ -27,6 +27,9 @@
  * and in a small one; and the most time that a small one has. */
 enum { MINOR_GROWTH = 2, MINOR_GROWTH_IF_SMALL = 4, SMALL_FUNCTION = 10 };
 
+/* The same in limits, for a function that shows no sign of growth. */
+#define MINOR_LIMITS 1.5
+
 void judge_explain(const Judge *judge, Change *change, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -178,6 +181,8 @@ static bool is_minor(const Judge *judge, const Match *match) {
     if (!match->function || change_is_probable_growth(change) ||
         (!judge->look.is_last && change->change_ns.estimate > change->limit_ns))
         return false;
+    if (change->change_ns.low <= 0 && change->change_ns.high <= MINOR_LIMITS * change->limit_ns)
+        return true;
     bool is_small = series_typical(match->judged_ns[BASE]) <= SMALL_FUNCTION * floor_ns;
     double floors = !is_small             ? MINOR_GROWTH
                     : judge->look.is_last ? SMALL_FUNCTION
