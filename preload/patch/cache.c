@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    FEWEST_FUNCTIONS = 1000, /* fewer are planned in a few milliseconds */
+    FEWEST_FUNCTIONS = 100, /* fewer are planned in less time than a file takes */
     MOST_BYTES = 64 << 20,
     LONGEST_BUILD_ID = 32,
 };

@@ -16,8 +16,9 @@ enum {
     FEWEST_DROPPED_CALLS = 12, /* in a window; fewer say too little about a function */
     FIRST_SAVINGS_NS = 250000,
     MOST_SAVINGS_NS = 4000000,
-    /* Among a program's own code a call costs more than it does in calibration's loop. */
-    COST_PERCENT = 160,
+    /* Among a program's own code, and with its share of packing, a call costs more than in
+       calibration. */
+    COST_PERCENT = 300,
     CALLS_PERCENT = 50, /* of the budget; sampling takes up to the rest */
     AIM_PERCENT = 60,   /* of that, for what is left after dropping */
 };
