@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import all_paths, require_patcher
+from harness import all_paths, require_patcher, unavailable
 
 ROUNDS, CALLS = 10, 3_000_000
 HOT = {"first_leaf", "second_leaf", "between"}
@@ -71,3 +71,31 @@ def test_a_bad_share_is_refused(work, share):
     work.compile("obedient.c")
     assert "FTRACE_OVERHEAD" in work.record(FTRACE_OVERHEAD=share).stderr
     assert "such as 5%" in work.analyze("--run", "--overhead", share, "./app", status=2).stderr
+
+
+WAITER = """
+#include <time.h>
+#include <unistd.h>
+static volatile int sink;
+void nap(void) { usleep(1); }
+void spin(void) {
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 5;)
+        for (int i = 0; i < 100000; i++)
+            sink++;
+}
+int main(void) {
+    for (int i = 0; i < 2000; i++)
+        nap();
+    spin();
+}
+"""
+
+
+@pytest.mark.parametrize("mode", ["trace", "summary"])
+def test_a_thread_that_waits_very_often_gives_up_perf_and_keeps_its_time(work, mode):
+    if not work.has_perf():
+        unavailable("the kernel refuses perf_event")
+    work.compile(WAITER)
+    work.record(FTRACE_OVERHEAD="5%", FTRACE_MODE=mode)
+    assert "waited so often" in work.analyze().stderr
+    assert functions(work, "--clock", "cpu")["spin"]["total_ns"] == pytest.approx(200e6, rel=0.25)

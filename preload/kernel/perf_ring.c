@@ -81,6 +81,14 @@ void perf_ring_close(PerfRing *ring) {
     allowance_give_back(ALLOWANCE_RINGS);
 }
 
+bool perf_ring_retire(PerfRing *ring) {
+    size_t size = (size_t)(ring->data_offset + ring->data_size);
+    if (!system_map_over(ring, -1, 0, size))
+        return false;
+    ring->data_offset = size;
+    return true;
+}
+
 const volatile uint32_t *perf_ring_word(const PerfRing *ring) {
     return (const volatile uint32_t *)&ring->data_head;
 }

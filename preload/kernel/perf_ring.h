@@ -35,6 +35,9 @@ typedef struct {
 PerfRing *perf_ring_open(PerfRequest *request);
 void perf_ring_close(PerfRing *ring);
 
+/* Ends its event. It is still to be closed, and reads as empty to a hook that was interrupted. */
+bool perf_ring_retire(PerfRing *ring);
+
 /* Changes whenever there is something new. */
 const volatile uint32_t *perf_ring_word(const PerfRing *ring);
 

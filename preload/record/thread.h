@@ -99,6 +99,8 @@ typedef struct {
     bool timer_runs;
     uint64_t cpu_ns;             /* at the timer's last sample */
     unsigned futile_collections; /* in a row that left something new behind */
+    long reviewed_waits;         /* and its CPU clock then, for a budget */
+    uint64_t reviewed_cpu_ns;
 } Sampler;
 
 typedef struct Thread {

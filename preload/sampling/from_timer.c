@@ -41,7 +41,7 @@ static void sample_by_timer(Thread *thread, uintptr_t pc, uintptr_t sp, uintptr_
 
 static void on_timer(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
     Thread *thread = upcalls.thread_if_recording(sp); /* which drains a ring */
-    if (!thread || thread->sampler.ring || !thread->sampler.timer.period_ns)
+    if (!thread || thread->sampler.purpose == WATCH_PERF_RING || !thread->sampler.timer.period_ns)
         return;
     uint64_t since = pause_begin();
     sample_by_timer(thread, pc, sp, fp);
@@ -93,7 +93,7 @@ void from_timer_stop(Thread *thread) {
     if (!sampler->timer.period_ns)
         return;
     cpu_timer_delete(sampler->timer);
-    if (!sampler->ring && sampler->timer_runs &&
+    if (sampler->purpose != WATCH_PERF_RING && sampler->timer_runs &&
         clock_ns(CLOCK_THREAD_CPUTIME_ID) - sampler->cpu_ns >
             sampler->timer.period_ns + LONGEST_SILENCE_NS)
         RECORD_NOTE_ONCE("the program blocked or took over the sampling timer's signal, so a "

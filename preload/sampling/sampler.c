@@ -30,6 +30,38 @@ static void time_call(Thread *thread, bool in_tracer) {
                    now.ticks - tree_take_time(thread, now), now.ticks);
 }
 
+/* A thread with a ring pays for every wait: the kernel stops and starts its timer, and we collect.
+ */
+static bool ring_is_over_budget(Sampler *sampler) {
+    enum { WAITS_PER_REVIEW = 512, WAIT_COST_NS = 5000, MILLION = 1000000 };
+    long waits = sampler->ledger.waits - sampler->reviewed_waits;
+    if (!settings.overhead_ppm || waits < WAITS_PER_REVIEW)
+        return false;
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), ran_ns = cpu_ns - sampler->reviewed_cpu_ns;
+    sampler->reviewed_waits = sampler->ledger.waits;
+    sampler->reviewed_cpu_ns = cpu_ns;
+    return (uint64_t)waits * WAIT_COST_NS > ran_ns * settings.overhead_ppm / MILLION / 2;
+}
+
+static void give_up_ring(Thread *thread) {
+    Sampler *sampler = &thread->sampler;
+    if (!sampler->timer_runs || !tick_word() || !perf_ring_retire(sampler->ring))
+        return;
+    ledger_close(thread);
+    thread_watch_nothing(thread);
+    sampler->blind_period_ns = 0;
+    sampler->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    sampler->purpose = WATCH_NOTHING; /* a log has no place for waits that are found late */
+    FtThreadSourceRecord record = {thread->index, 0};
+    if (sink->times_by_sampling && from_ticks_start(thread))
+        record.source = FT_SOURCE_TICK;
+    ledger_open(thread);
+    RECORD(FT_RECORD_THREAD_SOURCE, record, NULL);
+    RECORD_NOTE_ONCE("some threads waited so often that perf would have cost more than "
+                     "FTRACE_OVERHEAD allows; they were sampled at the kernel's tick, so their "
+                     "times are coarser");
+}
+
 static void collect(Thread *thread, bool in_tracer) {
     Sampler *sampler = &thread->sampler;
     thread->seen = *thread->watch;
@@ -43,6 +75,8 @@ static void collect(Thread *thread, bool in_tracer) {
         from_ring_collect(thread, in_tracer);
     else if (sampler->purpose == WATCH_TICKS)
         from_ticks_collect(thread, in_tracer);
+    if (sampler->purpose == WATCH_PERF_RING && ring_is_over_budget(sampler))
+        give_up_ring(thread);
     if (!sink->times_by_sampling) /* where noting a pause means collecting */
         pause_note(thread, since);
     section_end();
