@@ -22,6 +22,7 @@ subdir('profile')
 subdir('sources')
 subdir('compare')
 subdir('check')
+subdir('attach')
 subdir('output')
 
 analyzer_core = static_library('analyzer', analyzer_sources,

@@ -294,6 +294,7 @@ typedef enum {
     FT_RECORD_TAIL = 25,          /* FtTailRecord */
     FT_RECORD_CPU = 26,           /* FtCpuRecord */
     FT_RECORD_DROPPED = 28,       /* FtDroppedRecord */
+    FT_RECORD_DETACHED = 40,      /* nothing: the exit that follows only ends the recording */
 } FtRecordKind;
 
 typedef struct {

@@ -11,6 +11,7 @@ _ftrace_analyze_candidates() {
     --sample-source) choices="perf timer" ;;
     --sort) choices="self total calls self/call total/call blocked preempted name min median p99 max" ;;
     --export) choices=$("$program" --help | awk '/^Export formats/ { on = 1; next } !NF { on = 0 } on { print $1 }') ;;
+    --attach | --pid) choices=$(cd /proc && echo [0-9]*) ;;
     --symbols)
         compgen -d -- "$word"
         return

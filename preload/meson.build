@@ -4,6 +4,7 @@ shim_sources = files(
   'base/cxx_forms.c',
   'base/demangle.c',
   'base/fork_wiped.c',
+  'base/late.c',
   'base/lock.c',
   'base/memory.c',
   'base/patterns.c',
@@ -113,7 +114,8 @@ no_patching = files('entry/patch_host_absent.c')
 patching_sources = no_patching
 patching_parts = []
 if host_machine.cpu_family() == 'x86_64'
-  patching_sources = files('entry/patch_host.c', 'entry/patched.c', 'entry/preinit.c',
+  patching_sources = files('entry/attach.c', 'entry/attach_forks.c', 'entry/attach_frames.c',
+    'entry/attach_reset.c', 'entry/patch_host.c', 'entry/patched.c', 'entry/preinit.c',
     'entry/x86_64/offsets.c', 'entry/x86_64/thunks.S')
   patching_parts = static_library('ftrace-fast-paths', 'entry/x86_64/fast_paths.c',
     'entry/x86_64/vector_areas.c',

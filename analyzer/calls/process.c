@@ -319,6 +319,9 @@ static void read_record(void *data, const Record *record) {
     case FT_RECORD_NOTE:
         process_note(process, "%s", record->strings[0]);
         break;
+    case FT_RECORD_DETACHED:
+        process->info.detached = true;
+        break;
     case FT_RECORD_EXIT:
         read_exit(process, record);
         break;

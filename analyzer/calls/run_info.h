@@ -16,6 +16,7 @@ typedef struct {
     const char *executable;
     const char *command; /* quoted as for a shell */
     bool exited;         /* false if it was killed, replaced by exec, or is still running */
+    bool detached;       /* only its recording exited: it was attached to, and went on */
     bool running;        /* on this machine, when the trace was last read */
 } ProcessInfo;
 

@@ -63,6 +63,9 @@ static GArray *list_dependent_options(const Arguments *arguments) {
     g_array_set_clear_func(lists, clear_dependent_options);
     add_owner(lists, run_options, "--", "run", arguments->run);
     add_recorder(lists, "run", arguments->run);
+    add_owner(lists, run_options, "--", "attach", arguments->attach);
+    add_recorder(lists, "attach", arguments->attach);
+    add_owner(lists, attach_options, "--", "attach", arguments->attach);
     for (const Writer *const *view = all_views; *view; view++)
         add_owner(lists, (*view)->options, "--", (*view)->name, *view == arguments->view);
     for (const Writer *const *writer = all_exports; *writer; writer++)
@@ -150,6 +153,12 @@ static OPTION_CALLBACK(set_run) {
     return TRUE;
 }
 
+static OPTION_CALLBACK(set_attach) {
+    unsigned *pid = &((Arguments *)data)->attach;
+    return option_number(option, value, pid, error) &&
+           (*pid || fail(error, "%s takes the id of a process", option));
+}
+
 static OPTION_CALLBACK(set_version) {
     ((Arguments *)data)->version = true;
     return TRUE;
@@ -181,6 +190,7 @@ static GOptionGroup *job_options(Arguments *arguments) {
     static const GOptionEntry others[] = {
         VALUE_OPTION("export", "FORMAT", choose_export, "Write a file for another viewer"),
         FLAG_OPTION("run", set_run, "Record the command after --, then report"),
+        VALUE_OPTION("attach", "PID", set_attach, "Record a running process, then report"),
         VALUE_OPTION("per", "UNIT", set_per, "Repeat the view for each thread or process"),
         FLAG_OPTION("version", set_version, "Print the version"),
         G_OPTION_ENTRY_NULL,
@@ -218,7 +228,8 @@ static void add_dependent_options(GOptionContext *context, const Arguments *argu
 
 static void describe(GOptionContext *context) {
     g_autoptr(GString) top =
-        g_string_new("  ftrace-analyze --run [OPTION...] -- PROGRAM [ARGUMENT...]\n");
+        g_string_new("  ftrace-analyze --run [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+                     "  ftrace-analyze --attach PID [--duration TIME] [OPTION...]\n");
     for (const Command *const *command = all_commands; *command; command++)
         g_string_append_printf(top, "  ftrace-analyze --%s %s%s%s\n", (*command)->name,
                                (*command)->value ? (*command)->value : "",
@@ -252,8 +263,9 @@ static GOptionContext *build_context(Arguments *arguments) {
 /* In "--callers trace.bin", the word after the view is no function. */
 static bool names_a_trace(const Arguments *arguments) {
     const char *word = arguments->function;
-    return word && !arguments->run && arguments->view->flags & WRITER_TAKES_ARGUMENT &&
-           strpbrk(word, "./") && g_file_test(word, G_FILE_TEST_EXISTS);
+    return word && !arguments->run && !arguments->attach &&
+           arguments->view->flags & WRITER_TAKES_ARGUMENT && strpbrk(word, "./") &&
+           g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
 /* `loose` are the words before "--" that are no options, and `rest` those after it, or NULL. */
@@ -288,6 +300,10 @@ static bool check_combination(const Arguments *arguments, GError **error) {
     Format format = invocation->output.format;
     if (arguments->run && !(flags & COMMAND_TAKES_RUN))
         return refuse_second_job(arguments, "--run", error);
+    if (arguments->attach && (arguments->run || *invocation->operands))
+        return fail(error, "--attach takes no --run and no trace; --trace FILE names the new one");
+    if (arguments->attach && command && strcmp(command->name, "top") != 0)
+        return refuse_second_job(arguments, "--attach", error);
     if (invocation->export && !(flags & COMMAND_TAKES_EXPORT) &&
         !refuse_second_job(arguments, "--export", error))
         return false;

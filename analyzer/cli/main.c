@@ -1,6 +1,7 @@
 #include <locale.h>
 
 #include "cli/arguments.h"
+#include "cli/attach.h"
 #include "cli/console.h"
 #include "cli/out_of_memory.h"
 #include "cli/report.h"
@@ -13,6 +14,8 @@ static int dispatch(const Arguments *arguments, GError **error) {
     }
     if (!destination_check(&arguments->invocation.output, error))
         return EXIT_ERROR;
+    if (arguments->attach)
+        return attach_and_report(arguments, error);
     if (arguments->command)
         return arguments->command->run(&arguments->invocation, error);
     if (arguments->run)

@@ -1,5 +1,6 @@
 cli_sources = files(
   'arguments.c',
+  'attach.c',
   'check.c',
   'commands.c',
   'common_options.c',

@@ -64,6 +64,7 @@ typedef enum {
     END_EXEC,
     END_RUNNING,
     END_SNAPSHOT,
+    END_DETACHED,
     END_UNKNOWN,
     END_KINDS
 } Ending;
@@ -75,12 +76,15 @@ static const char *const ending_phrases[END_KINDS] = {
     [END_EXEC] = "called exec inside",
     [END_RUNNING] = "is still running, and was last seen in",
     [END_SNAPSHOT] = "was, when this snapshot was taken, in",
+    [END_DETACHED] = "was, when recording ended, in",
     [END_UNKNOWN] = "has no recorded exit (it crashed, was killed or called exec), and was last "
                     "seen in",
 };
 
 static Ending ending_of(const Thread *thread) {
     const Process *process = thread->process;
+    if (process->info.detached && !thread->ended)
+        return END_DETACHED;
     if (process->info.exited && thread->info.tid == process->info.pid)
         return END_EXIT;
     if (thread->ended)

@@ -36,8 +36,8 @@ char *trace_path_of_process(unsigned pid, GError **error) {
              pid);
     else
         fail(error,
-             "process %u is not being traced, and ftrace cannot attach to it. Start it with "
-             "LD_PRELOAD=libftrace.so, or with ftrace-analyze --run --top.",
+             "process %u is not being traced. Use --attach in place of --pid, or start it with "
+             "LD_PRELOAD=libftrace.so.",
              pid);
     return NULL;
 }

@@ -20,6 +20,7 @@ static const uint8_t structure_sizes[] = {
     [FT_RECORD_ENTRY_COST] = sizeof(FtEntryCostRecord),
     [FT_RECORD_DROPPED] = sizeof(FtDroppedRecord),
     [FT_RECORD_ENTRY] = sizeof(FtEntryRecord),
+    [FT_RECORD_DETACHED] = 0,
     [FT_RECORD_HOLDING] = sizeof(FtHoldingRecord),
     [FT_RECORD_PATCH] = sizeof(FtPatchRecord),
     [FT_RECORD_PATCH_GLOB] = sizeof(FtPatchGlobRecord),

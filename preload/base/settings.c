@@ -105,17 +105,26 @@ static bool read_mode(const char *value) {
     return settings.mode != FT_MODE_TRACE || is_word(value, "trace");
 }
 
+/* Strings one after another, for when `environ` is not set or not meant. */
+static char *initial;
+static long initial_size;
+static bool ignores_environment;
+
+void settings_take_from(char *variables, size_t size) {
+    initial = variables;
+    initial_size = (long)size;
+    ignores_environment = true;
+}
+
 /* Not getenv(): a program may define its own, and `environ` is not set yet in a
  * preinit function. */
 const char *settings_variable(const char *name) {
-    static char *initial;
-    static long initial_size;
-    if (getauxval(AT_SECURE))
+    if (getauxval(AT_SECURE) && !ignores_environment)
         return NULL;
     if (!environ && !initial && (initial = system_allocate(MAX_ENVIRONMENT)))
         initial_size = system_read_file("/proc/self/environ", initial, MAX_ENVIRONMENT);
     size_t length = strlen(name);
-    char **next = environ;
+    char **next = ignores_environment ? NULL : environ;
     for (long at = 0; next ? *next != NULL : at < initial_size;) {
         const char *entry = next ? *next++ : initial + at;
         if (strncmp(entry, name, length) == 0 && entry[length] == '=')

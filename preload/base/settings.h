@@ -40,6 +40,9 @@ typedef struct {
 
 extern Settings settings;
 
+/* From now on the variables are these, each NAME=value and a NUL, and not the environment's. */
+void settings_take_from(char *variables, size_t size);
+
 /* A copy of a variable's value; NULL if it is unset or empty, and always in a setuid program. Only
  * inside a section. */
 const char *settings_variable(const char *name);

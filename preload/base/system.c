@@ -17,8 +17,11 @@
 #endif
 
 bool (*system_permits)(long number);
+typeof(system_call_now) *system_mapper;
 
 long system_call(long number, long a, long b, long c, long d, long e, long f) {
+    if (system_mapper && (number == SYS_mmap || number == SYS_munmap || number == SYS_mremap))
+        return system_mapper(number, a, b, c, d, e, f);
     return !system_permits || system_permits(number) ? system_call_now(number, a, b, c, d, e, f)
                                                      : -ENOSYS;
 }

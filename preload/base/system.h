@@ -66,6 +66,9 @@ long system_call(long number, long a, long b, long c, long d, long e, long f);
 extern bool (*system_permits)(long number);
 long system_call_now(long number, long a, long b, long c, long d, long e, long f); /* unasked */
 
+/* If it is set, it makes the calls that map and unmap memory. */
+extern typeof(system_call_now) *system_mapper;
+
 uint32_t system_user(void);
 
 int system_open(const char *path, int flags); /* close-on-exec; created with mode 0600 */

@@ -70,6 +70,8 @@ size_t text_trimmed_length(const char *text, size_t length) {
     return length;
 }
 
+Text text_complaints;
+
 void text_complain(const char *const *strings) {
     enum { LONGEST_PART = 256 };
     char line[512];
@@ -84,6 +86,10 @@ void text_complain(const char *const *strings) {
         if ((unsigned char)line[i] < ' ')
             line[i] = ' ';
     line[text.length] = '\n';
+    if (text_complaints.capacity) {
+        text_add_bytes(&text_complaints, line, text.length + 1);
+        return;
+    }
     /* Signals are blocked, and stderr may be a pipe that nobody reads. */
     struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
     struct timespec longest_wait = {.tv_nsec = NS_PER_SECOND / 4};

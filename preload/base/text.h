@@ -40,6 +40,9 @@ uint64_t text_hash(const char *text);
 /* `length`, less the blanks at the end. */
 size_t text_trimmed_length(const char *text, size_t length);
 
+/* If it has room for any, complaints go here and not to stderr. */
+extern Text text_complaints;
+
 /* Prints "ftrace: ...", as one line on stderr. Signals must be blocked. */
 void text_complain(const char *const *strings);
 #define COMPLAIN(...) text_complain(STRINGS(__VA_ARGS__))

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/fork_wiped.h"
+#include "base/late.h"
 #include "base/lock.h"
 #include "base/settings.h"
 #include "entry/bindings.h"
@@ -39,6 +40,8 @@ void load_finish(void) {
 
 static void finish_at_exit(void *unused) {
     (void)unused;
+    if (late_lease_has_ended())
+        return;
 #ifndef FTRACE_ARCHIVE
     bindings_check_old(NULL);
 #endif
@@ -62,6 +65,22 @@ static void begin_child(void) {
     start_sampling();
 }
 
+static void follow_forks_and_exit(void) {
+    pthread_atfork(NULL, NULL, begin_child);
+    /* Tied to no library and registered before the loader's own, it runs after every destructor. */
+    __cxa_atexit(finish_at_exit, NULL, NULL);
+}
+
+void load_for_attaching(void) {
+    static bool is_loaded;
+    if (is_loaded)
+        return;
+    is_loaded = true;
+    fork_wiped_prepare();
+    threads_prepare();
+    follow_forks_and_exit();
+}
+
 static void load(void) {
     static bool is_loaded;
     if (is_loaded)
@@ -73,9 +92,7 @@ static void load(void) {
     lock_acquire();
     run_publish();
     lock_release();
-    pthread_atfork(NULL, NULL, begin_child);
-    /* Tied to no library and registered before the loader's own, it runs after every destructor. */
-    __cxa_atexit(finish_at_exit, NULL, NULL);
+    follow_forks_and_exit();
     section_end();
 }
 
@@ -84,6 +101,11 @@ static bool is_constructed;
 /* Hooks may have run before this, from other constructors. */
 __attribute__((constructor(101))) static void construct(void) {
     is_constructed = true;
+    if (late_is_loaded()) { /* nothing is recorded until the analyzer says so */
+        late_end_lease();
+        fork_wiped.stage = STAGE_OFF;
+        return;
+    }
     load();
     patch_host_catch_up();
     start_sampling();
@@ -93,7 +115,7 @@ void load_early_to_patch(void) {
     static enum { UNKNOWN, WANTED, UNWANTED } patching;
     if (patching == UNKNOWN && environ) {
         section_begin();
-        patching = settings_variable("FTRACE_PATCH") ? WANTED : UNWANTED;
+        patching = !late_is_loaded() && settings_variable("FTRACE_PATCH") ? WANTED : UNWANTED;
         section_end();
     }
     if (patching == WANTED) {

@@ -9,6 +9,9 @@ void load_settings(void);
  */
 void load_early_to_patch(void);
 
+/* Only what needs no settings, and the constructor has left undone. Only inside a section. */
+void load_for_attaching(void);
+
 /* Leaves the trace as small and as well checksummed as it can be. Recording may go on. Anywhere. */
 void load_finish(void);
 

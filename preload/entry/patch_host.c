@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/fork_wiped.h"
+#include "base/late.h"
 #include "base/lock.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -86,7 +87,8 @@ static bool wants_module(const char *path, bool is_executable) {
 }
 
 static bool wants_function(const struct link_map *map, uintptr_t function) {
-    return !filters_match_function(modules_locate_in(map, function)).is_excluded;
+    return !settings.exclude.count ||
+           !filters_match_function(modules_locate_in(map, function)).is_excluded;
 }
 
 /* ---- What became of them ---- */
@@ -154,19 +156,19 @@ static bool has_room(void) {
     return !is_tight;
 }
 
-static void load_patcher(void) {
+bool patch_host_load(void) {
     PatchHost host = {
         .version = PATCH_VERSION,
         .begin = begin_work,
         .end = end_work,
         .wants_module = wants_module,
-        .wants_function = settings.exclude.count ? wants_function : NULL,
+        .wants_function = settings.exclude.count || late_lease ? wants_function : NULL,
         .report = report_module,
         .module_gone = forget_module,
         .enter_thunk = (uintptr_t)patched_enter_thunk,
         .loop_thunk = (uintptr_t)patched_loop_thunk,
         .exit_thunk = (uintptr_t)patched_exit_thunk,
-        .cache_folder = cache_folder(),
+        .cache_folder = late_lease ? NULL : cache_folder(),
     };
     void *library = dlopen(library_path(), RTLD_NOW | RTLD_LOCAL);
     PatchStart *start = library ? (PatchStart *)dlsym(library, PATCH_START_SYMBOL) : NULL;
@@ -174,7 +176,7 @@ static void load_patcher(void) {
     if (!started) {
         const char *reason = start ? PATCH_LIBRARY " is of another version" : dlerror();
         COMPLAIN("ignoring FTRACE_PATCH: ", reason ? reason : "", ". Install ftrace's patcher");
-        return;
+        return false;
     }
     read_clocks_past_libc();
     dlerror();
@@ -184,6 +186,7 @@ static void load_patcher(void) {
     if (fork_wiped.stage == STAGE_RECORDING)
         calibrate();
     lock_release();
+    return true;
 }
 
 void patch_host_catch_up(void) {
@@ -192,7 +195,7 @@ void patch_host_catch_up(void) {
         has_tried = true;
         section_begin();
         if (has_room())
-            load_patcher();
+            patch_host_load();
         section_end();
     }
     if (patcher)

@@ -2,6 +2,7 @@
 #include "base/section.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "entry/attach.h"
 #include "entry/patch_host.h"
 
 #ifdef FTRACE_ARCHIVE
@@ -17,4 +18,8 @@ void patch_host_catch_up(void) {
         COMPLAIN("ignoring FTRACE_PATCH: " REASON);
     has_said = true;
     section_end();
+}
+
+/* The analyzer does not attach here either. */
+void attach_notice_end(void) {
 }

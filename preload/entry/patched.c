@@ -1,6 +1,8 @@
 #include "entry/patched.h"
 
+#include "base/late.h"
 #include "base/lock.h"
+#include "entry/attach_frames.h"
 #include "entry/calibrate.h"
 #include "entry/recorder.h"
 #include "life/threads.h"
@@ -101,6 +103,9 @@ void patched_enter(PatchedEntry *entry, uintptr_t unused, uintptr_t fp) {
     Thread *thread = thread_for_event((uintptr_t)&entry->return_address);
     if (!thread)
         return;
+    if (late_lease && frames_depth(thread) == 0 && section_depth() == 0)
+        attach_frames_resume(thread, patching_real_return(return_address),
+                             (uintptr_t)(&entry->return_address + 1), fp);
     bool is_tail_call = patch_is_stub(patcher, return_address);
     bool needs_stub = !is_tail_call && return_address; /* a coroutine's root may have none */
     uintptr_t stub = needs_stub ? stub_for(thread, entry->function, return_address) : 0;

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <ucontext.h>
 
+#include "base/late.h"
 #include "base/section.h"
 #include "kernel/allowance.h"
 
@@ -24,7 +25,7 @@ typedef struct {
 } KernelAction;
 
 static CpuTimerFunc on_expiry;
-static volatile Handler glibc_handler;
+static LASTING volatile Handler glibc_handler;
 
 #ifdef __x86_64__
 /* Unwinders know the end of a signal frame by these exact instructions. */
@@ -38,9 +39,9 @@ __asm__(".pushsection .text\n nop\n cpu_timer_restorer: movq $15, %rax\n syscall
 
 static void handle_signal(int number, siginfo_t *info, void *context) {
     const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
-    if (info->si_code == SI_TIMER)
+    if (info->si_code == SI_TIMER && on_expiry)
         on_expiry(MACHINE_PC(*machine), MACHINE_SP(*machine), MACHINE_FP(*machine));
-    else if (glibc_handler)
+    else if (info->si_code != SI_TIMER && glibc_handler)
         glibc_handler(number, info, context);
 }
 

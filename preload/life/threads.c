@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/fork_wiped.h"
+#include "base/late.h"
 #include "base/lock.h"
 #include "life/process.h"
 #include "life/thread_pool.h"
@@ -172,6 +173,10 @@ static void retire(Thread *thread) {
 }
 
 Thread *thread_for_event(uintptr_t sp) {
+    if (UNLIKELY(late_lease_has_ended()) && section_depth() == 0) {
+        upcalls.notice_end();
+        return NULL;
+    }
     Thread *thread = active_thread;
     if (!(thread && fork_wiped.stage != STAGE_NEW) && !(thread = activate(sp)))
         return NULL;

@@ -1,5 +1,7 @@
 #include "patch/apply.h"
 
+#include "patch/live.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
@@ -136,6 +138,11 @@ static void write_code(const Area *area, const Plan *plan) {
 static bool install(Area *area, const Plan *plan, const Image *image) {
     if (!area_publish(area, image))
         return false;
+    bool is_hook = area->thunks[TRACING_THUNK] != patch_host.enter_thunk;
+    if (live_state != LIVE_OFF && !live_note_area(area, plan, is_hook))
+        return false;
+    if (live_state == LIVE_PLANNING)
+        return true;
     bool is_writable = protect_code(image, PROT_READ | PROT_WRITE);
     if (is_writable) {
         copy_pages_of_sites(area);

@@ -100,6 +100,17 @@ void area_free(Area *area) {
     __atomic_store_n(&area->module_pages, 0, __ATOMIC_RELEASE);
     system_unmap(area->thunks, area->size);
     area->size = 0;
+    area->is_temporary = false;
+}
+
+void areas_retire(bool frees) {
+    for (Area *area = areas; area < areas + area_count; area++) {
+        if (area->is_temporary && frees)
+            area_free(area);
+        else if (area->is_temporary)
+            __atomic_store_n(&area->module_pages, 0, __ATOMIC_RELEASE);
+        area->is_temporary = false;
+    }
 }
 
 /* Searches items that each start with an offset, and are in its order. */

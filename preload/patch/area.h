@@ -24,6 +24,7 @@ typedef struct {
     AreaSite *sites; /* one for each trampoline, by rising address */
     uint32_t *islands;
     size_t site_count, island_count;
+    bool is_temporary; /* it belongs to one attachment */
 } Area;
 
 /* An empty, writable area. NULL if there is no memory within reach. */
@@ -35,6 +36,9 @@ void area_add_island(Area *area, uint32_t island);
 bool area_publish(Area *area, const Image *image);
 
 void area_free(Area *area);
+
+/* Frees the temporary ones, or keeps them for good as code that belongs to no module. */
+void areas_retire(bool frees);
 
 bool areas_hold(uintptr_t pc);
 bool areas_find_object(uintptr_t pc, struct dl_find_object *object);

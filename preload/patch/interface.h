@@ -61,6 +61,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ftrace_attach.h"
 #include "ftrace_format.h"
 
 typedef struct {
@@ -121,6 +122,29 @@ typedef struct {
     uint8_t original[5], patched[5];
 } PatchSite;
 
+/* A function of another module that a wrapper of the host's is to stand in for. */
+typedef struct {
+    const char *name;
+    uintptr_t original, wrapper;
+} PatchImport;
+
+typedef struct {
+    const FtEdit *items;
+    size_t count, traced_count;
+} PatchEdits;
+
+/* For a process whose threads are running, in place of patch_new_modules(). The caller holds what
+ * begin() takes. */
+typedef struct {
+    /* Makes trampolines, and leaves the edits to the caller, who holds the loader's lock until they
+     * are made. Later modules are patched as they come. No items while the loader is at work. */
+    PatchEdits (*plan)(const PatchImport *imports, size_t count);
+    PatchEdits (*freeze)(void); /* all the edits there will be */
+    void (*note_undone)(void);  /* by the caller */
+    void (*undo)(void);         /* otherwise, as far as is safe beside running threads */
+    void (*forget)(bool frees_trampolines); /* after that; stubs stay */
+} PatchLive;
+
 typedef struct {
     /* Patches what has been loaded and forgets what has gone. Call it outside begin() and end(),
      * from a constructor or a module's _init. After the first call the loader tells the patcher
@@ -144,6 +168,8 @@ typedef struct {
     uintptr_t stubs;          /* PATCH_STUBS_SIZE bytes */
     const uintptr_t *returns; /* each stub's R */
     const uint32_t *index;
+
+    const PatchLive *live;
 } Patcher;
 
 /* The library's one export. Copies `host`, patches nothing yet and calls no callback. NULL if the

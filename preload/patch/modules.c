@@ -1,6 +1,7 @@
 #include "patch/modules.h"
 
 #include "base/text.h"
+#include "patch/live.h"
 #include "patch/patcher.h"
 #include "patch/plan.h"
 #include "patch/stubs.h"
@@ -92,8 +93,10 @@ static void forget_missing(bool is_announced) {
             continue;
         }
         /* The loader is listed in every namespace, and outlives all but the first. */
-        if (_r_debug.r_brk < module->begin || _r_debug.r_brk >= module->end)
+        if (_r_debug.r_brk < module->begin || _r_debug.r_brk >= module->end) {
             stubs_release(module->begin, module->end);
+            live_forget_module(module->begin, module->end);
+        }
         if (module->area) {
             area_free(module->area);
             patch_host.module_gone(module->begin, module->end);
@@ -119,7 +122,7 @@ static void add_module(const struct link_map *map, bool is_idle) {
 /* The lists hold still meanwhile: either this thread is inside the loader, or the process is still
  * starting, or a thread that wants to change them is waiting in modules_loader_event(). */
 static void catch_up(void) {
-    if (!is_loader_at_rest())
+    if (live_state == LIVE_FROZEN || !is_loader_at_rest())
         return;
     bool is_announced = __atomic_load_n(&is_in_step, __ATOMIC_RELAXED);
     forget_missing(is_announced);
@@ -159,4 +162,26 @@ void modules_patch_new(void) {
     if (is_first && __libc_single_threaded)
         patcher_take_function((uintptr_t)_dl_find_object, (uintptr_t)find_object);
     patch_host.end();
+}
+
+PatchEdits modules_plan_live(const PatchImport *imports, size_t count) {
+    first_namespace = find_first_namespace();
+    live_state = LIVE_PLANNING;
+    modules.count = 0;
+    is_hooked = is_in_step =
+        is_loader_at_rest() &&
+        patcher_take_function(first_namespace->base.r_brk, (uintptr_t)machine_loader_thunk);
+    if (is_hooked)
+        catch_up();
+    if (!modules.count)
+        return (PatchEdits){0};
+    patcher_take_function((uintptr_t)_dl_find_object, (uintptr_t)find_object);
+    for (const struct link_map *map = first_namespace->base.r_map; map; map = map->l_next) {
+        Image image;
+        if (patcher_open_image(&image, (uintptr_t)map->l_ld) &&
+            !image_holds(&image, patch_host.enter_thunk))
+            live_note_imports(&image, imports, count);
+    }
+    live_state = LIVE_ON;
+    return live_edits();
 }

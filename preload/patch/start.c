@@ -1,5 +1,6 @@
 /* The library's one export. */
 #include "patch/cache.h"
+#include "patch/live.h"
 #include "patch/modules.h"
 #include "patch/patcher.h"
 #include "patch/restore.h"
@@ -13,17 +14,30 @@ static bool patch_own_function(uintptr_t function) {
     return patcher_take_function(function, patch_host.enter_thunk);
 }
 
+static bool restore(uintptr_t function) {
+    return live_state != LIVE_FROZEN && restore_function(function);
+}
+
+static const PatchLive live = {
+    .plan = modules_plan_live,
+    .freeze = live_freeze,
+    .note_undone = live_note_undone,
+    .undo = live_undo,
+    .forget = live_forget,
+};
+
 static const Patcher patcher = {
     .patch_new_modules = modules_patch_new,
     .make_stub = stubs_make,
     .find_site = areas_find_site,
-    .restore = restore_function,
+    .restore = restore,
     .patch_own_function = patch_own_function,
     .find_stub = stubs_find,
     .holds = holds,
     .stubs = (uintptr_t)machine_stubs,
     .returns = machine_returns,
     .index = stubs_index,
+    .live = &live,
 };
 
 EXPORTED PatchStart ftrace_patcher_start;

@@ -59,6 +59,7 @@ typedef union {
         bool saw_setjmp;    /* it was on top during one */
         bool is_doubted;    /* it may have ended unseen */
         bool is_timed;      /* for stack/slow_call.h */
+        bool has_no_stub;   /* it was open before its function was patched */
     };
     uint64_t bits; /* for writing them all at once */
 } FrameTraits;

@@ -124,6 +124,7 @@ typedef struct Thread {
     uint32_t generation; /* tells the threads of this process from those of its parent */
     char name[16];
     uint64_t start_ns;
+    uint64_t earlier_cpu_ns;   /* what it had used before the analyzer attached */
     uint64_t described_cpu_ns; /* its CPU clock, as last recorded */
     Log log;
     Tree tree;

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
+#include "base/late.h"
 #include "base/lock.h"
 #include "kernel/cpu_use.h"
 #include "store/records.h"
@@ -61,6 +62,9 @@ void thread_records_begin(void) {
 static uint64_t count_cpu_time(Thread *thread, FtThreadPhase phase) {
     uint64_t cpu_ns =
         thread == own_thread() ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : cpu_use_ns(thread->tid);
+    if (late_lease && phase == FT_THREAD_STARTED)
+        thread->earlier_cpu_ns = cpu_ns - 1; /* 0 would mean that it is unknown */
+    cpu_ns -= cpu_ns ? thread->earlier_cpu_ns : 0;
     lock_acquire();
     if (phase == FT_THREAD_STARTED)
         process.thread_count++;

@@ -14,6 +14,9 @@ typedef struct {
 
     /* The timer's signal is a way in of its own: thread_if_recording(). */
     Thread *(*thread_if_recording)(uintptr_t sp);
+
+    /* Any event may be the first after an analyzer that attached has gone: attach_notice_end(). */
+    void (*notice_end)(void);
 } Upcalls;
 
 extern const Upcalls upcalls __attribute__((visibility("hidden")));

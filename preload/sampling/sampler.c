@@ -248,6 +248,17 @@ void sampler_release(Thread *thread) {
     close_rings(thread);
 }
 
+void sampler_halt(Thread *thread) {
+    Sampler *sampler = &thread->sampler;
+    if (sampler->timer.period_ns) {
+        cpu_timer_restart(sampler->timer, 0);
+        cpu_timer_delete(sampler->timer);
+    }
+    sampler->timer.period_ns = 0;
+    if (sampler->ring)
+        perf_ring_retire(sampler->ring);
+}
+
 void sampler_disown(Thread *thread) {
     /* After a fork in a signal handler, an interrupted hook may still read the ring's
      * first page. */

@@ -25,4 +25,7 @@ void sampler_collect(Thread *thread, bool in_tracer);
 /* Frees what a thread had that died without sampler_stop(). Only inside a section. */
 void sampler_release(Thread *thread);
 
+/* Recording is over for good, but the calling thread may have been interrupted in the recorder. */
+void sampler_halt(Thread *thread);
+
 #endif

@@ -48,7 +48,7 @@ typedef struct {
 /* A function's own entry cannot be inlined in another that was called from the same place. */
 static bool may_share_real_frame(const Frame *open, const Frame *new) {
     if (new->traits.kind == FRAME_PATCHED) /* a tail call */
-        return open->traits.kind == FRAME_PATCHED;
+        return open->traits.kind == FRAME_PATCHED && !open->traits.has_no_stub;
     return open->traits.kind == FRAME_PATCHED || !extent_is_entry_hook(new) ||
            open->function == new->function;
 }

@@ -22,6 +22,7 @@ static uint64_t run_id;
 static uint64_t output_hash;
 static uint32_t leader_pid;
 static bool inherited;
+static int adopted_fd = -1;
 static char directory[PATH_MAX];
 
 /* The lock guards these: the stack may be too small for them. */
@@ -164,21 +165,23 @@ static void fill_header(FtFileHeader *header, uint64_t end) {
     header->checksum = ft_checksum(header, offsetof(FtFileHeader, checksum), 0);
 }
 
-static int create_trace(const char *path, FtFileHeader *header) {
-    struct statx status;
-    int error = system_stat(path, &status) == 0 ? places_clear(path) : 0;
-    int fd = error ? error : system_open(path, O_RDWR | O_CREAT);
-    if (fd < 0)
-        return fd;
+static int begin_trace(int fd, const char *path, FtFileHeader *header) {
     SYSTEM_CALL(flock, fd, LOCK_SH | LOCK_NB);
     fill_header(header, volume_prepare_mappings(fd) ? sizeof *header : 0);
-    error = system_write(fd, header, sizeof *header, 0);
+    int error = system_write(fd, header, sizeof *header, 0);
     if (error)
         system_close(fd);
     else if (!header->end)
         COMPLAIN(path, " cannot be mapped safely, so a process that is killed will lose its latest "
                        "calls; set FTRACE_OUTPUT to another disk to keep them");
     return error ? error : fd;
+}
+
+static int create_trace(const char *path, FtFileHeader *header) {
+    struct statx status;
+    int error = system_stat(path, &status) == 0 ? places_clear(path) : 0;
+    int fd = error ? error : system_open(path, O_RDWR | O_CREAT);
+    return fd < 0 ? fd : begin_trace(fd, path, header);
 }
 
 /* Keeps two processes from both creating the file. The program itself may hold this lock for as
@@ -199,8 +202,17 @@ static int open_stream(const char *path, FtFileHeader *header) {
     return system_open(path, O_WRONLY | O_APPEND | O_NONBLOCK);
 }
 
+void run_adopt(int fd) {
+    adopted_fd = fd;
+}
+
 int run_open(const char *path, FtFileHeader *header) {
     struct statx status;
+    if (adopted_fd >= 0) {
+        int fd = (int)SYSTEM_CALL(fcntl, adopted_fd, F_DUPFD_CLOEXEC, 0);
+        adopted_fd = -1;
+        return fd < 0 ? fd : begin_trace(fd, path, header);
+    }
     if (system_stat(path, &status) == 0 && !S_ISREG(status.stx_mode))
         return open_stream(path, header);
     int lock = lock_directory(path);

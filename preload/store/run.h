@@ -11,6 +11,9 @@
 /* Joins the run that FTRACE_RUN names, or starts one, and reads the settings. */
 void run_join(void);
 
+/* The run's file is this empty one, which is open already. The descriptor stays the caller's. */
+void run_adopt(int fd);
+
 /* Puts FTRACE_RUN into the environment, for descendants. */
 void run_publish(void);
 

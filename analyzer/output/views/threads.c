@@ -56,7 +56,7 @@ static void write_processes(const Output *output, Json *json, const GPtrArray *p
         table_text(table, process->host);
         table_text(table, process->executable);
         table_text(table, process->command);
-        table_flag(table, process->exited);
+        table_flag(table, process->exited && !process->detached);
     }
     table_end(table);
 }

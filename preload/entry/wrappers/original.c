@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "base/late.h"
 #include "base/section.h"
 
 WRAPS(dlclose);
@@ -18,7 +19,7 @@ __attribute__((constructor(ORIGINALS_PRIORITY + 1))) static void end_finding(voi
 
 void *original_find(void *volatile *cache, const char *name) {
     section_begin();
-    *cache = dlsym(RTLD_NEXT, name);
+    *cache = dlsym(late_is_loaded() ? dlopen(NULL, RTLD_LAZY) : RTLD_NEXT, name);
     section_end();
     return *cache;
 }
