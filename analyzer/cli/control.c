@@ -40,7 +40,7 @@ static bool save_snapshot(Trace *trace, char *path, GError **error) {
     g_autoptr(Destination) destination =
         destination_open(&(OutputRequest){.path = path, .no_pager = true}, true, &output, error);
     if (destination)
-        snapshot_write(trace, output.stream);
+        snapshot_copy(trace, output.stream);
     return destination && destination_commit(destination, error);
 }
 

@@ -12,7 +12,7 @@ static void write_chunk(const Chunk *chunk, const void *payload, FILE *stream) {
     fwrite(payload, header.size, 1, stream);
 }
 
-void snapshot_write(Trace *trace, FILE *stream) {
+void snapshot_copy(Trace *trace, FILE *stream) {
     if (trace->has_uncopied_buffers)
         trace_update(trace);
     FtFileHeader header = trace->file->header;

@@ -7,6 +7,6 @@
 #include "trace/trace.h"
 
 /* The caller checks `stream` for errors. */
-void snapshot_write(Trace *trace, FILE *stream);
+void snapshot_copy(Trace *trace, FILE *stream);
 
 #endif
