@@ -150,7 +150,8 @@ def test_shim_linked_behind_glibc(work):
     build_library(work, LIBRARY, *LINK_SHIM)
     work.compile(CALLER, *USE_LIBRARY)
     work.run("./app")
-    assert not (work / "trace.bin").exists()
+    assert work.calls()["work"] == 1
+    (work / "trace.bin").unlink()
     assert causes(check_and_run(work, traced=True), "warning") == ["empty-hooks-first"]
 
 

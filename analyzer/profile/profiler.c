@@ -208,7 +208,7 @@ static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *b
         Thread *thread = scope->threads->pdata[i];
         uint64_t events = 0;
         Bookmark *bookmark = news ? bookmark_of(profiler, thread) : NULL;
-        thread->times.was_followed = bookmark != NULL;
+        thread->times.was_followed = news != NULL;
         g_auto(Tally) tally = tally_thread(workers, thread, selection, bookmark, &events);
         if (!thread->info.entry)
             thread->info.entry = tally_entry(thread->process, &tally);

@@ -9,7 +9,7 @@
 #include <ucontext.h>
 #include <unwind.h>
 
-enum { TRAP_FLAG = 0x100 };
+enum { TRAP_FLAG = 0x100, SYSCALL = 0x050f };
 
 static volatile bool is_inside;
 static uintptr_t own_return, own_cfa;
@@ -25,7 +25,9 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *is_found
 static void on_step(int number, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     bool is_found = false;
-    if (!is_inside) {
+    /* The shim may block signals for some rare work, which a trap would not survive. */
+    bool is_at_system_call = *(const uint16_t *)registers[REG_RIP] == SYSCALL;
+    if (!is_inside || (steps && is_at_system_call)) {
         registers[REG_EFL] &= ~TRAP_FLAG;
         return;
     }
@@ -58,7 +60,7 @@ int main(int count, char **arguments) {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
     static const long inputs[] = {0, 1, 5};
     for (int i = 0; i < 3; i++) {
-        /* The first call makes the stubs, with signals blocked, which a trap would not survive. */
+        /* The first call makes the stubs, so the second can be stepped to its end. */
         long result = call(function, inputs[i], false);
         steps = 0;
         if (count > 2 && (call(function, inputs[i], true) != result || !steps))
