@@ -125,7 +125,7 @@ const char *settings_variable(const char *name) {
         initial_size = system_read_file("/proc/self/environ", initial, MAX_ENVIRONMENT);
     size_t length = strlen(name);
     char **next = ignores_environment ? NULL : environ;
-    for (long at = 0; next ? *next != NULL : at < initial_size;) {
+    for (long at = 0; next ? *next != NULL : initial && at < initial_size;) {
         const char *entry = next ? *next++ : initial + at;
         if (strncmp(entry, name, length) == 0 && entry[length] == '=')
             return entry[length + 1] ? arena_copy(entry + length + 1, strlen(entry + length + 1))
