@@ -82,13 +82,18 @@ def faults_of(work, spec, settings):
         yield f"the tree is {depth} deep"
 
 
-def check_case(work, name, compiler, level, all_settings):
+def build(work, name, compiler, flags):
     spec = SPECS[name]
     for tool in [compiler, *spec.get("requires", [])]:
         require(tool)
     shutil.copytree(CASES / name, work.folder, dirs_exist_ok=True)
     work.run("sh", "-c", " && ".join(spec["build"]),
-             CC=compiler, CXX=CXX_OF[compiler], TRACE=f"{INSTRUMENT} -g {level}")
+             CC=compiler, CXX=CXX_OF[compiler], TRACE=f"-g {flags}")
+    return spec
+
+
+def check_case(work, name, compiler, level, all_settings):
+    spec = build(work, name, compiler, f"{INSTRUMENT} {level}")
 
     faults = [f"{' '.join(settings.values()) or 'trace'}: {fault}"
               for settings in all_settings

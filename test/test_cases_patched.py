@@ -3,12 +3,11 @@
 import platform
 import re
 import shlex
-import shutil
 
 import pytest
 
-from harness import CXX_OF, calls_by_name, require
-from test_cases import CASES, SPECS, SUMMARY, cases_for, faults_of
+from harness import calls_by_name
+from test_cases import SUMMARY, build, cases_for, faults_of
 
 pytestmark = [pytest.mark.recording, pytest.mark.usefixtures("patcher")]
 
@@ -28,16 +27,6 @@ def run_as_before(work, spec, **settings):
     run = work.record(*shlex.split(spec["run"]), status=spec["exit"], timeout=60, **settings)
     assert run.stdout == spec["stdout"]
     return run
-
-
-def build(work, name, compiler, flags):
-    spec = SPECS[name]
-    for tool in [compiler, *spec.get("requires", [])]:
-        require(tool)
-    shutil.copytree(CASES / name, work.folder, dirs_exist_ok=True)
-    work.run("sh", "-c", " && ".join(spec["build"]),
-             CC=compiler, CXX=CXX_OF[compiler], TRACE=f"-g {flags}")
-    return spec
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in NOT_ALL_PATCHED])
