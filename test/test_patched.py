@@ -110,8 +110,9 @@ def test_every_register_is_kept_where_calls_are_dropped(work, registers, setting
 @pytest.mark.parametrize("settings", [{}, {"FTRACE_MAX_DEPTH": 100},
                                       {"FTRACE_MODE": "summary", "FTRACE_SAMPLE_SOURCE": "timer"}],
                          ids=["plain", "general", "tree"])
-def test_a_signal_may_come_at_any_instruction(work, settings):
-    build(work, "patcher/interrupted.c", "-mno-red-zone")
+@pytest.mark.parametrize("gap", [0, 3], ids=["once", "twice"])
+def test_a_signal_may_come_at_any_instruction(work, settings, gap):
+    build(work, "patcher/interrupted.c", "-mno-red-zone", f"-DGAP={gap}")
     stdout = work.record(FTRACE_PATCH=1, FTRACE_EXCLUDE="on_step", **settings).stdout
     rounds, interruptions = map(int, stdout.split())
     found = paths(work)

@@ -29,3 +29,38 @@ def test_a_report_says_when_the_stack_was_too_small_for_samples(work, size, is_s
     report = work.report("--lines", "main")
     assert bool(report["lines"]) == is_sampled
     assert any("signal stack was too small" in text for text in report["warnings"]) != is_sampled
+
+
+MEASURES_THE_STACK = """
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+static char memory[1 << 16], *volatile handler_frame;
+static void step(void) {}
+static void on_signal(int number) {
+    handler_frame = __builtin_frame_address(0);
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 30;)
+        for (int i = 0; i < 20; i++)
+            step();
+}
+int main(void) {
+    memset(memory, 0x5A, sizeof memory);
+    sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = sizeof memory}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR1);
+    char *lowest = memory;
+    while (*lowest == 0x5A)
+        lowest++;
+    printf("%td", handler_frame - lowest);
+}
+"""
+
+
+@pytest.mark.parametrize("settings, promised", [
+    ({}, 2048), ({"FTRACE_MODE": "summary"}, 2048), ({"FTRACE_SAMPLE": 2000}, 3072)],
+    ids=["trace", "summary", "sampled"])
+def test_the_shim_uses_no_more_stack_than_the_manual_says(work, settings, promised):
+    """Samples in clock() make it read the symbols of libc and of the vDSO, its deepest work."""
+    work.compile(MEASURES_THE_STACK, "-Wl,-z,now")
+    assert 0 < int(work.record(**settings).stdout) <= promised

@@ -19,6 +19,7 @@ void recorder_enter(FrameKind kind, const Call *call, uintptr_t fp) {
     if (!thread)
         return;
     Frame frame = frame_of(kind, call);
+    verdict_begin(thread, &frame);
     frame.verdict = site_cache_find(fork_wiped.variant, frames_top(thread), &frame);
     if (!frame.verdict.bits)
         verdict_resolve(thread, &frame, repair_before_enter(thread, &frame, fp));

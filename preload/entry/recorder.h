@@ -77,8 +77,14 @@ ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor
 
     if (variant_is_tree(variant) && LIKELY(tree_verdict_is_counted(verdict.tree))) {
         top[1].path = frame_path(top, frame->function);
-        cursor_store(thread, cursor + CURSOR_FRAME);
+        if (!cursor_open_in_tree(thread, cursor))
+            return OUTCOME_MISSED;
         *thread->current = verdict.tree.tagged_node;
+    } else if (variant_is_tree(variant)) {
+        top[1].path = top->path;
+        if (!cursor_open_in_tree(thread, cursor))
+            return OUTCOME_MISSED;
+        return UNLIKELY(tally_count(thread)) ? OUTCOME_UNFINISHED : OUTCOME_DONE;
     } else if (recorder_logs(variant, verdict)) {
         Reading now = recorder_read_clock(variant);
         if (recorder_must_collect(variant, thread) ||
@@ -86,8 +92,6 @@ ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor
             return OUTCOME_MISSED;
         cursor_store(thread, cursor + CURSOR_SLOT + CURSOR_FRAME);
     } else {
-        if (variant_is_tree(variant))
-            top[1].path = top->path;
         cursor_store(thread, cursor + CURSOR_FRAME);
         if (UNLIKELY(tally_count(thread)))
             return OUTCOME_UNFINISHED;
@@ -95,7 +99,8 @@ ALWAYS_INLINE Outcome recorder_try_enter(Variant variant, Thread *thread, Cursor
     if (variant_is_watchful(variant) &&
         budget_count(thread, recorder_function_id(variant, verdict)))
         return OUTCOME_UNFINISHED;
-    bool is_kept = variant_logs_every_call(variant) || cursor_kept_frame(thread, cursor, frame->sp);
+    bool is_kept = variant_logs_every_call(variant) || variant_is_tree(variant) ||
+                   cursor_kept_frame(thread, cursor, frame->sp);
     return LIKELY(is_kept) ? OUTCOME_DONE : OUTCOME_UNFINISHED;
 }
 

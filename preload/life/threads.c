@@ -33,9 +33,11 @@ static bool has_end_key;
 static bool renew(Thread *thread, uintptr_t sp) {
     bool inherited = thread == own_thread();
     *thread = (Thread){
+        .cursor = thread->cursor,
         .frames = thread->frames,
         .frames_limit = thread->frames_limit,
         .repair = inherited ? thread->repair : (Repair){.jump_points = thread->repair.jump_points},
+        .sample_scratch = thread->sample_scratch,
         .signal_stack.lent = thread->signal_stack.lent,
         .log.first_cursor = thread->log.first_cursor,
         .tree = inherited ? (Tree){0} : thread->tree,

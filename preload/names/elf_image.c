@@ -61,7 +61,7 @@ bool elf_image_section(const ElfImage *image, size_t index, ElfW(Shdr) * section
 
 static bool has_build_id(const ElfImage *image, const BuildId *wanted) {
     ElfW(Shdr) section;
-    _Alignas(8) char notes[256];
+    static _Alignas(8) char notes[256];
     BuildId id = {0};
     for (size_t i = 0; !id.size && elf_image_section(image, i, &section); i++) {
         size_t size = section.sh_size < sizeof notes ? section.sh_size : sizeof notes;

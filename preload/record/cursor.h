@@ -7,7 +7,10 @@
  *   2. It stores the next cursor.
  * If step 1 fails, nothing has happened, and it starts over. A handler that comes between the steps
  * leaves the cursor lagging behind the log, and so does step 2 after that handler. Either way the
- * next step 1 fails, and log_settle() catches the cursor up from what the log says. */
+ * next step 1 fails, and log_settle() catches the cursor up from what the log says.
+ *
+ * A tree has no log. There the low half counts the frames that were opened, and a hook swaps the
+ * cursor itself: see cursor_open_in_tree(). */
 #ifndef PRELOAD_CURSOR_H
 #define PRELOAD_CURSOR_H
 
@@ -95,6 +98,13 @@ ALWAYS_INLINE bool swap_if(uint64_t *word, uint64_t expected, uint64_t desired) 
     return __atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_RELEASE,
                                        __ATOMIC_RELAXED);
 #endif
+}
+
+/* Opens the frame above the top. Fails if a handler has used that place since `cursor` was read,
+ * and where the count would carry into the depth. */
+ALWAYS_INLINE bool cursor_open_in_tree(Thread *thread, Cursor cursor) {
+    return LIKELY((uint32_t)cursor != UINT32_MAX) &&
+           LIKELY(swap_if(&thread->cursor, cursor, cursor + CURSOR_FRAME + 1));
 }
 
 ALWAYS_INLINE uint64_t slot_of(uint32_t code, uint64_t ticks) {

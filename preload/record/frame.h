@@ -80,7 +80,10 @@ typedef struct {
     uintptr_t return_address;
     uint64_t sp;
     Verdict verdict;
-    uint64_t path; /* for a tree: a hash of the counted functions from the root to here */
+    union {
+        uint32_t generation; /* until it is pushed: of the process that the verdict is for */
+        uint64_t path;       /* then, for a tree: a hash of the counted functions from the root */
+    };
     FrameTraits traits;
     uint64_t entered_at; /* in ticks, if it `is_timed` */
 } Frame;

@@ -27,14 +27,32 @@ void frames_write_above(const Thread *thread, Cursor cursor, const Frame *frame)
 }
 
 void frames_rewrite_top(const Thread *thread, const Frame *frame) {
-    frames_write_above(thread, cursor_read(thread) - CURSOR_FRAME, frame);
+    Cursor before = cursor_read(thread) - CURSOR_FRAME;
+    if (!cursor_kept_frame(thread, before, frame->sp))
+        frames_write_above(thread, before, frame);
 }
 
-void frames_push(Thread *thread, const Frame *frame) {
+bool frames_push(Thread *thread, const Frame *frame) {
     Cursor cursor = cursor_read(thread);
+    if (frames_verdict_is_stale(thread, frame))
+        return false;
     frames_write_above(thread, cursor, frame);
     cursor_store(thread, cursor + CURSOR_FRAME);
     frames_rewrite_top(thread, frame);
+    return true;
+}
+
+bool frames_push_in_tree(Thread *thread, const Frame *frame) {
+    for (;;) {
+        Cursor cursor = cursor_read(thread);
+        if (frames_verdict_is_stale(thread, frame))
+            return false;
+        frames_write_above(thread, cursor, frame);
+        if (cursor_open_in_tree(thread, cursor))
+            return true;
+        if ((uint32_t)cursor == UINT32_MAX)
+            swap_if(&thread->cursor, cursor, cursor - UINT32_MAX);
+    }
 }
 
 void frames_pop(Thread *thread) {

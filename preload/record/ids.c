@@ -16,10 +16,12 @@ enum { MOST_LABELS = 100000 };
 static Table by_definition, by_address;
 static Table labels; /* only once there is one */
 static uint32_t last_function, last_address;
+static uint32_t forks; /* a look-up that a forking handler has interrupted may yet add its id */
 static volatile uint32_t label_count;
 
 bool ids_begin(void) {
     last_function = last_address = label_count = 0;
+    forks++;
     return table_begin(&by_definition) && table_begin(&by_address);
 }
 
@@ -74,7 +76,7 @@ static Facts define(Thread *thread, IdKind kind, uintptr_t address, uintptr_t si
 }
 
 static Facts look_up(Thread *thread, IdKind kind, uintptr_t address, uintptr_t site) {
-    TableKey key = key_of(kind, modules_unloads, address);
+    TableKey key = key_of(kind, modules_unloads + forks, address);
     Facts facts = {.bits = table_find(&by_address, key)};
     if (!facts.id && (facts = define(thread, kind, address, site)).id && !modules_unloading)
         pause_add_to_table(thread, &by_address, key, facts.bits);

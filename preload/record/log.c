@@ -230,21 +230,24 @@ void log_add_stretch(Thread *thread, FtState state, uint64_t from, uint64_t to) 
 static bool add_in_section(Thread *thread, uint32_t code, const Frame *frame) {
     uint64_t since = pause_begin();
     upcalls.collect_samples(thread, false);
-    bool has_block = make_room(thread, STRETCH_SLOTS + 2);
-    if (has_block) {
+    bool is_stale = frame && frames_verdict_is_stale(thread, frame);
+    bool is_added = !is_stale && make_room(thread, STRETCH_SLOTS + 2);
+    if (is_added) {
         pause_note(thread, since);
         if (frame)
             frames_write_above(thread, cursor_read(thread), frame);
         put_in_order(thread, code, clock_ticks());
-    } else {
+    } else if (!is_stale) {
         file_count_lost(1);
     }
     section_end();
-    return has_block;
+    return is_added;
 }
 
 bool log_add(Thread *thread, uint32_t code, const Frame *frame) {
     Cursor cursor = cursor_read(thread);
+    if (frame && frames_verdict_is_stale(thread, frame))
+        return false;
     if (frame)
         frames_write_above(thread, cursor, frame);
     Reading now = reading_of(clock_ticks());

@@ -16,8 +16,8 @@ void log_use_scratch(Thread *thread, Block *block);
 /* Catches the cursor up with the log, if a signal has left it behind. Anywhere. */
 void log_settle(Thread *thread);
 
-/* Records an event now; `frame` is the one that it opens, or NULL. False if memory ran out.
- * Anywhere. */
+/* Records an event now; `frame` is the one that it opens, or NULL. False if memory ran out, or
+ * the frame's verdict is stale. Anywhere. */
 bool log_add(Thread *thread, uint32_t code, const Frame *frame);
 
 /* The latest event, if it is in the live block; or NULL. Anywhere. */

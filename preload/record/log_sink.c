@@ -33,13 +33,15 @@ static bool keeps(Verdict verdict) {
     return verdict.log.function_id != 0;
 }
 
-static void push(Thread *thread, const Frame *frame, FtEventKind kind) {
+static bool push(Thread *thread, const Frame *frame, FtEventKind kind) {
     if (!keeps(frame->verdict)) {
         log_settle(thread);
-        frames_push(thread, frame);
-    } else if (log_add(thread, ft_code(kind, frame->verdict.log.function_id), frame)) {
-        frames_rewrite_top(thread, frame);
+        return frames_push(thread, frame);
     }
+    if (!log_add(thread, ft_code(kind, frame->verdict.log.function_id), frame))
+        return !frames_verdict_is_stale(thread, frame);
+    frames_rewrite_top(thread, frame);
+    return true;
 }
 
 static bool log_exit(Thread *thread, uint32_t code) {

@@ -38,8 +38,9 @@ typedef struct {
     uint32_t (*scope_of)(Verdict verdict);
     bool (*keeps)(Verdict verdict);
 
-    /* The stack has room. `kind` is FT_ENTER or FT_RESUME; `code` is FT_EXIT or an FT_LEAVE. */
-    void (*push)(Thread *thread, const Frame *frame, FtEventKind kind);
+    /* The stack has room. `kind` is FT_ENTER or FT_RESUME; `code` is FT_EXIT or an FT_LEAVE.
+     * Pushing fails only if frames_verdict_is_stale(). */
+    bool (*push)(Thread *thread, const Frame *frame, FtEventKind kind);
     void (*pop)(Thread *thread, uint32_t code);
 
     /* Something that happens now, in the top frame: FT_MARK or FT_GUESS. */

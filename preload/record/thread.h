@@ -130,6 +130,7 @@ typedef struct Thread {
     Tree tree;
     Repair repair;
     Sampler sampler;
+    struct SampleScratch *sample_scratch; /* sampling/sample.c; it lasts */
     SignalStack signal_stack;
     uint64_t pause_start, pause_end; /* of the shim's last pause */
     uint32_t tally_start;            /* what the countdown began with */

@@ -41,11 +41,13 @@ static bool keeps(Verdict verdict) {
     return tree_verdict_is_counted(verdict.tree);
 }
 
-static void push(Thread *thread, const Frame *frame, FtEventKind kind) {
-    frames_push(thread, frame);
+static bool push(Thread *thread, const Frame *frame, FtEventKind kind) {
+    if (!frames_push_in_tree(thread, frame))
+        return false;
     *thread->current = frame->verdict.tree.tagged_node;
     /* Closing the frame will count it, and this is no new call. */
     tree_top(thread)->count -= kind == FT_RESUME && keeps(frame->verdict);
+    return true;
 }
 
 static void pop(Thread *thread, uint32_t code) {

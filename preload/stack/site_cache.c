@@ -21,6 +21,7 @@ static void update_salt(bool paused) {
 }
 
 bool site_cache_begin(void) {
+    times_forgotten++; /* a hook that a forking handler has interrupted may yet add its verdict */
     update_salt(site_cache_is_paused());
     return table_begin(&site_cache.table);
 }

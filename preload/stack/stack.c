@@ -11,7 +11,7 @@
 bool stack_reset(Thread *thread, uintptr_t sp) {
     if (!thread->frames && !frames_grow(thread))
         return false;
-    cursor_store(thread, 0);
+    cursor_store(thread, (uint32_t)cursor_read(thread)); /* a tree's count goes on after a fork */
     *frames_at(thread, 0) = (Frame){.sp = sp + FRAME_BOTTOM_OFFSET, .traits.kind = FRAME_BOTTOM};
     return true;
 }
@@ -35,8 +35,12 @@ static bool make_room(Thread *thread) {
 }
 
 void stack_push(Thread *thread, const Frame *frame, FtEventKind kind) {
-    if (make_room(thread))
-        sink->push(thread, frame, kind);
+    Frame renewed;
+    while (make_room(thread) && !sink->push(thread, frame, kind)) {
+        renewed = *frame;
+        verdict_resolve(thread, &renewed, false);
+        frame = &renewed;
+    }
 }
 
 void stack_resume(Thread *thread, const Frame *frame) {

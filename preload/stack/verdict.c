@@ -48,6 +48,7 @@ static void begin_filtering(Thread *thread) {
 }
 
 void verdict_resolve(Thread *thread, Frame *frame, bool remember) {
+    verdict_begin(thread, frame);
     uint64_t salt = site_cache_salt();
     frame->verdict = thread->probe_verdict;
     if (!frame->verdict.bits) {

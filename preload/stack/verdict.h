@@ -8,4 +8,10 @@
  * the fast path will find it by itself from now on. */
 void verdict_resolve(Thread *thread, Frame *frame, bool remember);
 
+/* Comes before any search for a frame's verdict: see frames_verdict_is_stale(). */
+static inline void verdict_begin(const Thread *thread, Frame *frame) {
+    frame->generation = __atomic_load_n(&thread->generation, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 #endif

@@ -121,30 +121,24 @@
     imul .Lpath_multiplier(%rip), %r11
     rol $PATH_ROTATION, %r11
     mov %r11, FRAME_SIZE + FRAME_PATH(%r10)
-    add .Lone_frame_more(%rip), %r9
-    mov %r9, THREAD_CURSOR(%r8)
+    cmp $-1, %r9d
+    je 8f
+    mov %r9, %rax
+    add .Lone_enter(%rip), %r9
+    cmpxchg %r9, THREAD_CURSOR(%r8)
+    jne 8f
     mov THREAD_CURRENT(%r8), %rax
     mov %rdx, (%rax)
-    shr $32, %r9
-    add THREAD_FRAMES(%r8), %r9
-    lea ENTRY_SLOT(%rsp), %rax
-    cmp FRAME_SP(%r9), %rax
-    jne 6f
     .else
     mov %edx, %r11d
     movzwl %r9w, %r10d
     shl $3, %r10
     add THREAD_SLOTS(%r8), %r10
-    log_event 1, .Llogged_enter, 8f
+    log_event 1, .Lone_enter, 8f
     .endif
     unsave r8, r9, r10, r11
     go_on_enter
 
-    .if \is_tree
-6:  unsave r8, r9, r10, r11
-    lea patched_finish_enter(%rip), %rax
-    jmp .Lenter_slowly
-    .endif
 7:  cmpq $0, ROWS_HASH(%r11)
     je 8f
     add $ROWS_STEP, %r11
@@ -181,7 +175,7 @@
     movzwl %r9w, %r10d
     shl $3, %r10
     add THREAD_SLOTS(%r8), %r10
-    log_event 0, .Llogged_exit, 7f
+    log_event 0, .Lone_exit, 7f
     mov -8(%rsp), %r10
     .endif
     unsave rax, rdx, r8, r9
@@ -198,5 +192,5 @@
     .balign 8
 .Lpath_multiplier: .quad PATH_MULTIPLIER
 .Lone_frame_more: .quad FRAME_SIZE << 32
-.Llogged_enter: .quad 1 + (FRAME_SIZE << 32)
-.Llogged_exit: .quad 1 - (FRAME_SIZE << 32)
+.Lone_enter: .quad 1 + (FRAME_SIZE << 32)
+.Lone_exit: .quad 1 - (FRAME_SIZE << 32)

@@ -1,5 +1,6 @@
 /* Single-steps through patched calls, and in round N makes a call from the handler after the Nth
- * instruction. Prints the number of rounds, and of those interruptions. */
+ * instruction, and another GAP instructions later. Prints the number of rounds, and of those
+ * interruptions. */
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -32,20 +33,19 @@ static void on_step(int number, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     bool blocks =
         *(unsigned short *)registers[REG_RIP] == 0x050f && registers[REG_RAX] == SYS_rt_sigprocmask;
-    if (is_inside && !blocks && --steps_left > 0)
-        return;
-    registers[REG_EFL] &= ~TRAP_FLAG;
-    if (is_inside && !blocks)
+    if (is_inside && !blocks && (--steps_left == GAP || steps_left == 0))
         intruder();
-    else if (blocks)
+    if (blocks)
         steps_left = 0;
+    if (!is_inside || steps_left == 0)
+        registers[REG_EFL] &= ~TRAP_FLAG;
 }
 
 int main(void) {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
     long round = 0;
     do {
-        steps_left = ++round;
+        steps_left = ++round + GAP;
         is_inside = true;
         __asm__ volatile("pushf; orq %0, (%%rsp); popf" : : "i"(TRAP_FLAG) : "memory", "cc");
         long result = outer(round);
