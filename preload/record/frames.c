@@ -28,7 +28,11 @@ void frames_write_above(const Thread *thread, Cursor cursor, const Frame *frame)
 
 void frames_rewrite_top(const Thread *thread, const Frame *frame) {
     Cursor before = cursor_read(thread) - CURSOR_FRAME;
-    if (!cursor_kept_frame(thread, before, frame->sp))
+    const Frame *top = frames_top(thread);
+    /* A second handler may have closed what the first left there. */
+    bool is_callers = frames_depth(thread) == 0 ||
+                      (sink->keeps(top->verdict) && top->verdict.bits != frame->verdict.bits);
+    if (!is_callers && !cursor_kept_frame(thread, before, frame->sp))
         frames_write_above(thread, before, frame);
 }
 
