@@ -50,9 +50,11 @@ bool elf_image_read(const ElfImage *image, void *data, size_t size, uint64_t off
 }
 
 bool elf_image_section(const ElfImage *image, size_t index, ElfW(Shdr) * section) {
-    if (index >= image->header.e_shnum ||
-        !elf_image_read(image, section, sizeof *section,
-                        image->header.e_shoff + index * sizeof *section))
+    if (index < image->kept_count)
+        *section = image->kept[index];
+    else if (index >= image->header.e_shnum ||
+             !elf_image_read(image, section, sizeof *section,
+                             image->header.e_shoff + index * sizeof *section))
         return false;
     if (section->sh_offset > image->size || section->sh_size > image->size - section->sh_offset)
         *section = (ElfW(Shdr)){0};
@@ -71,6 +73,17 @@ static bool has_build_id(const ElfImage *image, const BuildId *wanted) {
     return memcmp(&id, wanted, sizeof id) == 0;
 }
 
+static bool read_headers(ElfImage *image) {
+    if (!elf_image_read(image, &image->header, sizeof image->header, 0) ||
+        !elf_is_native(&image->header))
+        return false;
+    size_t count = image->header.e_shnum;
+    count = count < COUNT_OF(image->kept) ? count : COUNT_OF(image->kept);
+    if (elf_image_read(image, image->kept, count * sizeof *image->kept, image->header.e_shoff))
+        image->kept_count = count;
+    return true;
+}
+
 int elf_image_open(ElfImage *image, const char *path, const BuildId *build_id) {
     static struct statx status;
     *image = (ElfImage){.fd = system_open(path, O_RDONLY | O_NONBLOCK)};
@@ -80,8 +93,7 @@ int elf_image_open(ElfImage *image, const char *path, const BuildId *build_id) {
         image->size = status.stx_size;
         image->mtime_ns = status.stx_mtime.tv_sec * NS_PER_SECOND + status.stx_mtime.tv_nsec;
     }
-    if (elf_image_read(image, &image->header, sizeof image->header, 0) &&
-        elf_is_native(&image->header) && has_build_id(image, build_id))
+    if (read_headers(image) && has_build_id(image, build_id))
         return 0;
     system_close(image->fd);
     return -ENOEXEC;
@@ -127,8 +139,10 @@ void elf_image_debug_link(const ElfImage *image, char *link, size_t capacity) {
     memset(link, 0, capacity);
     if (!elf_image_section(image, image->header.e_shstrndx, &names))
         return;
-    for (size_t i = 0; elf_image_section(image, i, &section); i++)
-        if (elf_image_read(image, name, sizeof name, names.sh_offset + section.sh_name) &&
+    /* From the end, where it is added. */
+    for (size_t i = image->header.e_shnum; !*link && elf_image_section(image, --i, &section);)
+        if (section.sh_type == SHT_PROGBITS && !(section.sh_flags & SHF_ALLOC) &&
+            elf_image_read(image, name, sizeof name, names.sh_offset + section.sh_name) &&
             memcmp(name, wanted, sizeof name) == 0)
             elf_image_read(image, link, section.sh_size < capacity ? section.sh_size : capacity - 1,
                            section.sh_offset);

@@ -20,6 +20,8 @@ typedef struct {
     uint64_t size;
     uint64_t mtime_ns;
     ElfW(Ehdr) header;
+    size_t kept_count; /* the first sections, read at once */
+    ElfW(Shdr) kept[80];
 } ElfImage;
 
 bool elf_is_native(const ElfW(Ehdr) * header);

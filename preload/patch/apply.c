@@ -59,21 +59,6 @@ static void fill_area(Area *area, const Plan *plan, FunctionFilter *wants, Patch
     }
 }
 
-/* Code stays executable throughout, because the patcher may itself be running some of it. */
-static bool protect_code(const Image *image, int extra) {
-    bool is_done = true;
-    IMAGE_EACH_HEADER (segment, image, PT_LOAD) {
-        if (!(segment->p_flags & PF_X))
-            continue;
-        uintptr_t start = image->bias + segment->p_vaddr, page = start & -(uintptr_t)PAGE_BYTES;
-        int protection = PROT_EXEC | (segment->p_flags & PF_R ? PROT_READ : 0) |
-                         (segment->p_flags & PF_W ? PROT_WRITE : 0);
-        is_done &=
-            SYSTEM_CALL(mprotect, page, start + segment->p_memsz - page, protection | extra) == 0;
-    }
-    return is_done;
-}
-
 /* One call is cheaper than a fault for each page, where nearly every page will be written. */
 static void populate(uintptr_t begin, uintptr_t end) {
     begin &= -(uintptr_t)PAGE_BYTES;
@@ -143,12 +128,12 @@ static bool install(Area *area, const Plan *plan, const Image *image) {
         return false;
     if (live_state == LIVE_PLANNING)
         return true;
-    bool is_writable = protect_code(image, PROT_READ | PROT_WRITE);
+    bool is_writable = image_protect_code(image, PROT_READ | PROT_WRITE);
     if (is_writable) {
         copy_pages_of_sites(area);
         write_code(area, plan);
     }
-    protect_code(image, 0);
+    image_protect_code(image, 0);
     return is_writable;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 static bool has_own_dynamic_section(const Image *image) {
     IMAGE_EACH_HEADER (header, image, PT_DYNAMIC)
@@ -54,7 +55,7 @@ static bool find_headers(Image *image) {
 static const char *executable_path(void) {
     static char path[PATH_MAX];
     /* With no interpreter, the loader itself was started, and given the program's name. */
-    if (getauxval(AT_BASE))
+    if (!path[0] && getauxval(AT_BASE))
         system_read_link("/proc/self/exe", path, sizeof path);
     return path[0] ? path : (const char *)getauxval(AT_EXECFN);
 }
@@ -150,4 +151,18 @@ EhCursor image_note(const Image *image, const char *owner, uint32_t type) {
             return note;
     }
     return (EhCursor){0};
+}
+
+bool image_protect_code(const Image *image, int extra) {
+    bool is_done = true;
+    IMAGE_EACH_HEADER (segment, image, PT_LOAD) {
+        if (!(segment->p_flags & PF_X))
+            continue;
+        uintptr_t start = image->bias + segment->p_vaddr, page = start & -(uintptr_t)PAGE_BYTES;
+        int protection = PROT_EXEC | (segment->p_flags & PF_R ? PROT_READ : 0) |
+                         (segment->p_flags & PF_W ? PROT_WRITE : 0);
+        is_done &=
+            SYSTEM_CALL(mprotect, page, start + segment->p_memsz - page, protection | extra) == 0;
+    }
+    return is_done;
 }

@@ -46,4 +46,8 @@ static inline bool image_holds(const Image *image, uintptr_t address) {
          (header) < (image)->headers + (image)->header_count; (header)++)                          \
         if ((header)->p_type == (type))
 
+/* Gives its code these rights beside its own. It stays executable throughout, because the patcher
+ * may itself be running some of it. */
+bool image_protect_code(const Image *image, int extra);
+
 #endif

@@ -156,6 +156,7 @@ void live_undo(void) {
         else if (edit->size == sizeof(uintptr_t))
             undo_import(edit);
     }
+    restore_finish();
     is_undone = live_state != LIVE_OFF;
 }
 

@@ -9,4 +9,7 @@
 /* False if it is not patched, or the system now forbids the change. Needs the host's lock. */
 bool restore_function(uintptr_t function);
 
+/* Must follow a series of those, before the lock is released: the code is writable until then. */
+void restore_finish(void);
+
 #endif

@@ -31,6 +31,7 @@ static const Patcher patcher = {
     .make_stub = stubs_make,
     .find_site = areas_find_site,
     .restore = restore,
+    .finish_restoring = restore_finish,
     .patch_own_function = patch_own_function,
     .find_stub = stubs_find,
     .holds = holds,

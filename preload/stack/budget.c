@@ -10,8 +10,8 @@
 #include "store/records.h"
 
 enum {
-    CALLS_PER_REVIEW = 1024,
-    FIRST_WINDOW = 4096,
+    CALLS_PER_REVIEW = 512,
+    FIRST_WINDOW = 1536,
     LONGEST_WINDOW = 1 << 20,
     FEWEST_DROPPED_CALLS = 12, /* in a window; fewer say too little about a function */
     FIRST_SAVINGS_NS = 250000,
@@ -38,7 +38,6 @@ static Table dropped_ids; /* by address */
 
 static struct {
     int64_t savings_ns;
-    bool is_counting;
     uint64_t wanted_calls, calls, program_ns; /* of the window */
 } account;
 
@@ -82,6 +81,12 @@ static bool take_patch_off(Thread *thread, uint32_t id) {
     return subject->kind == FRAME_PATCHED && patcher->restore(subject->function);
 }
 
+/* Follows the last take_patch_off() of a series. */
+static void finish_taking_off(void) {
+    if (patcher)
+        patcher->finish_restoring();
+}
+
 static bool drop(Thread *thread, uint32_t id) {
     subjects[id].is_dropped = true;
     FtDroppedRecord record = {.function = id};
@@ -112,6 +117,7 @@ static bool drop_until(Thread *thread, uint64_t allowed_calls) {
     for (uint32_t id = 0; id < subject_count; id++)
         if (budget_calls[id] >= least && may_drop(id))
             are_all_off &= drop(thread, id);
+    finish_taking_off();
     if (!are_all_off)
         site_cache_forget();
     return can_fit;
@@ -131,7 +137,6 @@ static uint64_t earned_in(uint64_t program_ns) {
 
 static void begin_window(void) {
     memset(budget_calls, 0, subject_count * sizeof *budget_calls);
-    account.is_counting = true;
     account.calls = account.program_ns = 0;
 }
 
@@ -141,8 +146,8 @@ static void end_window(Thread *thread) {
     /* Calls that are spread thinly over many functions take a longer look. */
     if (!drop_until(thread, allowed) && account.wanted_calls < LONGEST_WINDOW)
         account.wanted_calls *= 2;
-    account.is_counting = false;
-    account.savings_ns = FIRST_SAVINGS_NS / 4;
+    account.savings_ns = FIRST_SAVINGS_NS / 8;
+    begin_window();
 }
 
 static void settle(Thread *thread, uint64_t calls, uint64_t elapsed_ns) {
@@ -153,11 +158,9 @@ static void settle(Thread *thread, uint64_t calls, uint64_t elapsed_ns) {
         account.savings_ns = MOST_SAVINGS_NS;
     account.calls += calls;
     account.program_ns += program_ns;
-    if (account.savings_ns >= 0)
-        account.is_counting = false;
-    else if (!account.is_counting)
+    if (account.savings_ns >= 0 && earned_in(program_ns) >= cost_ns)
         begin_window();
-    else if (account.calls >= account.wanted_calls)
+    else if (account.savings_ns < 0 && account.calls >= account.wanted_calls)
         end_window(thread);
 }
 
@@ -198,6 +201,7 @@ bool budget_refuses(Thread *thread, const Frame *frame, Facts facts) {
         uint64_t since = pause_begin();
         lock_acquire();
         take_patch_off(thread, facts.id);
+        finish_taking_off();
         lock_release();
         pause_end(thread, since);
     }
@@ -213,6 +217,8 @@ void budget_inherit(Thread *thread) {
         if (facts.id && facts.id < BUDGET_FUNCTIONS && !note_subject(&frame, facts)->is_dropped)
             drop(thread, facts.id);
     }
+    if (inherited_count)
+        finish_taking_off();
     inherited_count = 0;
     lock_release();
 }

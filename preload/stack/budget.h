@@ -1,7 +1,7 @@
 /* FTRACE_OVERHEAD: stops tracing the functions that are called most, until the rest fit.
  *
- * Running earns savings, and calls spend them. When they are gone, the next calls are counted by
- * function, and those with the most are dropped: a function that is called often cannot take long.
+ * Running earns savings, and calls spend them. When they are gone, the functions with the most
+ * calls since the spending began are dropped: a function that is called often cannot take long.
  * Anywhere, unless a function says otherwise. */
 #ifndef PRELOAD_BUDGET_H
 #define PRELOAD_BUDGET_H
