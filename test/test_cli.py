@@ -268,6 +268,7 @@ def test_hostile_names_stay_text(work, hostile, view):
 @pytest.mark.parametrize("view", [view for view in VIEWS if view != "--info"])
 def test_text_fits_the_terminal(work, hostile, view):
     lines = on_terminal(work, hostile, view, NO_COLOR="1", columns=72).splitlines()
+    lines = [line for line in lines if not line.startswith("Replay it: ")]  # is copied whole
     assert len(lines) > 3 and max(map(cells, lines)) <= 72
 
 

@@ -25,6 +25,16 @@ static inline double hook_cost_whole(HookCost cost) {
     return cost.callee + cost.caller;
 }
 
+/* For single calls. One that seems shorter than its hooks leaves the difference to the function's
+ * next calls, up to the cost of a few. Rounding each one up to zero would make the sums larger than
+ * those of the tree. Returns the call's running time. */
+static inline double settle_hook_debt(double *debt_ticks, double hook_ticks, double running_ticks) {
+    enum { MAX_DEBT_IN_CALLS = 8 };
+    double balance = running_ticks - *debt_ticks, settled = MAX(balance, 0);
+    *debt_ticks = MIN(settled - balance, MAX_DEBT_IN_CALLS * hook_ticks);
+    return settled;
+}
+
 /* The ticks that `calls` left-out calls add to self times from `time_source`. */
 double hook_cost_of_left_out(HookCost cost, double calls, FtSource time_source);
 

@@ -38,12 +38,38 @@ static uint64_t earliest_new_ticks(Window window) {
     return window.from - (window.not_before ? MIN(window.from, ROUNDING_TICKS) : 0);
 }
 
+static uint64_t position_of(const Chunk *chunk) {
+    return (uint64_t)chunk->header.sequence << POSITION_SLOT_BITS;
+}
+
+/* The index of the first chunk that starts after `position`. */
+static size_t chunk_after(const Stream *stream, uint64_t position) {
+    size_t low = 0, high = stream->chunks->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (position_of(stream_chunk(stream, middle)) <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static ChunkRange chunks_for_call(const Stream *stream, CallId call) {
+    ChunkRange range = {MAX(chunk_after(stream, call.first), 1) - 1,
+                        chunk_after(stream, call.last)};
+    while (range.first && !chunk_stands_alone(stream, range.first))
+        range.first--;
+    return range;
+}
+
 ChunkRange chunks_for_window(const Stream *stream, Window window) {
     uint64_t from = earliest_new_ticks(window);
-    ChunkRange range = {0, stream->chunks->len};
-    while (range.end > 0 && stream_chunk(stream, range.end - 1)->start_ticks >= window.to)
+    ChunkRange range = window.call.thread_key ? chunks_for_call(stream, window.call)
+                                              : (ChunkRange){0, stream->chunks->len};
+    while (range.end > range.first && stream_chunk(stream, range.end - 1)->start_ticks >= window.to)
         range.end--;
-    for (size_t i = 0; i < range.end && stream_chunk(stream, i)->start_ticks < from; i++)
+    for (size_t i = range.first; i < range.end && stream_chunk(stream, i)->start_ticks < from; i++)
         if (chunk_stands_alone(stream, i))
             range.first = i;
     return range;
@@ -103,6 +129,7 @@ static bool read_chunk(ExcerptReader *reader, size_t index, Excerpt *excerpt) {
     *excerpt = (Excerpt){.continues = reader->can_continue && !chunk_stands_alone(stream, index),
                          .start_ticks = chunk->start_ticks,
                          .cut_ticks = UINT64_MAX,
+                         .chunk_position = position_of(chunk),
                          .cursor = event_cursor_new(events)};
     read_context(reader, chunk, excerpt);
     reader->end_ticks = excerpt->end_ticks = end_of_chunk(reader->thread, index, excerpt->cursor);
@@ -153,9 +180,34 @@ static void skip_to_window(ExcerptReader *reader, Excerpt *excerpt) {
     }
 }
 
+/* False if nothing of the call is in the excerpt. */
+static bool clip_to_call(ExcerptReader *reader, Excerpt *excerpt) {
+    CallId call = reader->window.call;
+    Events *events = reader->events;
+    if (call.last - excerpt->chunk_position <= events->count) {
+        events->count = MAX((uint32_t)(call.last - excerpt->chunk_position), excerpt->cursor.slot);
+        EventCursor end = excerpt->cursor;
+        while (end.slot < events->count)
+            event_cursor_next(&end);
+        excerpt->end_ticks = MIN(excerpt->end_ticks, end.now);
+        excerpt->tail.code = 0;
+    }
+    if (call.first <= excerpt->chunk_position)
+        return true;
+    while (excerpt->cursor.slot < events->count && excerpt_position(excerpt) + 1 < call.first)
+        skip_event(reader->frames, excerpt, event_cursor_next(&excerpt->cursor).code);
+    if (excerpt->cursor.slot == events->count)
+        return false;
+    EventCursor enter = excerpt->cursor;
+    excerpt->start_ticks = MIN(event_cursor_next(&enter).ticks, excerpt->end_ticks);
+    return true;
+}
+
 /* False if nothing of the excerpt is inside the window. */
 static bool clip(ExcerptReader *reader, Excerpt *excerpt) {
     Window window = reader->window;
+    if (window.call.thread_key && !clip_to_call(reader, excerpt))
+        return false;
     if (!reader->in_window) {
         skip_to_window(reader, excerpt);
         if (excerpt->end_ticks < window.from && excerpt->cursor.slot == reader->events_end.slot)
@@ -174,10 +226,26 @@ static bool clip(ExcerptReader *reader, Excerpt *excerpt) {
 bool excerpt_reader_next(ExcerptReader *reader, Excerpt *excerpt) {
     while (reader->left.first < reader->left.end) {
         if (read_chunk(reader, reader->left.first++, excerpt) && clip(reader, excerpt)) {
-            excerpt->frames = (const uint32_t *)reader->frames->data;
-            excerpt->frame_count = reader->frames->len;
+            size_t outer = MIN(reader->window.outer_frames, reader->frames->len);
+            excerpt->frame_count = reader->frames->len - outer;
+            excerpt->frames =
+                excerpt->frame_count ? &g_array_index(reader->frames, uint32_t, outer) : NULL;
             return true;
         }
     }
     return false;
+}
+
+bool window_find_call(Window *window, const Thread *thread) {
+    Window enter = {.to = UINT64_MAX, .call = window->call};
+    enter.call.last = enter.call.first;
+    g_auto(ExcerptReader) reader = excerpt_reader_new();
+    excerpt_reader_start(&reader, thread, chunks_for_window(thread->stream, enter), enter);
+    Excerpt excerpt;
+    Event event;
+    if (!excerpt_reader_next(&reader, &excerpt) || !excerpt_next_event(&excerpt, &event))
+        return false;
+    window->outer_frames = excerpt.frame_count;
+    return excerpt_position(&excerpt) == enter.call.first &&
+           frame_change(event.code) == FRAME_CALLED;
 }

@@ -3,6 +3,7 @@
 #ifndef CALLS_EXCERPT_H
 #define CALLS_EXCERPT_H
 
+#include "calls/call_id.h"
 #include "calls/process.h"
 #include "trace/events.h"
 #include "trace/frames.h"
@@ -19,6 +20,8 @@ typedef struct {
     uint64_t from;
     uint64_t to;
     uint64_t not_before; /* the window's time starts here: earlier events are moved to it */
+    CallId call;         /* if it has a thread: only this call's events */
+    size_t outer_frames; /* which are open around the call, and left out */
 } Window;
 
 typedef struct {
@@ -35,9 +38,15 @@ typedef struct {
     uint64_t start_ticks;
     uint64_t end_ticks;
     uint64_t cut_ticks; /* events from this time on are outside the window */
+    uint64_t chunk_position;
     EventCursor cursor;
     Event tail; /* with a code: follows the last event, as the thread begins to wait for good */
 } Excerpt;
+
+/* Of the event that was read last. */
+static inline uint64_t excerpt_position(const Excerpt *excerpt) {
+    return excerpt->chunk_position + excerpt->cursor.slot;
+}
 
 /* False after the last. Times never fall, and go from `start_ticks` to `end_ticks`. */
 static inline bool excerpt_next_event(Excerpt *excerpt, Event *event) {
@@ -88,5 +97,9 @@ void excerpt_reader_start(ExcerptReader *reader, const Thread *thread, ChunkRang
 
 /* False after the last. The excerpt is valid until the next call. */
 bool excerpt_reader_next(ExcerptReader *reader, Excerpt *excerpt);
+
+/* Sets the window's `outer_frames`. False if no call of this thread starts where its `call` says.
+ */
+bool window_find_call(Window *window, const Thread *thread);
 
 #endif

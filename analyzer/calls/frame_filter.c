@@ -53,6 +53,13 @@ FrameFilter *frame_filter_new(const Selection *selection, const GPtrArray *funct
     return g_steal_pointer(&filter);
 }
 
+FrameFilter *frame_filter_in_focus(const FrameFilter *filter) {
+    FrameFilter *copy = g_rc_box_new0(FrameFilter);
+    copy->hidden = filter->hidden ? g_hash_table_ref(filter->hidden) : NULL;
+    copy->in_modules = filter->in_modules ? g_hash_table_ref(filter->in_modules) : NULL;
+    return copy;
+}
+
 FrameFilter *frame_filter_ref(FrameFilter *filter) {
     return g_rc_box_acquire(filter);
 }

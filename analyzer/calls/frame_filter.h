@@ -18,6 +18,8 @@ typedef struct FrameFilter FrameFilter;
 /* Fails if a pattern matches none of `functions`, which are all that will be asked about. */
 FrameFilter *frame_filter_new(const Selection *selection, const GPtrArray *functions,
                               GError **error);
+/* A copy for what lies below a frame that is in focus. */
+FrameFilter *frame_filter_in_focus(const FrameFilter *filter);
 FrameFilter *frame_filter_ref(FrameFilter *filter);
 void frame_filter_unref(FrameFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FrameFilter, frame_filter_unref)

@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'call_id.c',
   'code_map.c',
   'compensation.c',
   'excerpt.c',
@@ -10,6 +11,9 @@ analyzer_sources += files(
   'process.c',
   'run.c',
   'run_parts.c',
+  'survey_threads.c',
+  'surveyor.c',
+  'surveyor_state.c',
   'thread_filter.c',
   'thread_times.c',
   'walk.c',

@@ -45,5 +45,8 @@ Window thread_window(const Thread *thread, const Selection *selection) {
                                             : UINT64_MAX};
     if (selection->cpu_clock && thread->times.unknown_ticks)
         window.to = MIN(window.to, MAX(thread->times.tail_ticks + 1, window.from));
+    window.call = selection->call;
+    if (window.call.thread_key)
+        window_find_call(&window, thread);
     return window;
 }

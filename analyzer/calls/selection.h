@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "calls/call_id.h"
+
 /* All zeros selects everything. Lists are NULL-terminated globs, or NULL. A function matches by its
  * name, its short name, its qualified name without return type and parameters, or its symbol. */
 typedef struct {
@@ -18,9 +20,14 @@ typedef struct {
     uint32_t process_key; /* if not 0, only the process with this ProcessInfo.key */
     int64_t from_ns;      /* since the start of the run; calls are clipped to the window */
     int64_t to_ns;        /* 0: to the end */
+    CallId call;          /* if it has a thread: only this call, as the root */
     bool fold_recursion;  /* a call of a function that is already open merges into that frame */
     bool raw;             /* leave the tracer's own cost in the times */
     bool cpu_clock;       /* leave blocked and pre-empted time out */
 } Selection;
+
+static inline bool selection_has_window(const Selection *selection) {
+    return selection->from_ns || selection->to_ns || selection->call.thread_key;
+}
 
 #endif

@@ -34,6 +34,7 @@ bool process_is_selected(const ProcessInfo *process, const Selection *selection)
 
 bool thread_may_be_selected(const ThreadInfo *thread, const Selection *selection) {
     return (!selection->thread_key || selection->thread_key == thread->key) &&
+           (!selection->call.thread_key || selection->call.thread_key == thread->key) &&
            process_is_selected(thread->process, selection);
 }
 

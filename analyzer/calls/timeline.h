@@ -11,7 +11,8 @@ typedef struct {
         number;     /* of the function: a walk counts those that it meets from 0, to index arrays */
     uint32_t depth; /* 0 for a root */
     bool resumed;   /* no new call: inherited, a coroutine's, or open before the window began */
-    int64_t start_ns; /* real timestamps, since the start of the run */
+    uint64_t position; /* of its start, as in a CallId; resumed calls may share one */
+    int64_t start_ns;  /* real timestamps, since the start of the run */
     /* Known when the call ends: */
     int64_t end_ns;
     int64_t total_ns; /* less the tracer's cost, unless Selection.raw */

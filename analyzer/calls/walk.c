@@ -1,8 +1,5 @@
 #include "calls/walk.h"
 
-/* How much of the hooks' cost, in calls, a function may owe from calls that were too short. */
-enum { MAX_DEBT_IN_CALLS = 8 };
-
 enum { REMEMBERED_FRAMES = 4096 };
 
 typedef struct {
@@ -50,6 +47,7 @@ struct Walk {
 
     const Process *process;
     const TraceClock *clock;
+    const Excerpt *excerpt;
     uint64_t now;
     FtState state;
     uint64_t state_start;
@@ -164,20 +162,12 @@ static void open_frame(Walk *walk, uint32_t id, bool resumed) {
                        .number = state->number,
                        .depth = (uint32_t)walk->call_depth++,
                        .resumed = resumed,
+                       .position = excerpt_position(walk->excerpt),
                        .start_ns = now_ns(walk)};
         if (walk->observer->enter)
             walk->observer->enter(walk->data, call);
     }
     charge_hooks(walk, resumed ? 0 : frame.cost.callee);
-}
-
-/* A call that seems shorter than its hooks leaves the difference to the function's next calls.
- * Rounding each one up to zero would make the sums larger than those of the tree. */
-static double settle_debt(FunctionState *state, HookCost cost, double running_ticks) {
-    double balance = running_ticks - state->debt_ticks;
-    double limit = MAX_DEBT_IN_CALLS * hook_cost_whole(cost);
-    state->debt_ticks = CLAMP(-balance, 0, limit);
-    return MAX(balance, 0);
 }
 
 static void close_frame(Walk *walk, bool unfinished) {
@@ -188,7 +178,9 @@ static void close_frame(Walk *walk, bool unfinished) {
     FunctionState *state = frame->state;
     state->shown_frames--;
     const Usage *usage = top_usage(walk);
-    double self_ticks = settle_debt(state, frame->cost, usage->running_ticks) + usage->paused_ticks;
+    double self_ticks =
+        settle_hook_debt(&state->debt_ticks, hook_cost_whole(frame->cost), usage->running_ticks) +
+        usage->paused_ticks;
 
     Call *call = &g_array_index(walk->calls, Call, --walk->call_depth);
     call->unfinished = unfinished;
@@ -267,6 +259,7 @@ bool walk_thread(Walk *walk, const Thread *thread, Window window) {
     excerpt_reader_start(&walk->reader, thread, chunks_for_window(thread->stream, window), window);
     bool done = false;
     for (Excerpt excerpt; !done && excerpt_reader_next(&walk->reader, &excerpt);) {
+        walk->excerpt = &excerpt;
         join_excerpt(walk, &excerpt);
         for (Event event; excerpt_next_event(&excerpt, &event);) {
             advance(walk, event.ticks);

@@ -129,6 +129,12 @@ static OPTION_CALLBACK(set_to) {
     return selection->to_ns > 0 || fail(error, "--to must be later than the start of the run");
 }
 
+static OPTION_CALLBACK(set_call) {
+    return call_id_parse(value, &selection_of(data)->call) ||
+           fail(error, "--call takes an id that --slowest prints, such as 1.2a4f0.3e; not '%s'",
+                value);
+}
+
 static OPTION_CALLBACK(set_clock) {
     static const char *const names[] = {"wall", "cpu", NULL};
     int choice = 0;
@@ -157,6 +163,7 @@ void common_options_add_selection(GOptionGroup *group, Invocation *invocation) {
         VALUE_OPTION("process", "GLOBS", add_process, "Only these: by pid or program name"),
         VALUE_OPTION("from", "TIME", set_from, "Start this long after the start of the run"),
         VALUE_OPTION("to", "TIME", set_to, "End this long after the start of the run"),
+        VALUE_OPTION("call", "ID", set_call, "Only this call, which --slowest named"),
         FLAG_OPTION("fold-recursion", set_fold_recursion,
                     "Merge recursive calls into the outermost"),
         VALUE_OPTION("clock", "CLOCK", set_clock, "wall (the default), or cpu: no waiting"),

@@ -203,7 +203,7 @@ static bool show_screen(Watch *watch, const OutputRequest *request, GError **err
 /* ---- The command ---- */
 
 static bool check_invocation(const Invocation *invocation, GError **error) {
-    if (invocation->selection.from_ns || invocation->selection.to_ns)
+    if (selection_has_window(&invocation->selection))
         return fail(error, "--from and --to do not go with --top. Use them with --flat or --tree.");
     if (stacks_option && invocation->output.format == FORMAT_CSV)
         return fail(error, "--stacks needs --format text or json");

@@ -42,7 +42,7 @@ static Sums sum_up(const Thread *thread, const Tally *tally) {
 static bool can_check(const Thread *thread, const Selection *selection) {
     Trace *trace = thread->process->trace;
     const Stream *stream = thread->stream;
-    return !selection->from_ns && !selection->to_ns && !thread->process->info.running &&
+    return !selection_has_window(selection) && !thread->process->info.running &&
            !thread->times.was_followed && !trace_lost_events(trace) &&
            !trace_damaged_bytes(trace) && !trace->failed_reads && stream->chunks->len &&
            stream_chunk(stream, stream->chunks->len - 1)->header.sequence < stream->chunks->len;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "calls/run_parts.h"
+#include "calls/survey_threads.h"
 #include "calls/thread_filter.h"
 #include "calls/thread_times.h"
 #include "calls/walk.h"
@@ -85,6 +86,13 @@ static bool check_selection(const Run *run, const GPtrArray *threads, const Sele
                             GError **error) {
     if ((selection->from_ns || selection->to_ns) && !has_timeline(threads))
         return fail_without_timeline(error, "--from and --to cannot apply");
+    if (selection->call.thread_key && !has_timeline(threads))
+        return fail_without_timeline(error, "--call cannot apply");
+    if (selection->call.thread_key && !selection->thread_key &&
+        !(threads->len && window_find_call(&(Window){.call = selection->call}, threads->pdata[0])))
+        return fail(
+            error,
+            "--call names no call of this trace. Take it from --slowest, on the same files.");
     if (selection->from_ns > run->info.duration_ns)
         return fail(error, "--from %s is after the end of the run, which lasted %s.",
                     format_duration(selection->from_ns).text,
@@ -210,7 +218,7 @@ static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *b
         Bookmark *bookmark = news ? bookmark_of(profiler, thread) : NULL;
         thread->times.was_followed = news != NULL;
         g_auto(Tally) tally = tally_thread(workers, thread, selection, bookmark, &events);
-        if (!thread->info.entry)
+        if (!thread->info.entry && !selection->call.thread_key)
             thread->info.entry = tally_entry(thread->process, &tally);
         thread->entry_known = true;
         if (thread_is_selected(&thread->info, selection)) {
@@ -285,27 +293,62 @@ static bool entries_are_known(const GPtrArray *threads) {
     return true;
 }
 
-bool profiler_walk(Profiler *profiler, const Selection *selection, const TimelineObserver *observer,
-                   void *data, GError **error) {
-    g_auto(Scope) scope = scope_new(profiler, selection, error);
-    if (!scope.filter)
+/* Leaves only the selected threads in the scope. */
+static bool narrow_to_timelines(Profiler *profiler, Scope *scope, const Selection *selection,
+                                GError **error) {
+    if (!scope->filter)
         return false;
-    if (!has_timeline(scope.threads))
+    if (!has_timeline(scope->threads))
         return fail_without_timeline(error, "single calls are not known");
-    if (!entries_are_known(scope.threads)) {
+    if (!entries_are_known(scope->threads)) {
         g_autoptr(Profile) profile = profiler_profile(profiler, selection, error);
         if (!profile)
             return false;
     }
+    guint kept = 0;
+    for (guint i = 0; i < scope->threads->len; i++)
+        if (thread_is_selected(&((const Thread *)scope->threads->pdata[i])->info, selection))
+            scope->threads->pdata[kept++] = scope->threads->pdata[i];
+    g_ptr_array_set_size(scope->threads, (int)kept);
+    return true;
+}
+
+bool profiler_walk(Profiler *profiler, const Selection *selection, const TimelineObserver *observer,
+                   void *data, GError **error) {
+    g_auto(Scope) scope = scope_new(profiler, selection, error);
+    if (!narrow_to_timelines(profiler, &scope, selection, error))
+        return false;
     g_autoptr(Walk) walk =
         walk_new(selection, scope.filter, observer, data, profiler->progress, scope.chunk_count);
     bool wants_more = true;
     for (guint i = 0; wants_more && i < scope.threads->len; i++) {
         const Thread *thread = scope.threads->pdata[i];
-        if (thread_is_selected(&thread->info, selection))
-            wants_more = walk_thread(walk, thread, thread_window(thread, selection));
+        wants_more = walk_thread(walk, thread, thread_window(thread, selection));
     }
     if (profiler->progress)
         profiler->progress(1);
     return true;
+}
+
+GHashTable *profiler_survey(Profiler *profiler, const Selection *selection, const Survey *survey,
+                            void *data, GError **error) {
+    g_auto(Scope) scope = scope_new(profiler, selection, error);
+    if (!narrow_to_timelines(profiler, &scope, selection, error))
+        return NULL;
+    return survey_threads(survey, data, scope.threads, selection, scope.filter, profiler->progress);
+}
+
+Profile *profiler_profile_call(Profiler *profiler, const Selection *selection, CallId call) {
+    Selection one = *selection;
+    one.call = call;
+    Thread thread = *(const Thread *)profiler->run->threads_by_key->pdata[call.thread_key - 1];
+    uint64_t events = 0;
+    workers_report_progress(profiler->workers, NULL, 0);
+    g_auto(Tally) tally = tally_thread(profiler->workers, &thread, &one, NULL, &events);
+    g_autoptr(FrameFilter) filter = frame_filter_in_focus(profiler->filter);
+    Profile *profile = profile_new();
+    Builder builder = builder_start(profile, filter, &one);
+    builder_add_thread(&builder, &thread, &tally);
+    builder_finish(&builder);
+    return profile;
 }

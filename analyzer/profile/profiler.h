@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "calls/selection.h"
+#include "calls/survey.h"
 #include "calls/timeline.h"
 #include "profile/profile.h"
 #include "symbols/symbols.h"
@@ -41,5 +42,14 @@ Profile *profiler_profile_news(Profiler *profiler, const Selection *selection,
 /* Streams the calls to `observer`. Fails, saying why, if the run has no timeline. */
 bool profiler_walk(Profiler *profiler, const Selection *selection, const TimelineObserver *observer,
                    void *data, GError **error);
+
+/* Visits calls on all cores. Returns a table from each Function that had such calls to the
+ * Histogram of their total times. Fails as a walk does. */
+GHashTable *profiler_survey(Profiler *profiler, const Selection *selection, const Survey *survey,
+                            void *data, GError **error);
+
+/* The tree of one call that a survey of `selection` has just found. It has only nodes, functions
+ * and the thread. */
+Profile *profiler_profile_call(Profiler *profiler, const Selection *selection, CallId call);
 
 #endif

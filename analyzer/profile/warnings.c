@@ -146,7 +146,7 @@ static void warn_of_open_frames(Profile *profile, const GPtrArray *threads,
     guint counts[END_KINDS] = {0};
     for (guint i = 0; i < threads->len; i++) {
         const Thread *thread = threads->pdata[i];
-        if (has_ended_normally(thread) ||
+        if (has_ended_normally(thread) || selection->call.thread_key ||
             (selection->to_ns && thread_window(thread, selection).to < thread->closing_ticks))
             continue;
         Ending ending = ending_of(thread);

@@ -76,6 +76,10 @@ Sources *sources_open(const char *const *paths, Symbols *symbols, ProgressFunc p
     return g_steal_pointer(&sources);
 }
 
+const char *const *sources_paths(const Sources *sources) {
+    return (const char *const *)sources->paths;
+}
+
 Profiler *sources_profiler(const Sources *sources) {
     return sources->whole ? NULL : sources->profiler;
 }
@@ -86,6 +90,8 @@ static const char *option_needing_trace(const Selection *selection) {
         return "choosing threads";
     if (selection->processes || selection->process_key)
         return "choosing processes";
+    if (selection->call.thread_key)
+        return "--call";
     if (selection->from_ns || selection->to_ns)
         return "a time window";
     return selection->raw ? "--raw" : NULL;

@@ -24,4 +24,7 @@ typedef void (*ShardFunc)(const char *label, const Profile *profile, void *data)
 bool sources_visit_shards(Sources *sources, const Selection *selection, ShardFunc visit, void *data,
                           GError **error);
 
+/* As they were given, ending with NULL. */
+const char *const *sources_paths(const Sources *sources);
+
 #endif

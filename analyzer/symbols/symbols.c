@@ -53,6 +53,10 @@ Symbols *symbols_new(const char *const *directories) {
     return symbols;
 }
 
+const char *const *symbols_directories(const Symbols *symbols) {
+    return (const char *const *)symbols->directories;
+}
+
 void symbols_free(Symbols *symbols) {
     if (!symbols)
         return;

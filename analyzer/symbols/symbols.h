@@ -12,6 +12,7 @@ typedef struct Symbols Symbols;
 
 /* `directories` (NULL-terminated, or NULL) are searched for binaries and debug files. */
 Symbols *symbols_new(const char *const *directories);
+const char *const *symbols_directories(const Symbols *symbols);
 void symbols_free(Symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
 

@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/histogram.h"
 #include "base/units.h"
 #include "output/option_values.h"
-#include "output/views/histogram.h"
 #include "output/views/view.h"
 
 enum { READABLE_ROWS = 30 };
@@ -54,36 +54,13 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-typedef struct {
-    GHashTable *by_function; /* owns them */
-    GPtrArray *by_number;
-} Histograms;
-
-static void note_duration(void *data, const Call *call) {
-    const Histograms *histograms = data;
-    GPtrArray *known = histograms->by_number;
-    if (call->resumed)
-        return;
-    if (call->number >= known->len)
-        g_ptr_array_set_size(known, (int)call->number + 1);
-    if (!known->pdata[call->number]) {
-        known->pdata[call->number] = histogram_new();
-        g_hash_table_insert(histograms->by_function, (void *)call->function,
-                            known->pdata[call->number]);
-    }
-    histogram_add(known->pdata[call->number], call->total_ns);
-}
-
 static bool add_latencies(const Report *report, GArray *rows, GError **error) {
-    static const TimelineObserver observer = {.leave = note_duration};
     if (!report->profiler)
         return fail(error, "--latency needs each call's time, and a saved profile holds only sums. "
                            "Give it the trace.");
     g_autoptr(GHashTable) histograms =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)histogram_free);
-    g_autoptr(GPtrArray) by_number = g_ptr_array_new();
-    if (!profiler_walk(report->profiler, report->selection, &observer,
-                       &(Histograms){histograms, by_number}, error))
+        profiler_survey(report->profiler, report->selection, &(Survey){0}, NULL, error);
+    if (!histograms)
         return false;
     for (guint i = 0; i < rows->len; i++) {
         Row *row = &g_array_index(rows, Row, i);

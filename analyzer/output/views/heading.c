@@ -104,6 +104,10 @@ char *view_selection_text(const Selection *selection) {
         g_string_append_printf(text, " --from %s", format_duration(selection->from_ns).text);
     if (selection->to_ns)
         g_string_append_printf(text, " --to %s", format_duration(selection->to_ns).text);
+    if (selection->call.thread_key) {
+        g_autofree char *id = call_id_text(selection->call);
+        g_string_append_printf(text, " --call %s", id);
+    }
     if (selection->fold_recursion)
         g_string_append(text, " --fold-recursion");
     return g_strchug(g_string_free(text, FALSE));

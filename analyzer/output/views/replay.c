@@ -83,17 +83,17 @@ static bool take_row(const ReplayRow *row, void *data) {
 }
 
 /* If every call would be too much to read, sets the limits for an overview of the whole run. */
-static bool choose_overview(const Output *output, const Replay *replay, ReplayLimits *limits,
+static bool choose_overview(const Output *output, const ReplaySurvey *survey, ReplayLimits *limits,
                             GError **error) {
     const Pruning *pruning = &output->pruning;
     if (output->format != FORMAT_TEXT || pruning->all || pruning->limit || pruning->depth ||
         no_fold_option)
         return true;
     Listing trial = {.output = output, .limit = READABLE_ROWS};
-    if (!replay_read(replay, limits, take_row, &trial, error))
+    if (!replay_read(survey, limits, take_row, &trial, error))
         return false;
     if (trial.overflowed)
-        limits->min_time_ns = replay_duration_of_longest(replay, OVERVIEW_CALLS);
+        limits->min_time_ns = replay_survey_duration_of_longest(survey, OVERVIEW_CALLS);
     return true;
 }
 
@@ -132,15 +132,15 @@ static bool write_replay(Report *report, GError **error) {
     ReplayLimits limits = {.depth = output->pruning.depth,
                            .min_time_ns = view_min_time_ns(report),
                            .fold = output->format == FORMAT_TEXT && !no_fold_option};
-    g_autoptr(Replay) replay = replay_new(report, error);
-    if (!replay || !choose_overview(output, replay, &limits, error))
+    g_autoptr(ReplaySurvey) survey = replay_survey_new(report, error);
+    if (!survey || !choose_overview(output, survey, &limits, error))
         return false;
 
     Json *json = view_begin(report);
     Listing listing = {.output = output,
                        .table = table_begin(output, json, "calls", columns, G_N_ELEMENTS(columns)),
                        .limit = output_row_limit(output, READABLE_ROWS)};
-    bool read = replay_read(replay, &limits, take_row, &listing, error);
+    bool read = replay_read(survey, &limits, take_row, &listing, error);
     table_end(listing.table);
     write_foot(&listing, &limits);
     view_end(report, json);

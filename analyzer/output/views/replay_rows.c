@@ -1,78 +1,5 @@
 #include "output/views/replay_rows.h"
 
-#include "output/views/histogram.h"
-
-enum { MOST_HELD_EVENTS = 1 << 15 };
-
-typedef struct {
-    uint64_t ordinal; /* among the calls and marks, by their start */
-    Call call;
-} LargeCall;
-
-struct Replay {
-    const Report *report;
-    Histogram *durations;
-    GArray *large_calls;
-    bool has_marks;
-    uint64_t next_ordinal; /* during the first reading, like the next */
-    GArray *open_ordinals;
-};
-
-static void survey_enter(void *data, const Call *call) {
-    Replay *replay = data;
-    if (call->depth >= replay->open_ordinals->len)
-        g_array_set_size(replay->open_ordinals, call->depth + 1);
-    g_array_index(replay->open_ordinals, uint64_t, call->depth) = replay->next_ordinal++;
-}
-
-static void survey_mark(void *data, G_GNUC_UNUSED const Function *label,
-                        G_GNUC_UNUSED int64_t time_ns) {
-    Replay *replay = data;
-    replay->has_marks = true;
-    replay->next_ordinal++;
-}
-
-static void survey_leave(void *data, const Call *call) {
-    Replay *replay = data;
-    histogram_add(replay->durations, call->total_ns);
-    uint64_t ordinal = g_array_index(replay->open_ordinals, uint64_t, call->depth);
-    if (replay->next_ordinal - ordinal > MOST_HELD_EVENTS)
-        g_array_append_vals(replay->large_calls, &(LargeCall){ordinal, *call}, 1);
-}
-
-static int compare_ordinals(const void *left, const void *right) {
-    const LargeCall *a = left, *b = right;
-    return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
-}
-
-Replay *replay_new(const Report *report, GError **error) {
-    static const TimelineObserver observer = {
-        .enter = survey_enter, .leave = survey_leave, .mark = survey_mark};
-    g_autoptr(Replay) replay = g_new(Replay, 1);
-    *replay = (Replay){.report = report,
-                       .durations = histogram_new(),
-                       .large_calls = g_array_new(FALSE, FALSE, sizeof(LargeCall)),
-                       .open_ordinals = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    if (!profiler_walk(report->profiler, report->selection, &observer, replay, error))
-        return NULL;
-    g_array_sort(replay->large_calls, compare_ordinals);
-    return g_steal_pointer(&replay);
-}
-
-void replay_free(Replay *replay) {
-    histogram_free(replay->durations);
-    g_array_unref(replay->large_calls);
-    g_array_unref(replay->open_ordinals);
-    g_free(replay);
-}
-
-int64_t replay_duration_of_longest(const Replay *replay, size_t count) {
-    if (replay->durations->count <= count)
-        return 0;
-    return histogram_quantile(replay->durations,
-                              1 - (double)count / (double)replay->durations->count);
-}
-
 enum { NO_ROW = G_MAXINT };
 
 typedef struct {
@@ -82,15 +9,15 @@ typedef struct {
 } Frame;
 
 typedef struct {
-    const Replay *replay;
+    const ReplaySurvey *survey;
     const ReplayLimits *limits;
     ReplayFunc function;
     void *data;
     bool ended;
     bool lazy; /* a small call gets its frame only once it has proved long enough */
     const ThreadInfo *thread;
-    uint64_t next_ordinal;
-    guint next_large;
+    guint next_large;     /* of the survey's */
+    int64_t min_large_ns; /* shorter ones will not come */
     GArray *frames;
     GArray *held; /* ReplayRows: the last finished call, and the running one with what it holds */
     guint last_child; /* the held row of the innermost frame's latest finished child, or NO_ROW */
@@ -157,13 +84,20 @@ static bool is_out_of_sight(const Reading *reading) {
     return innermost(reading)->hidden || (depth && reading->frames->len >= depth);
 }
 
-static const Call *take_large_call(Reading *reading) {
-    const GArray *large_calls = reading->replay->large_calls;
-    uint64_t ordinal = reading->next_ordinal++;
-    if (reading->next_large == large_calls->len ||
-        g_array_index(large_calls, LargeCall, reading->next_large).ordinal != ordinal)
+static const Call *take_large_call(Reading *reading, const Call *call) {
+    const GArray *large_calls = reading->survey->large_calls;
+    while (reading->next_large < large_calls->len &&
+           g_array_index(large_calls, ThreadCall, reading->next_large).call.total_ns <
+               reading->min_large_ns)
+        reading->next_large++;
+    if (reading->next_large == large_calls->len)
         return NULL;
-    return &g_array_index(large_calls, LargeCall, reading->next_large++).call;
+    const ThreadCall *next = &g_array_index(large_calls, ThreadCall, reading->next_large);
+    if (next->call.position != call->position || next->call.depth != call->depth ||
+        next->thread != reading->thread)
+        return NULL;
+    reading->next_large++;
+    return &next->call;
 }
 
 static void open_frame(Reading *reading, const Call *call, const Call *large) {
@@ -185,7 +119,7 @@ static void open_frame(Reading *reading, const Call *call, const Call *large) {
 
 static void on_enter(void *data, const Call *call) {
     Reading *reading = data;
-    const Call *large = take_large_call(reading);
+    const Call *large = take_large_call(reading, call);
     if (large || !reading->lazy)
         open_frame(reading, call, large);
 }
@@ -213,7 +147,6 @@ static void on_leave(void *data, const Call *call) {
 
 static void on_mark(void *data, const Function *label, int64_t time_ns) {
     Reading *reading = data;
-    reading->next_ordinal++;
     if (is_out_of_sight(reading))
         return;
     Call instant = {
@@ -235,24 +168,29 @@ static bool has_ended(void *data) {
     return ((Reading *)data)->ended;
 }
 
-bool replay_read(const Replay *replay, const ReplayLimits *limits, ReplayFunc function, void *data,
-                 GError **error) {
+bool replay_read(const ReplaySurvey *survey, const ReplayLimits *limits, ReplayFunc function,
+                 void *data, GError **error) {
     static const TimelineObserver observer = {.thread_begin = on_thread_begin,
                                               .enter = on_enter,
                                               .leave = on_leave,
                                               .mark = on_mark,
                                               .thread_end = on_thread_end,
                                               .done = has_ended};
+    const Report *report = survey->report;
+    bool has_marks = report->profile->marks->len > 0;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(ReplayRow));
-    Reading reading = {.replay = replay,
+    Reading reading = {.survey = survey,
                        .limits = limits,
                        .function = function,
                        .data = data,
-                       .lazy = limits->min_time_ns > 0 && !replay->has_marks,
+                       .lazy = limits->min_time_ns > 0 && !has_marks,
                        .frames = frames,
                        .held = held,
                        .last_child = NO_ROW};
-    return profiler_walk(replay->report->profiler, replay->report->selection, &observer, &reading,
-                         error);
+    if (has_marks || limits->min_time_ns < survey->least_ns)
+        return profiler_walk(report->profiler, report->selection, &observer, &reading, error);
+    reading.min_large_ns = limits->min_time_ns;
+    replay_survey_walk(survey, limits->min_time_ns, &observer, &reading);
+    return true;
 }

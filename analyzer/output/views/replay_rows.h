@@ -1,12 +1,12 @@
 /* The calls of a run as rows in the order of their start, each with its duration, in bounded
  * memory.
  *
- * A duration is known only when its call ends. A first reading therefore notes the few calls that
- * hold very many others. A later one can pass those on at once, and holds back only the small. */
+ * A duration is known only when its call ends. A survey therefore notes the few calls that
+ * hold very many others. A reading can pass those on at once, and holds back only the small. */
 #ifndef OUTPUT_VIEWS_REPLAY_ROWS_H
 #define OUTPUT_VIEWS_REPLAY_ROWS_H
 
-#include "output/report.h"
+#include "output/views/replay_survey.h"
 
 typedef struct {
     Call call; /* of a folded run: its first start and last end, with the sums of its times */
@@ -24,17 +24,7 @@ typedef struct {
 /* Returns false to end the reading. */
 typedef bool (*ReplayFunc)(const ReplayRow *row, void *data);
 
-typedef struct Replay Replay;
-
-/* Does the first reading. */
-Replay *replay_new(const Report *report, GError **error);
-void replay_free(Replay *replay);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
-
-/* A duration that about `count` of the calls reach. */
-int64_t replay_duration_of_longest(const Replay *replay, size_t count);
-
-bool replay_read(const Replay *replay, const ReplayLimits *limits, ReplayFunc function, void *data,
-                 GError **error);
+bool replay_read(const ReplaySurvey *survey, const ReplayLimits *limits, ReplayFunc function,
+                 void *data, GError **error);
 
 #endif

@@ -1,156 +1,26 @@
 /* How long the calls of a function take, and what the slowest of them were doing. */
+#include <errno.h>
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "base/units.h"
-#include "output/views/histogram.h"
+#include "output/views/slow_calls.h"
+#include "output/views/slow_path.h"
 #include "output/views/view.h"
 
 enum {
     READABLE_CALLS = 5,
     LISTED_CALLS = 100, /* for programs, which cannot be given every call either */
-    READABLE_CALLEES = 4,
-    KEPT_FRAMES = 256, /* the innermost; copying all would be quadratic in a deep recursion */
+    READABLE_BARS = 8,
     BAR_WIDTH = 40,
+    CALLS_WORTH_READING_AGAIN = 100000,
 };
 
 typedef struct {
-    const Function *function;
-    uint64_t calls;
-    int64_t total_ns;
-    uint32_t number;
-    guint outer_place; /* its entry in `places` before this caller's */
-} Callee;
-
-typedef struct {
-    Call call;
-    const ThreadInfo *thread;
-    int64_t blocked_ns;
-    int64_t preempted_ns;
-    GPtrArray *stack; /* Functions, outermost first, down to the call's own */
-    GArray *callees;
-} SlowCall;
-
-typedef struct {
-    GHashTable *chosen;
-    size_t limit;
-    Histogram *histogram;
-    GSequence *slowest; /* SlowCalls, the slowest first */
-    GArray *open; /* SlowCalls, of which the first `open_count` are running; the rest are spare */
-    guint open_count;
-    GArray *places; /* by Call.number, the index among the callees of the innermost that has it */
-    const ThreadInfo *thread;
-    int64_t blocked_ns; /* so far, like the next */
-    int64_t preempted_ns;
-} Search;
-
-static void free_slow_call(void *data) {
-    SlowCall *slow = data;
-    g_ptr_array_unref(slow->stack);
-    g_array_unref(slow->callees);
-    g_free(slow);
-}
-
-static void clear_open_call(void *slow) {
-    g_array_unref(((SlowCall *)slow)->callees);
-}
-
-static int compare_calls(const void *left, const void *right, G_GNUC_UNUSED void *data) {
-    const Call *a = &((const SlowCall *)left)->call, *b = &((const SlowCall *)right)->call;
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
-}
-
-static int compare_callees(const void *left, const void *right) {
-    const Callee *a = left, *b = right;
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
-}
-
-static void on_thread(void *data, const ThreadInfo *thread) {
-    ((Search *)data)->thread = thread;
-}
-
-static void on_state(void *data, FtState state, int64_t start_ns, int64_t end_ns) {
-    Search *search = data;
-    if (state == FT_STATE_BLOCKED)
-        search->blocked_ns += end_ns - start_ns;
-    else if (state == FT_STATE_PREEMPTED)
-        search->preempted_ns += end_ns - start_ns;
-}
-
-static void on_enter(void *data, const Call *call) {
-    Search *search = data;
-    if (call->resumed || !g_hash_table_contains(search->chosen, call->function))
-        return;
-    if (search->open_count == search->open->len) {
-        SlowCall spare = {.callees = g_array_new(FALSE, FALSE, sizeof(Callee))};
-        g_array_append_val(search->open, spare);
-    }
-    SlowCall *slow = &g_array_index(search->open, SlowCall, search->open_count++);
-    slow->call = *call;
-    slow->blocked_ns = search->blocked_ns;
-    slow->preempted_ns = search->preempted_ns;
-    g_array_set_size(slow->callees, 0);
-}
-
-static void forget_places(const Search *search, const GArray *callees) {
-    for (guint i = 0; i < callees->len; i++) {
-        const Callee *callee = &g_array_index(callees, Callee, i);
-        g_array_index(search->places, guint, callee->number) = callee->outer_place;
-    }
-}
-
-static void add_callee(const Search *search, GArray *callees, const Call *call) {
-    if (call->number >= search->places->len)
-        g_array_set_size(search->places, call->number + 1);
-    guint *place = &g_array_index(search->places, guint, call->number), i = *place;
-    if (i >= callees->len || g_array_index(callees, Callee, i).function != call->function) {
-        Callee callee = {.function = call->function, .number = call->number, .outer_place = i};
-        i = *place = callees->len;
-        g_array_append_val(callees, callee);
-    }
-    g_array_index(callees, Callee, i).calls += !call->resumed;
-    g_array_index(callees, Callee, i).total_ns += call->total_ns;
-}
-
-static void keep_if_slow(Search *search, const SlowCall *running, const Call *call) {
-    if ((size_t)g_sequence_get_length(search->slowest) == search->limit) {
-        GSequenceIter *fastest = g_sequence_iter_prev(g_sequence_get_end_iter(search->slowest));
-        if (call->total_ns <= ((SlowCall *)g_sequence_get(fastest))->call.total_ns)
-            return;
-        g_sequence_remove(fastest);
-    }
-    SlowCall *slow = g_new(SlowCall, 1);
-    *slow = (SlowCall){.call = *call,
-                       .thread = search->thread,
-                       .blocked_ns = search->blocked_ns - running->blocked_ns,
-                       .preempted_ns = search->preempted_ns - running->preempted_ns,
-                       .stack = g_ptr_array_new(),
-                       .callees = g_array_copy(running->callees)};
-    for (const Call *frame = call - MIN(call->depth, KEPT_FRAMES - 1); frame <= call; frame++)
-        g_ptr_array_add(slow->stack, (void *)frame->function);
-    g_array_sort(slow->callees, compare_callees);
-    g_sequence_insert_sorted(search->slowest, slow, compare_calls, NULL);
-}
-
-/* The innermost chosen call that is running, if it stands at `depth`. */
-static SlowCall *running_at(const Search *search, uint32_t depth) {
-    if (search->open_count == 0)
-        return NULL;
-    SlowCall *slow = &g_array_index(search->open, SlowCall, search->open_count - 1);
-    return slow->call.depth == depth ? slow : NULL;
-}
-
-static void on_leave(void *data, const Call *call) {
-    Search *search = data;
-    const SlowCall *ended = running_at(search, call->depth);
-    if (ended) {
-        search->open_count--;
-        forget_places(search, ended->callees);
-        histogram_add(search->histogram, call->total_ns);
-        keep_if_slow(search, ended, call);
-    }
-    SlowCall *caller = running_at(search, call->depth - 1);
-    if (caller)
-        add_callee(search, caller->callees, call);
-}
+    const Report *report;
+    const SlowCalls *calls;
+    const Profile *median; /* the tree of a median call */
+} Findings;
 
 static void write_quantiles(const Report *report, Json *json, const Histogram *histogram) {
     static const struct {
@@ -184,71 +54,161 @@ static void write_histogram(const Output *output, Json *json, const Histogram *h
                                      {NULL, "", COLUMN_ELASTIC, 0}};
     unsigned first = histogram_octave_of(histogram->min_ns),
              last = histogram_octave_of(histogram->max_ns);
-    uint64_t most = 1;
-    for (unsigned octave = first; octave <= last; octave++)
-        most = MAX(most, histogram_octave_count(histogram, octave));
-    Table *table = table_begin(output, json, "histogram", columns, G_N_ELEMENTS(columns));
+    unsigned octaves = json || output->pruning.all ? 1 : (last - first) / READABLE_BARS + 1;
+    uint64_t counts[HISTOGRAM_OCTAVES] = {0}, most = 1;
     for (unsigned octave = first; octave <= last; octave++) {
-        uint64_t count = histogram_octave_count(histogram, octave);
+        uint64_t *count = &counts[(octave - first) / octaves];
+        *count += histogram_octave_count(histogram, octave);
+        most = MAX(most, *count);
+    }
+    Table *table = table_begin(output, json, "histogram", columns, G_N_ELEMENTS(columns));
+    for (unsigned octave = first; octave <= last; octave += octaves) {
+        uint64_t count = counts[(octave - first) / octaves];
         g_autofree char *bar = g_strnfill((count * BAR_WIDTH + most - 1) / most, '#');
         table_duration(table, (int64_t)histogram_octave_start(octave));
-        table_duration(table, (int64_t)MIN(histogram_octave_start(octave + 1), INT64_MAX));
+        table_duration(table, (int64_t)histogram_octave_start(MIN(octave + octaves, last + 1)));
         table_count(table, count);
         table_text(table, bar);
     }
     table_end(table);
 }
 
-static void write_share(Table *table, int64_t ns, const SlowCall *slow, uint64_t calls) {
-    table_affix(table, "  ", NULL);
-    view_share_cell(table, ns, slow->call.total_ns);
-    table_duration(table, ns);
-    if (calls)
-        table_count(table, calls);
-    else
-        table_text(table, "");
+/* ---- One call ---- */
+
+static void append_word(GString *command, const char *option, const char *word) {
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:,@%";
+    bool is_plain = *word && !word[strspn(word, plain)];
+    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(command, "%s%s", option, quoted);
 }
 
-static void write_call_text(const Output *output, const SlowCall *slow, size_t rank) {
-    static const Column columns[] = {{.title = "share"},
-                                     {.title = "time"},
-                                     {.title = "calls"},
-                                     {.title = "spent in", .flags = COLUMN_ELASTIC}};
+static void append_words(GString *command, const char *option, const char *const *words) {
+    for (; words && *words; words++)
+        append_word(command, option, *words);
+}
+
+/* It keeps the options that change a call's rows or times. --focus would look for its callers. */
+static char *replay_command(const Report *report, const SlowCall *slow) {
+    const Selection *selection = report->selection;
+    GString *command = g_string_new(NULL);
+    append_word(command, "", program_invocation_name);
+    for (const char *const *path = sources_paths(report->sources); *path; path++)
+        append_word(command, **path == '-' ? " ./" : " ", *path);
+    g_autofree char *id = call_id_text(slow->id);
+    g_string_append_printf(command, " --replay --thread %u --call %s", slow->thread->tid, id);
+    append_words(command, " --hide ", (const char *const *)selection->hide);
+    append_words(command, " --module ", (const char *const *)selection->modules);
+    append_words(command, " --symbols ", symbols_directories(report->symbols));
+    if (selection->to_ns && slow->call.unfinished)
+        g_string_append_printf(command, " --to %" PRId64 "ns", selection->to_ns);
+    g_string_append(command, selection->fold_recursion ? " --fold-recursion" : "");
+    g_string_append(command, selection->cpu_clock ? " --clock cpu" : "");
+    g_string_append(command, selection->raw ? " --raw" : "");
+    return g_string_free(command, FALSE);
+}
+
+/* The slowest calls of a recursion lie in one another, and each may span most of the trace. Returns
+ * the rank of the call that stands for such a one, or 0. */
+static guint covering_rank(const Findings *findings, guint index) {
+    SlowCall *const *slowest = (SlowCall **)findings->calls->slowest->pdata;
+    if (slowest[index]->inner_calls <= CALLS_WORTH_READING_AGAIN)
+        return 0;
+    for (guint i = 0; i < index; i++)
+        if (call_id_contains(slowest[i]->id, slowest[index]->id))
+            return i + 1;
+    return 0;
+}
+
+/* NULL if another call stands for it. */
+static Profile *tree_of(const Findings *findings, guint index) {
+    const Report *report = findings->report;
+    const SlowCall *slow = findings->calls->slowest->pdata[index];
+    if (covering_rank(findings, index))
+        return NULL;
+    return slow_call_tree(report, slow->id, slow->call.total_ns);
+}
+
+/* What is known of a call apart from its callees: a line each, after `indent`. The counterpart for
+ * programs is write_details_json(). */
+static void write_details_text(const Report *report, const SlowCall *slow, const char *indent) {
+    const Output *output = &report->output;
+    if (slow->blocked_ns && slow->preempted_ns)
+        text_line(output, STYLE_PLAIN, "%sBlocked for %s, pre-empted for %s", indent,
+                  format_duration(slow->blocked_ns).text, format_duration(slow->preempted_ns).text);
+    else if (slow->blocked_ns || slow->preempted_ns)
+        text_line(output, STYLE_PLAIN, "%s%s for %s", indent,
+                  slow->blocked_ns ? "Blocked" : "Pre-empted",
+                  format_duration(slow->blocked_ns + slow->preempted_ns).text);
+}
+
+static void write_title(const Findings *findings, guint index) {
+    const Output *output = &findings->report->output;
+    const SlowCall *slow = findings->calls->slowest->pdata[index];
     const Call *call = &slow->call;
+    int64_t median_ns = histogram_quantile(findings->calls->durations, 0.5);
     g_autofree char *thread = view_thread_label(output, slow->thread);
+    g_autofree char *ratio =
+        median_ns && call->total_ns >= 2 * median_ns
+            ? g_strdup_printf(", %s× the median,",
+                              format_count((call->total_ns + median_ns / 2) / median_ns).text)
+            : g_strdup("");
+    text_paragraph(output, STYLE_BOLD, "%u. %s%s%s at %.6f s in %s", index + 1,
+                   format_duration(call->total_ns).text, call->unfinished ? " (unfinished)" : "",
+                   ratio, (double)call->start_ns / 1e9, thread);
+}
+
+static void write_in_full(const Findings *findings, guint index, const Profile *tree) {
+    const Output *output = &findings->report->output;
+    const SlowCall *slow = findings->calls->slowest->pdata[index];
     g_autofree char *stack =
         view_stack_text(output, (const Function **)slow->stack->pdata, slow->stack->len);
-    view_blank_line(output);
-    text_line(output, STYLE_BOLD, "%zu. %s%s at %.6f s in %s", rank,
-              format_duration(call->total_ns).text, call->unfinished ? " (unfinished)" : "",
-              (double)call->start_ns / 1e9, thread);
-    text_paragraph(output, STYLE_PLAIN, "%s%s", call->depth >= KEPT_FRAMES ? "… > " : "", stack);
-    if (slow->blocked_ns || slow->preempted_ns)
-        text_line(output, STYLE_PLAIN, "Blocked for %s, pre-empted for %s",
-                  format_duration(slow->blocked_ns).text, format_duration(slow->preempted_ns).text);
-    if (slow->callees->len == 0)
-        return;
-
-    Table *table = table_begin(output, NULL, NULL, columns, G_N_ELEMENTS(columns));
-    Callee rest = {0};
-    for (guint i = 0; i < slow->callees->len; i++) {
-        const Callee *callee = &g_array_index(slow->callees, Callee, i);
-        if (i < READABLE_CALLEES || output->pruning.all) {
-            write_share(table, callee->total_ns, slow, callee->calls);
-            table_function(table, callee->function);
-        } else {
-            rest.calls += callee->calls;
-            rest.total_ns += callee->total_ns;
-        }
-    }
-    if (rest.calls) {
-        write_share(table, rest.total_ns, slow, rest.calls);
-        table_text(table, "(other callees)");
-    }
-    write_share(table, call->self_ns, slow, 0);
-    table_text(table, "(its own code)");
-    table_end(table);
+    text_paragraph(output, STYLE_PLAIN, "%s%s", slow->call.depth >= slow->stack->len ? "… > " : "",
+                   stack);
+    write_details_text(findings->report, slow, "");
+    bool is_median = call_id_compare(slow->id, findings->calls->median.id) == 0;
+    slow_path_write_text(output, tree, is_median ? NULL : findings->median);
+    g_autofree char *command = replay_command(findings->report, slow);
+    g_autofree char *safe = text_safe(command);
+    fprintf(output->stream, "Replay it: %s\n", safe); /* in one piece, to be copied */
 }
+
+static void write_in_brief(const Findings *findings, guint index, const Profile *tree) {
+    const Output *output = &findings->report->output;
+    const SlowCall *slow = findings->calls->slowest->pdata[index];
+    g_autofree char *id = call_id_text(slow->id);
+    g_autofree char *summary =
+        tree ? slow_path_summary(output, tree)
+             : g_strdup_printf("A part of call %u", covering_rank(findings, index));
+    text_item(output, "%s (--call %s)", summary, id);
+    write_details_text(findings->report, slow, "  ");
+}
+
+static void write_calls_text(const Findings *findings) {
+    const Report *report = findings->report;
+    const Output *output = &report->output;
+    bool all_in_full = output->pruning.limit || output->pruning.all;
+    for (guint i = 0; i < findings->calls->slowest->len; i++) {
+        g_autoptr(Profile) tree = tree_of(findings, i);
+        if (i <= 1 || all_in_full)
+            view_blank_line(output);
+        write_title(findings, i);
+        if (tree && (i == 0 || all_in_full))
+            write_in_full(findings, i, tree);
+        else
+            write_in_brief(findings, i, tree);
+    }
+    view_blank_line(output);
+    view_note(output, "%s%s%s",
+              findings->calls->durations->count > 1
+                  ? "\"in median\" is the same path in a call of median length. "
+                  : "",
+              "--limit N explains N calls in full.",
+              view_knows_waits(report->profile)
+                  ? ""
+                  : " To tell waiting from running, record with --switches.");
+}
+
+/* ---- For programs ---- */
 
 static void write_callees(const Output *output, Json *json, const GArray *callees) {
     static const Column columns[] = {{.key = "name"}, {.key = "calls"}, {.key = "total_ns"}};
@@ -262,17 +222,32 @@ static void write_callees(const Output *output, Json *json, const GArray *callee
     table_end(table);
 }
 
-static void write_call_rows(const Report *report, Json *json, GSequence *slowest) {
+/* Adds members to the call's object. */
+static void write_details_json(const Findings *findings, Json *json, guint index) {
+    const Output *output = &findings->report->output;
+    const SlowCall *slow = findings->calls->slowest->pdata[index];
+    g_autoptr(Profile) tree = tree_of(findings, index);
+    g_autofree char *command = replay_command(findings->report, slow);
+    write_callees(output, json, slow->callees);
+    if (tree)
+        slow_path_write_json(output, json, tree, findings->median);
+    else
+        json_string(json, "path", NULL);
+    json_string(json, "replay", command);
+}
+
+static void write_call_rows(const Findings *findings, Json *json) {
+    const Report *report = findings->report;
     static const Column columns[] = {
         {.key = "name"},     {.key = "pid"},        {.key = "tid"},        {.key = "start_ns"},
         {.key = "total_ns"}, {.key = "self_ns"},    {.key = "blocked_ns"}, {.key = "preempted_ns"},
-        {.key = "stack"},    {.key = "unfinished"},
+        {.key = "stack"},    {.key = "unfinished"}, {.key = "end_ns"},     {.key = "call"},
     };
     bool knows_waits = view_knows_waits(report->profile);
     Table *table = table_begin(&report->output, json, "calls", columns, G_N_ELEMENTS(columns));
-    for (GSequenceIter *at = g_sequence_get_begin_iter(slowest); !g_sequence_iter_is_end(at);
-         at = g_sequence_iter_next(at)) {
-        const SlowCall *slow = g_sequence_get(at);
+    for (guint i = 0; i < findings->calls->slowest->len; i++) {
+        const SlowCall *slow = findings->calls->slowest->pdata[i];
+        g_autofree char *id = call_id_text(slow->id);
         table_function(table, slow->call.function);
         table_integer(table, slow->thread->process->pid);
         table_integer(table, slow->thread->tid);
@@ -283,61 +258,46 @@ static void write_call_rows(const Report *report, Json *json, GSequence *slowest
         view_known_time_cell(table, knows_waits ? slow->preempted_ns : -1);
         table_stack(table, (const Function **)slow->stack->pdata, slow->stack->len);
         if (json) /* the row's object is still open */
-            write_callees(&report->output, json, slow->callees);
+            write_details_json(findings, json, i);
         table_flag(table, slow->call.unfinished);
+        table_duration(table, slow->call.end_ns);
+        table_text(table, id);
     }
     table_end(table);
 }
 
-static void write_results(const Report *report, const Search *search) {
+static void write_results(const Report *report, const SlowCalls *calls) {
     const Output *output = &report->output;
+    g_autoptr(Profile) median = NULL;
     Json *json = view_begin(report);
     if (output->format != FORMAT_CSV) {
-        write_quantiles(report, json, search->histogram);
-        write_histogram(output, json, search->histogram);
+        write_quantiles(report, json, calls->durations);
+        write_histogram(output, json, calls->durations);
+        median = slow_call_tree(report, calls->median.id, calls->median.total_ns);
     }
-    if (output->format == FORMAT_TEXT) {
-        for (int i = 0; i < g_sequence_get_length(search->slowest); i++)
-            write_call_text(output, g_sequence_get(g_sequence_get_iter_at_pos(search->slowest, i)),
-                            i + 1);
-        view_blank_line(output);
-        view_note(output, "See more calls with --limit N, and one of them in full with --replay "
-                          "--thread TID --from TIME.");
-    } else {
-        write_call_rows(report, json, search->slowest);
-    }
+    Findings findings = {report, calls, median};
+    if (output->format == FORMAT_TEXT)
+        write_calls_text(&findings);
+    else
+        write_call_rows(&findings, json);
     view_end(report, json);
 }
 
 static bool write_slowest(Report *report, GError **error) {
-    static const TimelineObserver observer = {
-        .thread_begin = on_thread, .enter = on_enter, .leave = on_leave, .state = on_state};
     const Output *output = &report->output;
-    g_autoptr(GHashTable) chosen = view_chosen_functions(report, error);
-    if (!chosen)
-        return false;
-    g_autoptr(Histogram) histogram = histogram_new();
-    g_autoptr(GSequence) slowest = g_sequence_new(free_slow_call);
-    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(SlowCall));
-    g_array_set_clear_func(open, clear_open_call);
-    g_autoptr(GArray) places = g_array_new(FALSE, TRUE, sizeof(guint));
     size_t usual = output->format == FORMAT_TEXT ? READABLE_CALLS : LISTED_CALLS;
-    Search search = {.chosen = chosen,
-                     .limit = output->pruning.limit ? output->pruning.limit : usual,
-                     .histogram = histogram,
-                     .slowest = slowest,
-                     .open = open,
-                     .places = places};
-    if (!profiler_walk(report->profiler, report->selection, &observer, &search, error))
+    g_autoptr(SlowCalls) calls =
+        slow_calls_find(report, output->pruning.limit ? output->pruning.limit : usual, error);
+    if (!calls)
         return false;
-    if (histogram->count == 0 && output->part)
+    if (calls->durations->count == 0 && output->part)
         return true; /* a forked child that only inherited the frame */
-    if (histogram->count == 0)
+    if (calls->durations->count == 0)
         return fail(error,
                     "no call of '%s' starts in the selection: it is known only from samples, "
                     "or was already running",
                     report->argument);
-    write_results(report, &search);
+    write_results(report, calls);
     return true;
 }
 

@@ -1,8 +1,8 @@
-#include "output/views/histogram.h"
+#include "base/histogram.h"
 
 #include <math.h>
 
-enum { STEP_BITS = 5, STEPS = 1 << STEP_BITS };
+enum { STEPS = 1 << HISTOGRAM_STEP_BITS };
 
 Histogram *histogram_new(void) {
     Histogram *histogram = g_new0(Histogram, 1);
@@ -16,28 +16,29 @@ void histogram_free(Histogram *histogram) {
     g_free(histogram);
 }
 
-unsigned histogram_octave_of(int64_t ns) {
-    return ns > 0 ? 64 - __builtin_clzll(ns) : 0;
+uint64_t *histogram_add_octave(Histogram *histogram, unsigned octave) {
+    return histogram->octaves[octave] = g_new0(uint64_t, STEPS);
 }
 
-uint64_t histogram_octave_start(unsigned octave) {
-    return octave ? (uint64_t)1 << (octave - 1) : 0;
+void histogram_merge(Histogram *sum, const Histogram *part) {
+    for (unsigned octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
+        if (part->octaves[octave] && !sum->octaves[octave])
+            histogram_add_octave(sum, octave);
+        for (unsigned step = 0; part->octaves[octave] && step < STEPS; step++)
+            sum->octaves[octave][step] += part->octaves[octave][step];
+    }
+    sum->count += part->count;
+    sum->min_ns = MIN(sum->min_ns, part->min_ns);
+    sum->max_ns = MAX(sum->max_ns, part->max_ns);
 }
 
-/* An octave's steps are 2 to this power wide. */
-static unsigned step_shift(unsigned octave) {
-    return octave > STEP_BITS + 1 ? octave - STEP_BITS - 1 : 0;
-}
-
-void histogram_add(Histogram *histogram, int64_t ns) {
-    ns = MAX(ns, 0);
-    unsigned octave = histogram_octave_of(ns);
-    if (!histogram->octaves[octave])
-        histogram->octaves[octave] = g_new0(uint64_t, STEPS);
-    histogram->octaves[octave][(ns - histogram_octave_start(octave)) >> step_shift(octave)]++;
-    histogram->count++;
-    histogram->min_ns = MIN(histogram->min_ns, ns);
-    histogram->max_ns = MAX(histogram->max_ns, ns);
+Histogram *histogram_merge_all(GHashTable *histograms) {
+    Histogram *all = histogram_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, histograms);
+    for (void *histogram; g_hash_table_iter_next(&each, NULL, &histogram);)
+        histogram_merge(all, histogram);
+    return all;
 }
 
 int64_t histogram_quantile(const Histogram *histogram, double fraction) {
@@ -49,8 +50,8 @@ int64_t histogram_quantile(const Histogram *histogram, double fraction) {
             seen += histogram->octaves[octave][step];
             if (seen < rank)
                 continue;
-            uint64_t width = (uint64_t)1 << step_shift(octave);
-            int64_t middle = (int64_t)(histogram_octave_start(octave) + step * width + width / 2);
+            uint64_t width = (uint64_t)1 << histogram_step_shift(octave);
+            int64_t middle = (int64_t)((histogram_octave_start(octave) | step * width) + width / 2);
             return CLAMP(middle, histogram->min_ns, histogram->max_ns);
         }
     }
