@@ -17,6 +17,9 @@ BAKERY_TOTAL_MS = {"main": 80, "shift": 78, "bake": 75, "knead": 65, "rest": 15,
                    "fold": 12}
 BAKERY_SELF_MS = {"main": 2, "shift": 3, "bake": 3, "knead": 65, "rest": 15, "apprentice": 8,
                   "fold": 4}
+# Of made_up_interpreter(): for how long each call is on the stack.
+INTERPRETER_EDGES_MS = {(None, "main"): 93, ("main", "call"): 93, ("call", "loop"): 92,
+                        ("loop", "call"): 62, ("loop", "fetch"): 9}
 
 
 def recorded(folders, source, *arguments, **settings):
@@ -54,6 +57,22 @@ def made_up_bakery(folders):
     work = Workspace(folders.mktemp("made-up"))
     trace.save(work / "trace.bin")
     return work
+
+
+def made_up_interpreter():
+    """main > call > loop, in which the same two are called twice more."""
+    trace = Trace()
+    thread = trace.process().thread()
+    thread.enter("main")
+    for _ in range(3):
+        thread.enter("call")
+        thread.run(MS)
+        thread.enter("loop")
+        thread.run(27 * MS)
+        thread.leaf("fetch", 3 * MS)
+    while thread.stack:
+        thread.exit()
+    return trace
 
 
 def hostile_recording(folders):

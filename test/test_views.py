@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from export_inputs import INTERPRETER_EDGES_MS, made_up_interpreter
 from harness import calls_on_path, nodes_on_path, require
 from trace_writer import Trace
 
@@ -165,6 +166,15 @@ def test_graph_edges_add_up_to_their_callee(shop):
             assert sum(edge[key] for edge in edges) == function[key]
     text = shop.analyze("--graph", "fetch").stdout
     assert re.search(r"10 +from handle\n.* 10 +fetch\n.* 10 +to +nap\n", text)
+
+
+def test_graph_times_a_call_into_an_open_function(work):
+    made_up_interpreter().save(work / "trace.bin")
+    edges = work.report("--graph")["edges"]
+    assert {(edge["caller"], edge["callee"]): edge["open_ns"] // MS for edge in edges} == \
+        INTERPRETER_EDGES_MS
+    text = work.analyze("--graph", "loop").stdout
+    assert re.findall(r"(\S+) ms .* to +(\w+)", text) == [("62.0", "call"), ("9.00", "fetch")]
 
 
 def test_threads_are_named(shop):

@@ -123,11 +123,6 @@ static int compare_functions(const void *left, const void *right) {
     return compare_costs(a->self_ns, b->self_ns, a->function, b->function);
 }
 
-static int compare_edges(const void *left, const void *right) {
-    const Edge *a = left, *b = right;
-    return compare_costs(a->total_ns, b->total_ns, a->callee, b->callee);
-}
-
 static void sum_and_link(Profile *profile) {
     for (uint32_t i = 0; i < profile->nodes->len; i++) {
         Node *node = profile_node(profile, i);
@@ -250,30 +245,6 @@ char *profile_describe_partial_calls(const Profile *profile, guint most) {
 GPtrArray *profile_find_functions(const Profile *profile, const char *pattern, GError **error) {
     g_autoptr(GPtrArray) functions = profile_function_list(profile);
     return functions_matching(functions, pattern, error);
-}
-
-GArray *profile_edges(const Profile *profile) {
-    /* A tree of two levels, callers above callees, numbers the pairs. */
-    g_autoptr(Profile) pairs = profile_new();
-    for (uint32_t i = 1; i < profile->nodes->len; i++) {
-        const Node *node = profile_node(profile, i);
-        const Function *caller = profile_node(profile, node->parent)->function;
-        uint32_t above = profile_add_node(pairs, PROFILE_ROOT, caller);
-        Node *pair = profile_node(pairs, profile_add_node(pairs, above, node->function));
-        pair->calls += node->calls;
-        pair->self_ns += node->self_ns;
-        pair->total_ns += node->recursive ? 0 : node->total_ns;
-    }
-    GArray *edges = g_array_new(false, false, sizeof(Edge));
-    for (uint32_t i = 1; i < pairs->nodes->len; i++) {
-        const Node *pair = profile_node(pairs, i);
-        Edge edge = {profile_node(pairs, pair->parent)->function, pair->function, pair->calls,
-                     pair->self_ns, pair->total_ns};
-        if (pair->parent != PROFILE_ROOT)
-            g_array_append_val(edges, edge);
-    }
-    g_array_sort(edges, compare_edges);
-    return edges;
 }
 
 bool profile_time_is_uncertain(const Profile *profile, int64_t self_ns, uint64_t calls) {

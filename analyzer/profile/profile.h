@@ -37,14 +37,6 @@ typedef struct {
     int64_t hooks_ns;
 } FunctionCost;
 
-typedef struct {
-    const Function *caller; /* NULL for a root */
-    const Function *callee;
-    uint64_t calls;
-    int64_t self_ns;  /* the callee's, when called from here */
-    int64_t total_ns; /* of the callee's outermost frames, so its edges add up to its total */
-} Edge;
-
 /* The samples at one instruction. */
 typedef struct {
     const Module *module;
@@ -112,9 +104,6 @@ GPtrArray *profile_find_functions(const Profile *profile, const char *pattern, G
 /* A sentence that names up to `most` functions whose counts are lower bounds, for g_free(); or NULL
  * if there is none. */
 char *profile_describe_partial_calls(const Profile *profile, guint most);
-
-/* Every caller and callee pair, as Edges by falling total time. */
-GArray *profile_edges(const Profile *profile);
 
 /* Whether a self time is too short for this recording to measure: per call it is lost in the cost
  * of the hooks or, in summary mode, it rests on a handful of samples. */

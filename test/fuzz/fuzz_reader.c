@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "profile/edges.h"
 #include "profile/profiler.h"
 
 /* Makes the checks on headers and chunks pass, so that mutations reach the parsers behind them. A

@@ -6,6 +6,7 @@
 #include "output/exports/numbering.h"
 #include "output/text.h"
 #include "output/views/view.h"
+#include "profile/edges.h"
 
 typedef struct {
     FILE *stream;

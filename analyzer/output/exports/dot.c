@@ -4,6 +4,7 @@
 #include "output/exports/picture.h"
 #include "output/text.h"
 #include "output/views/view.h"
+#include "profile/edges.h"
 
 #define DEFAULT_MIN_PERCENT 1.0
 enum { NAME_WIDTH = 48, WEAKEST_EDGE = 10 /* the least time of a node, over that of an edge */ };
@@ -63,7 +64,7 @@ static void write_nodes(const Graph *graph, size_t limit) {
 }
 
 static void write_edge(const Graph *graph, const Edge *edge) {
-    double share = graph->whole_ns ? (double)edge->total_ns / graph->whole_ns : 0;
+    double share = graph->whole_ns ? (double)edge->open_ns / graph->whole_ns : 0;
     fprintf(graph->stream, "  f%u -> f%u [penwidth=%d, label=\" ",
             labels_get(graph->labels, edge->caller)->id,
             labels_get(graph->labels, edge->callee)->id, 1 + (int)(4 * share));
@@ -72,40 +73,22 @@ static void write_edge(const Graph *graph, const Edge *edge) {
     else
         fprintf(graph->stream, "%s%s\u00d7", edge->callee->calls_are_partial ? "\u2265" : "",
                 format_count(edge->calls).text);
-    if (edge->total_ns > 0)
-        fprintf(graph->stream, "\\n %s", format_duration(edge->total_ns).text);
+    if (edge->open_ns > 0)
+        fprintf(graph->stream, "\\n %s", format_duration(edge->open_ns).text);
     fputs("\"];\n", graph->stream);
-}
-
-static char *edge_key(const Function *caller, const Function *callee) {
-    return g_strdup_printf("%u %u", caller->index, callee->index);
-}
-
-/* An edge that closes a cycle has no total time, however much passes through it. */
-static GHashTable *costly_cycle_edges(const Graph *graph) {
-    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (uint32_t index = 1; index < graph->profile->nodes->len; index++) {
-        const Node *node = profile_node(graph->profile, index);
-        const Function *caller = profile_node(graph->profile, node->parent)->function;
-        if (node->recursive && node->total_ns >= graph->least_ns / WEAKEST_EDGE)
-            g_hash_table_add(keys, edge_key(caller, node->function));
-    }
-    return keys;
 }
 
 static void write_edges(const Graph *graph) {
     g_autoptr(GArray) edges = profile_edges(graph->profile);
-    g_autoptr(GHashTable) cycle_edges = costly_cycle_edges(graph);
     g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < edges->len; i++) {
         const Edge *edge = &g_array_index(edges, Edge, i);
         if (!g_hash_table_contains(graph->shown, edge->caller) ||
             !g_hash_table_contains(graph->shown, edge->callee))
             continue;
-        bool costliest_way_in = g_hash_table_add(reached, (void *)edge->callee);
-        g_autofree char *key = edge_key(edge->caller, edge->callee);
-        if (costliest_way_in || edge->total_ns >= graph->least_ns / WEAKEST_EDGE ||
-            g_hash_table_contains(cycle_edges, key))
+        bool costliest_way_in =
+            edge->total_ns > 0 && g_hash_table_add(reached, (void *)edge->callee);
+        if (costliest_way_in || edge->open_ns >= graph->least_ns / WEAKEST_EDGE)
             write_edge(graph, edge);
     }
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/views/view.h"
+#include "profile/edges.h"
 
 const Profile *page_profile(const Page *page) {
     WatchedThread *thread = page->kind == PAGE_THREADS ? NULL : page->thread;
@@ -92,7 +93,7 @@ static void add_edges(GArray *rows, const Page *page, const GArray *edges, Neigh
         const Function *far = part == PART_CALLERS ? edge->caller : edge->callee;
         if (near != page->function || !far || !search_finds_function(page, far))
             continue;
-        Row row = function_row(far, edge->calls, edge->self_ns, edge->total_ns);
+        Row row = function_row(far, edge->calls, edge->self_ns, edge->open_ns);
         row.id |= part;
         g_array_append_val(rows, row);
     }

@@ -1,6 +1,7 @@
 /* gprof's call graph, with measured times on its edges. */
 #include "base/units.h"
 #include "output/views/view.h"
+#include "profile/edges.h"
 
 enum { READABLE_FUNCTIONS = 12, READABLE_EDGES = 4 };
 
@@ -97,8 +98,9 @@ static void write_edge_end(Table *table, const Function *function) {
 
 static void write_edges(const Output *output, Json *json, const GPtrArray *edges) {
     static const Column columns[] = {
-        {.key = "caller_id"}, {.key = "caller"},  {.key = "callee_id"}, {.key = "callee"},
-        {.key = "calls"},     {.key = "self_ns"}, {.key = "total_ns"},  {.key = "calls_complete"}};
+        {.key = "caller_id"}, {.key = "caller"},         {.key = "callee_id"},
+        {.key = "callee"},    {.key = "calls"},          {.key = "self_ns"},
+        {.key = "total_ns"},  {.key = "calls_complete"}, {.key = "open_ns"}};
     Table *table = table_begin(output, json, "edges", columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < edges->len; i++) {
         const Edge *edge = edges->pdata[i];
@@ -108,6 +110,7 @@ static void write_edges(const Output *output, Json *json, const GPtrArray *edges
         table_duration(table, edge->self_ns);
         table_duration(table, edge->total_ns);
         table_flag(table, !edge->callee->calls_are_partial);
+        table_duration(table, edge->open_ns);
     }
     table_end(table);
 }
@@ -120,7 +123,7 @@ typedef struct {
 } GraphText;
 
 static void write_figures(GraphText *text, const Edge *edge) {
-    table_duration(text->table, edge->total_ns);
+    table_duration(text->table, edge->open_ns);
     view_self_cell(text->table, edge->self_ns,
                    view_is_uncertain(text->profile, edge->callee, edge->self_ns, edge->calls),
                    &text->legend);
@@ -137,7 +140,7 @@ static void write_neighbours(GraphText *text, const GPtrArray *edges, bool are_c
         if (i >= shown) {
             rest.calls += edge->calls;
             rest.self_ns += edge->self_ns;
-            rest.total_ns += edge->total_ns;
+            rest.open_ns += edge->open_ns;
             continue;
         }
         table_skip(text->table);
@@ -154,7 +157,7 @@ static void write_neighbours(GraphText *text, const GPtrArray *edges, bool are_c
         return;
     g_autofree char *more = g_strdup_printf("(%s more)", format_count(edges->len - shown).text);
     table_skip(text->table);
-    table_duration(text->table, rest.total_ns);
+    table_duration(text->table, rest.open_ns);
     table_duration(text->table, rest.self_ns);
     table_count(text->table, rest.calls);
     table_affix(text->table, arrow, NULL);
@@ -165,7 +168,10 @@ static void write_entry(GraphText *text, const Entry *entry) {
     const FunctionCost *cost = entry->cost;
     write_neighbours(text, entry->callers, true);
     view_share_cell(text->table, cost->total_ns, view_whole_ns(text->profile));
-    write_figures(text, &(Edge){NULL, cost->function, cost->calls, cost->self_ns, cost->total_ns});
+    write_figures(text, &(Edge){.callee = cost->function,
+                                .calls = cost->calls,
+                                .self_ns = cost->self_ns,
+                                .open_ns = cost->total_ns});
     table_style(text->table, STYLE_BOLD);
     view_name_cell(text->table, NULL, cost->function, NULL, &text->legend);
     write_neighbours(text, entry->callees, false);
@@ -191,7 +197,7 @@ static void write_text(const Report *report, const GArray *entries, size_t hidde
     view_blank_line(output);
     view_note(output,
               "\"from\" rows split a function's figures by caller; \"to\" rows are its callees' "
-              "when it calls them. A recursive call adds to no total.");
+              "when it calls them. In a recursion, the rows' totals overlap.");
     if (hidden)
         view_note(output,
                   "Hid %s with less self time. See more with --graph FUNCTION, --limit N or --all.",

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "output/views/gcc_flags.h"
 #include "output/views/view.h"
+#include "profile/edges.h"
 
 enum { READABLE_EXCLUDED = 6, READABLE_KEPT = 5, READABLE_FLAG_BYTES = 200 };
 
