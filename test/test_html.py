@@ -5,90 +5,12 @@ import re
 import pytest
 
 from export_inputs import (BAKERY_SELF_MS, BAKERY_TOTAL_MS, HOSTILE_SHOWN, MS, bakery_line, export,
-                           hostile_recording, made_up_bakery, recorded)
+                           hostile_recording, made_up_bakery, made_up_interpreter, recorded)
 from harness import Workspace
-from saved_profiles import write_sides
-from trace_writer import Trace
+from html_page import DOWN, ENTER, ESCAPE, LEFT, RIGHT, UP, Page, nanoseconds
+from saved_profiles import write_profile, write_sides
+from trace_writer import BLOCKED, PREEMPTED, Trace
 from viewers import chromium
-
-# WebDriver's codes for keys.
-ENTER, ESCAPE, END, LEFT, UP, RIGHT, DOWN = "\ue007\ue00c\ue010\ue012\ue013\ue014\ue015"
-ROW_HEIGHT = 19
-UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
-
-
-class Page:
-    def __init__(self, browser):
-        from selenium.webdriver import ActionChains
-        self.browser = browser
-        self.actions = lambda: ActionChains(browser, duration=0)
-
-    def open(self, work, *arguments):
-        self.load(export(work, "html", *arguments)[0])
-
-    def load(self, path):
-        self.browser.get(path.as_uri())
-        self.settle()
-
-    def settle(self):
-        """After a scroll or a change of size, the page draws again in the next frame."""
-        self.browser.execute_async_script(
-            "requestAnimationFrame(() => setTimeout(arguments[0]))")
-
-    def choose(self, condition):
-        self.browser.find_element("xpath", f"//option[{condition}]").click()
-        self.settle()
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def text(self, selector):
-        return self.find(selector).text
-
-    def texts(self, selector):
-        """The texts of the children of each element that matches."""
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])]"
-            ".map((row) => [...row.children].map((cell) => cell.textContent))", selector)
-
-    def rows(self):
-        return self.texts("[role=tabpanel]:not([hidden]) .body .row")
-
-    def click(self, text):
-        self.browser.find_element("xpath", f"//button[.='{text}' or span='{text}']"
-                                           "[not(ancestor::*[@hidden])]").click()
-        self.settle()
-
-    def press(self, keys):
-        self.actions().send_keys(keys).perform()
-        self.settle()
-
-    def canvas(self):
-        return self.find("[role=tabpanel]:not([hidden]) canvas")
-
-    def point_at(self, share, depth):
-        """Moves the mouse to a share of the flame graph's width."""
-        box = self.canvas().rect
-        actions = self.actions()
-        actions.w3c_actions.pointer_action.move_to_location(
-            int(box["x"] + share * box["width"]), int(box["y"] + (depth + 0.5) * ROW_HEIGHT))
-        actions.perform()
-
-    def frame_at(self, share, depth):
-        self.point_at(share, depth)
-        return self.text("#tooltip").split("\n")[0]
-
-    def colour_at(self, share, depth):
-        """Red, green and blue, from above the frame's text."""
-        return self.browser.execute_script(
-            "const [canvas, share, y] = arguments;"
-            "return [...canvas.getContext('2d').getImageData(share * canvas.width, y, 1, 1).data]",
-            self.canvas(), share, depth * ROW_HEIGHT + 3)[:3]
-
-
-def nanoseconds(text):
-    number, unit = text.lstrip("~").split()
-    return float(number) * UNITS[unit]
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +73,7 @@ def test_the_flame_graphs_work_by_keyboard(page, bakery):
     assert page.text("#status").startswith("bake: ")
     page.press(DOWN + RIGHT + ENTER)
     assert page.frame_at(0.002, 2) == page.text("#details h2") == page.frame_at(0.99, 2) == "rest"
-    page.press("2" + DOWN)
+    page.press("2" + LEFT)
     assert page.text("#details h2") == "knead"
     page.press(DOWN)
     assert page.text("#details h2") == "bake"
@@ -200,17 +122,185 @@ def test_the_theme_switches(page, bakery):
     assert sum(page.colour_at(0.5, 0)) < 384 < sum(light)
 
 
-def test_blocked_time(page, bakery):
+def test_back_forward_and_reload_show_what_was_shown(page, bakery):
     page.open(bakery)
-    page.press("/rest" + ENTER)
-    assert "blocked for 15.0 ms" in page.text("#details")
+    seen = [page.shown()]
+    for step in (lambda: page.choose("contains(., 'apprentice')"), lambda: page.press("/fol"),
+                 lambda: page.press(ENTER), lambda: page.click("Inverted"),
+                 lambda: page.click("fold"), lambda: page.click("Theme")):
+        step()
+        assert page.shown() not in seen
+        seen.append(page.shown())
+    page.browser.refresh()
+    page.settle()
+    assert page.shown() == seen[-1]
+    for earlier in reversed(seen[:-1]):
+        page.go(-1)
+        assert page.shown() == earlier
+    page.go(2)
+    assert page.shown() == seen[2]
 
 
-def test_source_lines(page, tmp_path_factory):
-    page.open(recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000))
+def test_a_return_to_the_page_shows_the_thread_that_the_selector_names(page, bakery):
+    page.open(bakery)
+    page.choose("contains(., 'apprentice')")
+    page.browser.get("about:blank")
+    page.browser.back()
+    page.settle()
+    assert page.text("#parts :checked").endswith("20.0 ms")
+    assert page.text("#hot-spots h2").endswith("of 20.0 ms")
+
+
+def test_a_link_says_what_to_show(page, bakery):
+    page.load(export(bakery, "html")[0], tab="functions", sort="-Total", search="a", time="running",
+              function="bake")
+    assert page.column("Function") == ["apprentice", "bake", "knead", "main"]
+    assert page.text("#details h2") == "bake"
+    assert page.text("#matches").startswith("3 of 4 functions")
+
+
+@pytest.mark.parametrize("value", ["<b>x</b>", "__proto__", "0x99999999999.-1..x"])
+def test_an_address_of_nonsense_stays_text(page, bakery, value):
+    keys = "tab of time function frame zoom inverted search sort theme".split()
+    page.load(export(bakery, "html")[0], **dict.fromkeys(keys, value))
+    assert page.find("#search").get_property("value") == value
+    assert (page.text("#details h2"), page.text("#matches")) == ("knead", "No function matches")
+    assert page.browser.find_elements("css selector", "b") == []
+
+
+def test_escape_and_arrows_work_wherever_the_focus_is(page, bakery):
+    page.open(bakery, "--focus", "bake")
+    page.press(DOWN + DOWN + RIGHT + ENTER)
+    assert page.frame_at(0.002, 2) == "rest"
+    page.click("Theme")
+    page.press(ESCAPE)
+    assert page.frame_at(0.002, 2) == "knead"
     page.click("knead")
-    hottest = max(page.texts(".lines .entry"), key=lambda row: int(row[2].replace(",", "")))
+    page.press(UP)
+    assert page.text("#details h2") == "bake"
+
+
+def test_the_status_bar_follows_the_function_the_thread_and_the_tab(page, bakery):
+    page.open(bakery)
+    page.press(DOWN)
+    assert page.text("#status").startswith("main: 80.0 ms (80.0%)")
+    page.click("apprentice")
+    assert page.text("#status").startswith("apprentice: 20.0 ms (20.0%)")
+    page.choose("contains(., 'apprentice')")
+    assert page.text("#status").startswith("apprentice: 20.0 ms (100.0%)")
+    page.click("Tree")
+    assert page.text("#status") == "Arrow keys move, open and close."
+
+
+def test_waiting_is_ranked_coloured_and_of_the_chosen_thread(page, work):
+    trace = Trace()
+    process = trace.process()
+    process.sampling(period_ns=0, purpose=3)
+    for name, state, waited_ms in ("slow", PREEMPTED, 132), ("quick", BLOCKED, 30):
+        thread = process.thread(name)
+        with thread.call("serve"):
+            thread.leaf("compute", 60 * MS)
+            with thread.call("fetch"):
+                thread.run(10 * MS)
+                thread.pause(state, waited_ms * MS)
+    trace.save(work / "trace.bin")
+    page.load(export(work, "html")[0], function="fetch")
+    assert "blocked for 30.0 ms and pre-empted for 132 ms." in page.text("#details")
+    for measure, first in {"Running": ["compute", "85.7%", "120 ms"],
+                           "Blocked": ["fetch", "100.0%", "30.0 ms"],
+                           "All": ["fetch", "60.3%", "182 ms"]}.items():
+        page.click(measure, within="aside")
+        assert page.texts("#hot-spots .entry")[0] == first
+
+    page.choose("starts-with(., 'quick')")
+    assert "it was blocked for 30.0 ms." in page.text("#details")
+    assert ["Time in functions", "100 ms"] in page.texts("#facts div")
+    (red, _, blue), (other_red, _, other_blue) = page.colour_at(0.68, 2), page.colour_at(0.72, 2)
+    assert red > blue and other_blue > other_red + 50
+    page.click("Functions")
+    assert page.column("Blocked") == ["", "30.0 ms", ""]
+
+
+def test_source_lines_are_the_chosen_threads(page, tmp_path_factory):
+    work = recorded(tmp_path_factory, "bakery.c", FTRACE_SAMPLE=5000)
+    page.open(work)
+    page.click("knead")
+    hottest = max(page.texts(".lines .entry"), key=lambda row: float(row[1].strip("%") or 0))
     assert re.fullmatch(rf"{bakery_line('long line')} for .*long line \*/", hottest[0])
+
+    for entry in "main", "apprentice":
+        page.choose(f"contains(., ': {entry} ')")
+        report = work.report("--lines", "knead", "--thread", entry)
+        own = [line for line in report["lines"] if line["line"]]
+        shown = "".join(map("".join, page.texts(".lines")))
+        samples = sum(line["samples"] + line["call_samples"] for line in report["lines"])
+        assert (f"Lines{samples:,} sample" in shown) == bool(own)
+        assert ("Too few" in shown) == (bool(own) and samples < 100)
+        assert ("%" in shown) == (samples >= 100)
+
+    page.load(work / "export.html", function="bake")
+    line, = (row for row in page.texts(".lines .entry") if "knead(" in row[0])
+    assert float(line[2].strip("%")) > 5 * float(line[1].strip("%") or 0)
+
+
+def test_a_call_into_an_open_function_has_its_time(page, work):
+    made_up_interpreter().save(work / "trace.bin")
+    page.open(work)
+    assert page.texts(".callees .entry") == [["call", "62.0 ms", "2×"], ["fetch", "9.00 ms", "3×"]]
+    page.click("call")
+    assert page.texts(".callers .entry") == [["main", "93.0 ms", "1×"], ["loop", "62.0 ms", "2×"]]
+
+
+@pytest.fixture(scope="module")
+def thicket(tmp_path_factory):
+    """Sixty levels, three tiny functions, and a template argument that no short name shows."""
+    work = Workspace(tmp_path_factory.mktemp("thicket"))
+    costs = {"main": 1, "main;_ZN5Table4findISt3mapIiiEEEvv": 600}
+    costs |= {f"main;wide{number}": 100 for number in range(3)}
+    costs |= {f"main;wide{number};remap{number}": 0.003 - number / 1000 for number in range(3)}
+    path = "main"
+    for level in range(2, 61):
+        path += f";a_name_of_ordinary_length_{level}"
+        costs[path] = 1
+    write_profile(work / "saved", costs)
+    return export(work, "html", "saved")[0]
+
+
+def test_search_counts_steps_and_shows_the_smallest_match(page, thicket):
+    page.load(thicket)
+    page.press("/map")
+    assert page.text("#matches") == "3 functions, <0.1% of the time"
+    assert [row[0] for row in page.texts("#hot-spots .entry")] == ["remap0", "remap1", "remap2"]
+    start_of_wide1 = (700 + 1.5) / 960
+    red, green, blue, *_ = page.colour_at(start_of_wide1, 3)
+    assert min(red, blue) > green + 100 and page.frame_at(start_of_wide1, 3) == "remap1"
+    page.press(ENTER + ENTER)
+    assert page.text("#matches").startswith("2 of 3 functions")
+    assert page.frame_at(0.5, 3) == "remap1"
+    page.find("#previous").click()
+    assert page.text("#matches").startswith("1 of 3 functions")
+
+
+def test_deep_rows_keep_their_names_in_a_narrow_window(page, thicket):
+    with page.narrowed(1024):
+        page.load(thicket, tab="tree", function="a_name_of_ordinary_length_60")
+        assert "60 a_name_of_ordinary_length_60" in page.column("Function")
+        assert page.browser.execute_script(
+            "return [...document.querySelectorAll('.grid, .grid .cell, .grid .own')]"
+            ".filter((part) => part.scrollWidth > part.clientWidth).length") == 0
+
+
+def test_lower_bounds_are_marked(page, work):
+    write_profile(work / "saved", {"main": 1, "main;hot": (5, 12_399)})
+    saved = work / "saved"
+    saved.write_text(saved.read_text().replace('"hot"', '"hot", "calls_are_partial": true'))
+    page.load(export(work, "html", "saved")[0], function="hot")
+    assert page.text("#status").endswith("≥12,399 calls")
+    assert ["Calls", "≥12,400"] in page.texts("#facts div")
+    assert page.texts(".callers .entry") == [["main", "5.00 ms", "≥12.3K×"]]
+    assert "lower bound" in page.text("#details")
+    page.click("Functions")
+    assert (page.column("Calls"), page.column("Per call")) == (["≥12,399", "1"], ["–", "6.00 ms"])
 
 
 def test_warnings_are_shown(page, work):
@@ -227,6 +317,7 @@ def test_hostile_names_stay_text(page, tmp_path_factory):
     page.open(hostile_recording(tmp_path_factory))
     assert page.frame_at(0.01, 2) == HOSTILE_SHOWN
     page.press("3/</script>" + ENTER)
+    page.browser.refresh()
     assert page.rows()[0][0] == page.text("#details h2") == HOSTILE_SHOWN
     assert "<b>" in page.text("#title")
     assert page.browser.find_elements("css selector", "b") == []
@@ -287,7 +378,7 @@ def test_a_diff_is_red_and_blue_and_has_the_verdicts(page, two_builds):
     two_builds.analyze("--diff", "base", "head", "--export", "html", "-o", "diff.html", status=1)
     page.load(two_builds / "diff.html")
     assert page.text("#verdict").startswith("Regression")
-    assert page.texts("#hot-spots .entry")[0][::2] == ["slower", "regression"]
+    assert page.texts("#hot-spots .entry")[0][:2] == ["slower", "regression"]
     assert (page.frame_at(0.5, 2), page.frame_at(0.98, 2)) == ("slower", "faster")
     (red, _, blue), (other_red, _, other_blue) = page.colour_at(0.5, 2), page.colour_at(0.98, 2)
     assert red > blue + 100 and other_blue > other_red
@@ -297,6 +388,23 @@ def test_a_diff_is_red_and_blue_and_has_the_verdicts(page, two_builds):
     page.click("Verdicts")
     verdicts = two_builds.report("--diff", "base", "head", status=1)["functions"]
     assert [row[:2] for row in page.rows()] == [[row["name"], row["verdict"]] for row in verdicts]
+
+
+def test_a_diff_labels_its_figures_and_sorts_by_what_it_shows(page, work):
+    helper = "main;order;_ZSt4sortIPiEvT_S1_@/usr/include/c++/12/bits/stl_algo.h"
+    rest = {"main": 100, "main;scan": 200}
+    write_sides(work, {**rest, "main;order": 0.016, helper: 10, "main;log": 0.01},
+                {**rest, "main;order": 0.017, helper: 17, "main;log": 0.05}, noise=0)
+    work.analyze("--diff", "base", "head", "--export", "html", "-o", "diff.html", status=1)
+    page.load(work / "diff.html", tab="verdicts")
+    assert page.texts("#hot-spots .entry")[0] == [
+        "order", "regression", "10.0 ms → 17.0 ms with helpers", "corrected +7.00 ms"]
+    assert "self time alone went from 16.0 us to 17.0 us" in page.text("#details")
+    page.click("Change")
+    assert page.column("Change")[:3] == ["+7.00 ms", "+7.00 ms", "+40.0 us"]
+    assert page.column("Function")[0] == "order"
+    page.click("%")
+    assert page.column("%")[:3] == ["+400.0%", "+70.0%", "+69.9%"]
 
 
 def test_a_diff_as_svg(two_builds):

@@ -139,3 +139,8 @@ GArray *profile_line_costs(const Profile *profile, Symbols *symbols) {
     sum_equal_lines(costs);
     return costs;
 }
+
+bool line_cost_is_own(const LineCost *cost) {
+    return g_str_equal(cost->file, cost->function->file) && cost->line >= cost->function->line &&
+           cost->line && (cost->call_samples || cost->samples > cost->inlined_samples);
+}

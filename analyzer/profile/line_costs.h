@@ -5,6 +5,9 @@
 #include "profile/profile.h"
 #include "symbols/symbols.h"
 
+/* A function's samples at which a line's share is right to within 10 points, 19 times in 20. */
+enum { LINES_ENOUGH_SAMPLES = 100 };
+
 /* Times are sampled CPU time, so their sum is near a function's self time but not equal to it. */
 typedef struct {
     const Function *function;
@@ -22,5 +25,8 @@ typedef struct {
  * Locates the functions if there are any. The caller frees the array; strings belong
  * to `symbols`. */
 GArray *profile_line_costs(const Profile *profile, Symbols *symbols);
+
+/* Whether the line is in its function's own text, and not in code that was inlined there. */
+bool line_cost_is_own(const LineCost *cost);
 
 #endif

@@ -7,7 +7,6 @@
 
 enum {
     READABLE_FUNCTIONS = 3,
-    ENOUGH_SAMPLES = 100, /* at which a share is right to within 10 points, 19 times in 20 */
     CONTEXT_LINES = 2,
     LONGEST_GAP = 12, /* lines without samples that are still shown between two that have some */
     READABLE_FOREIGN_LINES = 10,
@@ -83,7 +82,7 @@ static char *explain_no_lines(const Report *report, const Function *function) {
 static void warn_of_doubts(Report *report, const Subject *subject) {
     if (lacks_debug_info(subject))
         add_warning(report, explain_no_lines(report, subject->function));
-    else if (subject->samples < ENOUGH_SAMPLES)
+    else if (subject->samples < LINES_ENOUGH_SAMPLES)
         add_warning(report,
                     g_strdup_printf("%s has %s, too few to compare its lines. Run the program for "
                                     "longer, or raise FTRACE_SAMPLE. Only CPU time is sampled.",
@@ -159,12 +158,6 @@ static void write_row(Listing *listing, const Subject *subject, const LineCost *
 
 /* ---- Text ---- */
 
-static bool is_own_line(const Subject *subject, const LineCost *cost) {
-    return g_str_equal(cost->file, subject->function->file) &&
-           cost->line >= subject->function->line && cost->line &&
-           (cost->call_samples || cost->samples > cost->inlined_samples);
-}
-
 /* Writes the lines from `first` up to but not including `end`, as far as the file has them. */
 static void write_cold_lines(Listing *listing, const Subject *subject, uint64_t first,
                              uint64_t end) {
@@ -185,7 +178,7 @@ static void write_own_lines(Listing *listing, const Subject *subject) {
     listing->margin = strspn(source_file_line(source, function->line), " ");
     uint64_t next = function->line;
     for (const LineCost *cost = subject->costs; cost < subject->costs + subject->count; cost++) {
-        if (!is_own_line(subject, cost))
+        if (!line_cost_is_own(cost))
             continue;
         if (cost->line - next > LONGEST_GAP && !listing->report->output.pruning.all) {
             write_cold_lines(listing, subject, next, next + CONTEXT_LINES);
@@ -211,7 +204,7 @@ static int by_falling_self_time(const void *left, const void *right) {
 static size_t write_foreign_lines(Listing *listing, const Subject *subject) {
     g_autoptr(GArray) foreign = g_array_new(FALSE, FALSE, sizeof(LineCost));
     for (size_t i = 0; i < subject->count; i++)
-        if (!is_own_line(subject, &subject->costs[i]))
+        if (!line_cost_is_own(&subject->costs[i]))
             g_array_append_val(foreign, subject->costs[i]);
     g_array_sort(foreign, by_falling_self_time);
 

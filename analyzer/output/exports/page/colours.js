@@ -1,4 +1,4 @@
-/* What the colour of a frame says: where self time is spent or, in a diff, where it changed. */
+/* What the colour of a frame says: where the code runs or waits or, in a diff, what changed. */
 "use strict";
 
 class Colours {
@@ -43,7 +43,7 @@ class Colours {
     if (fn.kind === "region") {
       return this.plain("region");
     }
-    return this.blend("cool", "hot", (cost.self / this.tree.ranking[0].self) ** 0.7);
+    return this.blend("cool", "hot", (runningTime(cost) / (this.tree.mostRunning || 1)) ** 0.7);
   }
 
   legend() {
@@ -54,12 +54,17 @@ class Colours {
       return element("span", "muted", swatch, text);
     };
     if (this.isDiff) {
-      return [key("more self time", "neutral", "slower"), key("less", "neutral", "faster")];
+      return [key("slower, once corrected", "neutral", "slower"),
+        key("faster", "neutral", "faster")];
     }
     const has = (kind) => this.tree.ranking.some((cost) => cost.fn.kind === kind);
+    const { blocked, preempted } = this.tree.sums;
     return [
-      key("function's self time", "cool", "hot"),
-      has("sampled") && key("not instrumented (sampled)", "library"),
+      this.tree.mostRunning > 0 &&
+        key(`function's self time${blocked + preempted > 0 ? ", running" : ""}`, "cool", "hot"),
+      blocked > 0 && key("blocked", "blocked"),
+      preempted > 0 && key("pre-empted", "preempted"),
+      has("sampled") && key("sampled", "library"),
       has("region") && key("region", "region"),
     ].filter(Boolean);
   }

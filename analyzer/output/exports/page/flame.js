@@ -1,60 +1,81 @@
-/* A flame graph, root at the top. Only frames wide enough to see are laid out, and only the rows in
- * view are painted, so the size of the tree hardly matters. */
+/* A flame graph, root at the top. Only frames wide enough to see are laid out, so the size of the
+ * tree hardly matters. */
 "use strict";
 
-const FLAME_ROW_HEIGHT = 19;
 const FLAME_MIN_WIDTH = 0.4;
+const FLAME_MARK_WIDTH = 3; // of what stands for a match in a narrower frame
+const FLAME_NOTICED_WIDTH = 24; // a function that is asked for is zoomed to if it is narrower,
+const FLAME_READABLE_WIDTH = 160; // until it has this
 const FLAME_MAX_ROWS = 300; // below the zoomed frame
 const INVERTED_MAX_ROWS = 60; // each of these can take a pass over the whole tree
-const FLAME_FEWEST_LETTERS = 4;
-const FLAME_TEXT_PADDING = 4;
 
 class FlameGraph {
   constructor(app, inverted) {
     this.app = app;
     this.inverted = inverted;
+    this.zoomKey = inverted ? "inverted" : "zoom";
     this.maxRows = inverted ? INVERTED_MAX_ROWS : FLAME_MAX_ROWS;
     this.hint = (inverted ? "Functions by self time, their callers below. " : "") +
       "Click or Enter zooms, arrow keys move, Esc zooms out.";
-    this.canvas = element("canvas");
-    this.extent = element("div", "", this.canvas);
+    this.canvas = new FlameCanvas(app);
+    this.extent = element("div", "", this.canvas.element);
     this.scroller = withAttributes(element("div", "scroller", this.extent),
       { tabindex: 0, role: "application", "aria-label": `Flame graph. ${this.hint}` });
     this.legend = element("div", "legend");
     this.element = element("div", "flame", this.legend, this.scroller);
 
-    this.scroller.addEventListener("scroll", () => this.paint());
-    this.scroller.addEventListener("focus", () => this.paint());
-    this.scroller.addEventListener("blur", () => this.paint());
-    this.scroller.addEventListener("keydown", (event) => this.onKey(event));
-    this.canvas.addEventListener("click", (event) => this.zoomTo(this.frameAt(event)));
-    this.canvas.addEventListener("mousemove", (event) => this.onHover(event));
-    this.canvas.addEventListener("mouseleave", () => hideTooltip());
-    new ResizeObserver(() => this.element.hidden || this.render()).observe(this.scroller);
+    this.scroller.addEventListener("scroll", () => this.canvas.paint(this));
+    this.canvas.element.addEventListener("click", (event) => this.zoomTo(this.frameAt(event)));
+    this.canvas.element.addEventListener("mousemove", (event) => this.onHover(event));
+    this.canvas.element.addEventListener("mouseleave", () => hideTooltip());
+    new ResizeObserver(() => this.element.hidden || app.renderView()).observe(this.scroller);
   }
 
   focus() {
     this.scroller.focus();
   }
 
-  render() {
-    const root = this.inverted ? this.app.tree.invertedRoot : this.app.tree.root;
-    if (root !== this.root) {
-      this.root = this.zoomed = this.cursor = root;
-      this.scroller.scrollTop = 0;
-    }
-    this.layOut();
-    const reset = button("", () => this.zoomTo(this.root), "Reset zoom");
-    reset.style.visibility = this.zoomed === this.root ? "hidden" : "";
-    const note = this.cutOff ? `Zoom in to see past ${this.maxRows} levels.` : "";
-    this.legend.replaceChildren(...this.app.colours.legend(), note, reset);
-    this.paint();
+  status() {
+    return this.cursor ? `${this.cursor.fn.short}: ${this.describe(this.cursor)}` : this.hint;
   }
 
-  /* Fills `rows`: for each depth, its boxes from left to right. */
+  render() {
+    const { tree, state, colours } = this.app;
+    const before = this.zoomed;
+    this.root = this.inverted ? tree.invertedRoot : tree.root;
+    this.zoomed = frameOnPath(this.root, state[this.zoomKey]);
+    const reset = button("", () => this.zoomOut(), "Reset zoom");
+    reset.style.visibility = this.zoomed === this.root ? "hidden" : "";
+    const note = element("span", "");
+    this.legend.replaceChildren(...colours.legend(), note, reset);
+    this.layOut();
+    note.textContent = this.cutOff ? `Zoom in to see past ${this.maxRows} levels.` : "";
+    this.placeCursor();
+    if (this.zoomed !== before || this.cursor !== this.shownCursor) {
+      this.shownCursor = this.cursor;
+      const { depth } = this.cursor ?? this.zoomed;
+      scrollToShow(this.scroller, (depth - 1) * FLAME_ROW_HEIGHT, 3 * FLAME_ROW_HEIGHT);
+    }
+    this.canvas.paint(this);
+  }
+
+  /* The cursor is a drawn frame of the chosen function, if there is one. */
+  placeCursor() {
+    const { chosen, state } = this.app;
+    const named = frameOnPath(this.root, state.frame);
+    const isDrawn = this.rows[named.depth]?.some((box) => box.frame === named);
+    this.cursor = isDrawn && named.fn === chosen ? named : this.widestBox(chosen)?.frame;
+  }
+
+  widestBox(fn) {
+    return this.rows.flat().filter((box) => box.frame.fn === fn).sort(byFalling("width"))[0];
+  }
+
+  /* Fills `rows`, which has the boxes of each depth from left to right, and `marks`. */
   layOut() {
     this.width = this.scroller.clientWidth;
     this.rows = [];
+    this.marks = [];
     for (let frame = this.zoomed; frame; frame = frame.parent) {
       this.rows.push([{ frame, x: 0, width: this.width }]);
     }
@@ -67,86 +88,44 @@ class FlameGraph {
     this.cutOff = row.length > 0;
     // Never shorter than what is in view, or a zoom would move the frame from under the pointer.
     const bottom = this.scroller.scrollTop + this.scroller.clientHeight;
-    this.extent.style.height = `${Math.max(this.rows.length * FLAME_ROW_HEIGHT, bottom)}px`;
+    this.extent.style.height = `${Math.max((this.rows.length + 1) * FLAME_ROW_HEIGHT, bottom)}px`;
   }
 
   boxesBelow(row) {
+    const { search } = this.app;
     const scale = this.width / (this.zoomed.total || 1);
     const boxes = [];
     for (const box of row) {
       let x = box.x;
       for (const frame of box.frame.children) {
         const width = frame.total * scale;
-        if (width < FLAME_MIN_WIDTH) {
+        const isDrawn = width >= FLAME_MIN_WIDTH;
+        if (isDrawn) {
+          boxes.push({ frame, x, width });
+        } else if (!search) {
           break;
         }
-        boxes.push({ frame, x, width });
+        if (width < FLAME_MARK_WIDTH && (!isDrawn || search?.has(frame.fn))) {
+          this.mark(search.matchIn(frame), frame.depth, x);
+        }
         x += width;
       }
     }
     return boxes;
   }
 
-  paint() {
-    const { clientHeight: height, scrollTop } = this.scroller;
-    this.canvas.width = this.width * devicePixelRatio;
-    this.canvas.height = height * devicePixelRatio;
-    this.canvas.style.width = `${this.width}px`;
-    this.canvas.style.height = `${height}px`;
-    const context = this.canvas.getContext("2d");
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.translate(0, -Math.round(scrollTop));
-    context.font = this.app.colours.font;
-    context.textBaseline = "middle";
-    this.letterWidth = context.measureText("m").width;
-
-    const first = Math.floor(scrollTop / FLAME_ROW_HEIGHT);
-    const visible = this.rows.slice(first, first + Math.ceil(height / FLAME_ROW_HEIGHT) + 1).flat();
-    visible.forEach((box) => this.paintBox(context, box));
-    visible.forEach((box) => this.paintOutline(context, box));
-  }
-
-  paintBox(context, { frame, x, width }) {
-    const { colours, matches } = this.app;
-    const y = frame.depth * FLAME_ROW_HEIGHT;
-    const matched = matches?.has(frame.fn);
-    const faded = matches ? !matched : frame.depth < this.zoomed.depth;
-    context.globalAlpha = faded ? 0.5 : 1;
-    context.fillStyle = matched ? colours.plain("match") : colours.fill(frame);
-    context.fillRect(x, y, width > 2 ? width - 1 : width, FLAME_ROW_HEIGHT - 1);
-
-    const room = Math.floor((width - 2 * FLAME_TEXT_PADDING) / this.letterWidth);
-    if (room >= FLAME_FEWEST_LETTERS) {
-      context.fillStyle = colours.text;
-      context.fillText(this.label(frame, room), x + FLAME_TEXT_PADDING, y + FLAME_ROW_HEIGHT / 2,
-        width - FLAME_TEXT_PADDING);
-    }
-    context.globalAlpha = 1;
-  }
-
-  label({ fn, total }, room) {
-    const share = formatPercent(total, this.root.total);
-    const bare = fn.unscoped.replace(/(.)[<(].*/, "$1");
-    const choices = [`${fn.short}  ${share}`, fn.short, fn.unscoped, bare];
-    // Names tend to share their beginnings, so most of the room goes to the end.
-    const head = Math.floor((room - 1) / 3);
-    return choices.find((text) => text.length <= room) ??
-      `${bare.slice(0, head)}…${bare.slice(head + 1 - room)}`;
-  }
-
-  paintOutline(context, { frame, x, width }) {
-    const isCursor = frame === this.cursor && this.scroller.matches(":focus-visible");
-    if (isCursor || (frame.fn === this.app.selected && width > 2)) {
-      context.strokeStyle = isCursor ? this.app.colours.focus : this.app.colours.text;
-      context.lineWidth = isCursor ? 3 : 1;
-      context.strokeRect(x + 0.5, frame.depth * FLAME_ROW_HEIGHT + 0.5, Math.max(width - 2, 1),
-        FLAME_ROW_HEIGHT - 2);
+  mark(frame, depth, left) {
+    const x = Math.min(Math.floor(left), this.width - FLAME_MARK_WIDTH);
+    const last = this.marks.at(-1);
+    if (frame && (last?.depth !== depth || last.x !== x)) {
+      this.marks.push({ frame, depth, x, width: FLAME_MARK_WIDTH });
     }
   }
 
   frameAt({ offsetX, offsetY }) {
-    const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / FLAME_ROW_HEIGHT)];
-    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.frame;
+    const depth = Math.floor((offsetY + this.scroller.scrollTop) / FLAME_ROW_HEIGHT);
+    return [...this.marks.filter((mark) => mark.depth === depth), ...this.rows[depth] ?? []]
+      .find(({ x, width }) => offsetX >= x && offsetX < x + width)?.frame;
   }
 
   describe(frame) {
@@ -154,12 +133,13 @@ class FlameGraph {
     const parts = [time(frame.total)];
     if (frame.parent && !this.inverted) {
       parts.push(`self ${time(frame.self)}`);
-      if (frame.fn.kind !== "sampled") {
-        parts.push((frame.fn.partial ? "≥" : "") + plural(frame.calls, "call"));
-      }
+    }
+    parts.push(...describeWaits(frame));
+    if (frame.parent && !this.inverted && frame.fn.kind !== "sampled") {
+      parts.push((frame.fn.partial ? "≥" : "") + plural(frame.calls, "call"));
     }
     if (frame.parent && this.app.isDiff) {
-      parts.push(`change in self time here ${formatChange(frame.change)}`);
+      parts.push(`this path's part of the corrected change ${formatChange(frame.change)}`);
     }
     return parts.join(" · ");
   }
@@ -173,77 +153,55 @@ class FlameGraph {
     }
   }
 
-  onKey(event) {
-    const row = this.rows[this.cursor.depth] ?? [];
-    const place = row.findIndex((box) => box.frame === this.cursor);
-    const below = this.rows[this.cursor.depth + 1]?.find((box) => box.frame.parent === this.cursor);
-    const actions = {
-      ArrowUp: () => this.moveTo(this.cursor.parent),
+  keyActions() {
+    const cursor = this.cursor ?? this.zoomed;
+    const row = this.rows[cursor.depth];
+    const place = row.findIndex((box) => box.frame === cursor);
+    const below = this.rows[cursor.depth + 1]?.find((box) => box.frame.parent === cursor);
+    return {
+      ArrowUp: () => this.moveTo(cursor.parent),
       ArrowDown: () => this.moveTo(below?.frame),
       ArrowLeft: () => this.moveTo(row[place - 1]?.frame),
       ArrowRight: () => this.moveTo(row[place + 1]?.frame),
-      Enter: () => this.zoomTo(this.cursor),
-      Escape: () => this.zoomTo(this.root),
+      Enter: () => this.zoomTo(cursor),
+      ...this.zoomed !== this.root && { Escape: () => this.zoomOut() },
     };
-    if (event.key in actions) {
-      event.preventDefault();
-      actions[event.key]();
-    }
+  }
+
+  zoomOut() {
+    this.app.change({ [this.zoomKey]: "" });
   }
 
   zoomTo(frame) {
     if (frame) {
-      this.zoomed = frame;
-      this.layOut();
-      hideTooltip();
-      this.moveTo(frame);
+      this.app.choose(frame.fn, { frame: pathOf(frame), [this.zoomKey]: pathOf(frame) });
     }
   }
 
   moveTo(frame) {
-    if (!frame) {
-      return;
+    if (frame) {
+      this.app.choose(frame.fn, { frame: pathOf(frame) }, "move");
     }
-    this.cursor = frame;
-    scrollToShow(this.scroller, frame.depth * FLAME_ROW_HEIGHT, FLAME_ROW_HEIGHT);
-    this.app.select(frame.fn);
-    byId("status").textContent = `${frame.fn.short}: ${this.describe(frame)}`;
   }
 
-  /* Brings the widest frame of `fn` into view or, if inverted, zooms to its callers. */
+  /* The zoom in which `fn` can be seen or, if inverted, its callers. */
   reveal(fn) {
-    const top = this.inverted && this.root.children.find((frame) => frame.fn === fn);
-    if (top) {
-      this.zoomed = this.cursor = top;
-      this.scroller.scrollTop = 0;
-      return;
+    this.shownCursor = null;
+    if (!this.inverted && this.widestBox(fn)?.width >= FLAME_NOTICED_WIDTH) {
+      return {};
     }
-    const widestBox = () => this.rows.flat().filter((box) => box.frame.fn === fn)
-      .sort(byFalling("width"))[0];
-    if (!widestBox()) {
-      this.zoomed = this.root;
-      this.layOut();
-    }
-    const box = widestBox();
-    if (box) {
-      this.cursor = box.frame;
-      const margin = 3 * FLAME_ROW_HEIGHT;
-      scrollToShow(this.scroller, box.frame.depth * FLAME_ROW_HEIGHT - margin, 2 * margin);
-    }
+    const target = this.inverted ? this.root.children.find((frame) => frame.fn === fn)
+      : this.app.tree.costliestFrame(fn);
+    return target && { frame: pathOf(target), [this.zoomKey]: pathOf(this.frameAround(target)) };
   }
-}
 
-function showTooltip({ clientX, clientY }, ...content) {
-  const tooltip = byId("tooltip");
-  tooltip.replaceChildren(...content);
-  tooltip.hidden = false;
-  tooltip.style.left = "0";
-  const left = Math.min(clientX + 14, innerWidth - tooltip.offsetWidth - 8);
-  const fitsBelow = clientY + 18 + tooltip.offsetHeight < innerHeight;
-  tooltip.style.left = `${left}px`;
-  tooltip.style.top = `${fitsBelow ? clientY + 18 : clientY - tooltip.offsetHeight - 8}px`;
-}
-
-function hideTooltip() {
-  byId("tooltip").hidden = true;
+  frameAround(target) {
+    const showsTarget = (frame) => target.depth - frame.depth < this.maxRows &&
+      target.total * this.width > frame.total * FLAME_READABLE_WIDTH;
+    let frame = target;
+    while (!this.inverted && frame.parent && showsTarget(frame.parent)) {
+      frame = frame.parent;
+    }
+    return frame;
+  }
 }

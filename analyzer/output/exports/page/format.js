@@ -3,8 +3,9 @@
 
 const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "us"]];
 const COUNT_FORMAT = new Intl.NumberFormat("en");
-const SHORT_COUNT_FORMAT =
-  new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+// It rounds down, so that a lower bound stays one.
+const SHORT_COUNT_FORMAT = new Intl.NumberFormat("en",
+  { notation: "compact", maximumSignificantDigits: 3, roundingMode: "floor" });
 
 function formatTime(ns) {
   // 999.7 ms rounds to 1.00 s, so the unit is chosen after rounding.
@@ -28,8 +29,8 @@ function formatPercent(part, whole) {
 }
 
 /* The mark is explained beside the function's details. */
-function formatSelfTime(fn, ns) {
-  return (fn.uncertain ? "~" : "") + formatTime(ns);
+function formatSelfTime(tree, fn, ns) {
+  return (tree.uncertain.has(fn) ? "~" : "") + formatTime(ns);
 }
 
 /* A sampled function has no call count, which is not the same as no calls. */
@@ -39,6 +40,14 @@ function formatCalls(fn, calls, format = COUNT_FORMAT) {
 
 function plural(count, noun) {
   return `${COUNT_FORMAT.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/* "blocked for 15.0 ms" and the like, for a frame or a cost. */
+function describeWaits({ blocked, preempted }) {
+  return [
+    blocked > 0 && `blocked for ${formatTime(blocked)}`,
+    preempted > 0 && `pre-empted for ${formatTime(preempted)}`,
+  ].filter(Boolean);
 }
 
 function byId(id) {
@@ -69,11 +78,27 @@ function button(className, onClick, ...children) {
   return result;
 }
 
-/* Draws part / whole as a bar behind `target`. */
-function withBar(target, part, whole, kind = "self") {
-  target.classList.add("bar", kind);
-  target.style.setProperty("--share", `${whole > 0 ? (100 * part) / whole : 0}%`);
+/* The keyboard's place passes from this control to the one that replaces it with the same key. */
+function keyed(control, key) {
+  control.dataset.key = key;
+  return control;
+}
+
+/* Draws shares of `whole` as one bar behind `target`. `parts` has an amount for each of the colours
+ * that theme.css calls --bar-NAME. */
+function withBar(target, whole, parts) {
+  let end = 0;
+  const stops = Object.entries(parts).map(([name, amount]) => {
+    end += whole > 0 ? (100 * amount) / whole : 0;
+    return `var(--bar-${name}) 0 ${end}%`;
+  });
+  target.classList.add("bar");
+  target.style.backgroundImage = `linear-gradient(to right, ${stops}, transparent 0)`;
   return target;
+}
+
+function selfTimeParts(cost) {
+  return { self: runningTime(cost), blocked: cost.blocked, preempted: cost.preempted };
 }
 
 function muted(text) {

@@ -1,57 +1,45 @@
 /* A table of any length: only the rows in view exist as elements.
  *
- * A subclass supplies `listRows()`, whose rows each have an `fn`. A column is {title, width,
- * numeric, cell(row), sortKey(row)}; `cell` gives text or an element, and `sortKey` is optional. */
+ * A subclass supplies `hint`, `listColumns()` and `listRows()`, whose rows each have an `fn`. A
+ * column is {title, width, numeric, cell(row), sortKey(row), dropOrder}. `cell` gives text or an
+ * element, and `sortKey` is optional. The first column takes the room that is left; while that is
+ * too little, the others leave by their `dropOrder`, if they have one. */
 "use strict";
 
 const GRID_ROW_HEIGHT = 24;
+const GRID_NAME_WIDTH = 250;
+const GRID_LEAST_NAME_WIDTH = 150;
 
 class Grid {
-  constructor(app, name, role, columns) {
+  constructor(app, name, role) {
     this.app = app;
     this.name = name;
-    this.columns = columns;
+    this.nameWidth = GRID_NAME_WIDTH;
     this.rows = [];
-    this.cursor = null;
     this.head = withAttributes(element("div", "row head"), { role: "row" });
     this.body = withAttributes(element("div", "body"), { role: "rowgroup" });
     this.table = withAttributes(element("div", "grid", this.head, this.body),
       { role, tabindex: 0, "aria-label": name });
-    this.table.style.cssText = `height: 100%; --row-height: ${GRID_ROW_HEIGHT}px;` +
-      `--columns: ${columns.map((column) => column.width).join(" ")}`;
+    this.table.style.cssText = `height: 100%; --row-height: ${GRID_ROW_HEIGHT}px`;
     this.element = element("div", "", this.table);
-    this.head.append(...columns.map((column) => this.heading(column)));
 
     this.table.addEventListener("scroll", () => this.paint());
-    this.table.addEventListener("keydown", (event) => this.onKey(event));
-    new ResizeObserver(() => this.paint()).observe(this.table);
+    new ResizeObserver(() => this.element.hidden || app.renderView()).observe(this.table);
   }
 
   focus() {
     this.table.focus();
   }
 
-  heading(column) {
-    const title =
-      column.sortKey ? button("", () => this.sortBy(column), column.title) : column.title;
-    return withAttributes(element("div", column.numeric ? "cell number" : "cell", title),
-      { role: "columnheader" });
-  }
-
-  /* Numbers start with the largest and text with A; choosing a column again reverses it. */
-  sortBy(column) {
-    this.descending = column === this.sortColumn ? !this.descending : Boolean(column.numeric);
-    this.sortColumn = column;
-    for (const heading of this.head.children) {
-      heading.removeAttribute("aria-sort");
-    }
-    this.head.children[this.columns.indexOf(column)]
-      .setAttribute("aria-sort", this.descending ? "descending" : "ascending");
-    this.table.scrollTop = 0;
-    this.render();
+  status() {
+    return this.hint;
   }
 
   render() {
+    const columns = this.listColumns().filter(Boolean);
+    this.readSort(columns);
+    this.fit(columns);
+    this.head.replaceChildren(...this.columns.map((column) => this.heading(column)));
     this.rows = this.listRows();
     if (this.sortColumn) {
       const { sortKey } = this.sortColumn;
@@ -60,7 +48,64 @@ class Grid {
     }
     this.body.style.height = `${this.rows.length * GRID_ROW_HEIGHT}px`;
     this.table.setAttribute("aria-rowcount", this.rows.length + 1);
+    this.cursor = this.chosenRow();
+    if (this.cursor && this.cursor !== this.shownCursor) {
+      // The heading covers one row, and one more is shown on either side.
+      const top = (this.rows.indexOf(this.cursor) - 1) * GRID_ROW_HEIGHT;
+      scrollToShow(this.table, top, 4 * GRID_ROW_HEIGHT);
+    }
+    this.shownCursor = this.cursor;
     this.paint();
+  }
+
+  chosenRow() {
+    return this.rows.find((row) => row.fn === this.app.chosen);
+  }
+
+  /* The changes of state that tell `row` from its function's other rows. */
+  placeOf() {
+    return {};
+  }
+
+  /* The state has "Calls", or "-Calls" for the reverse. Numbers start with the largest and text
+   * with A. */
+  readSort(columns) {
+    const sortable = (sort) =>
+      columns.find((column) => column.sortKey && column.title === sort.replace(/^-/, ""));
+    this.sort = sortable(this.app.state.sort) ? this.app.state.sort : this.usualSort ?? "";
+    this.sortColumn = sortable(this.sort);
+    this.descending = Boolean(this.sortColumn?.numeric) !== this.sort.startsWith("-");
+  }
+
+  sortBy({ title }) {
+    this.table.scrollTop = 0;
+    this.app.change({ sort: this.sort === title ? `-${title}` : title });
+  }
+
+  fit(columns) {
+    const room = () => this.columns.slice(1)
+      .reduce((left, column) => left - column.width, this.table.clientWidth);
+    this.columns = columns;
+    const spare = columns.filter((column) => column.dropOrder && column !== this.sortColumn);
+    for (const column of spare.sort((a, b) => a.dropOrder - b.dropOrder)) {
+      if (room() < this.nameWidth) {
+        this.columns = this.columns.filter((other) => other !== column);
+      }
+    }
+    this.nameRoom = Math.max(room(), GRID_LEAST_NAME_WIDTH);
+    const widths = [this.nameRoom, ...this.columns.slice(1).map((column) => column.width)];
+    this.table.style.setProperty("--columns", widths.map((width) => `${width}px`).join(" "));
+  }
+
+  heading(column) {
+    const title = !column.sortKey ? column.title
+      : keyed(button("", () => this.sortBy(column), column.title), `sort ${column.title}`);
+    const heading = withAttributes(element("div", column.numeric ? "cell number" : "cell", title),
+      { role: "columnheader" });
+    if (column === this.sortColumn) {
+      heading.setAttribute("aria-sort", this.descending ? "descending" : "ascending");
+    }
+    return heading;
   }
 
   paint() {
@@ -68,8 +113,11 @@ class Grid {
     const count = Math.ceil(this.table.clientHeight / GRID_ROW_HEIGHT);
     this.body.style.paddingTop = `${first * GRID_ROW_HEIGHT}px`;
     this.table.removeAttribute("aria-activedescendant");
-    this.body.replaceChildren(
-      ...this.rows.slice(first, first + count).map((row) => this.rowElement(row)));
+    this.body.replaceChildren(...this.rowElements(this.rows.slice(first, first + count)));
+  }
+
+  rowElements(rows) {
+    return rows.map((row) => this.rowElement(row));
   }
 
   rowElement(row) {
@@ -91,7 +139,7 @@ class Grid {
   }
 
   onClick(row) {
-    this.moveTo(row);
+    this.moveTo(row, null);
   }
 
   keyActions() {
@@ -109,31 +157,14 @@ class Grid {
     };
   }
 
-  onKey(event) {
-    const action = this.keyActions()[event.key];
-    if (action && event.target === this.table) {
-      event.preventDefault();
-      action();
-    }
-  }
-
-  moveTo(row) {
+  moveTo(row, gesture = "move") {
     if (row) {
-      this.scrollTo(row);
-      this.app.select(row.fn);
+      this.app.choose(row.fn, this.placeOf(row), gesture);
     }
   }
 
-  scrollTo(row) {
-    this.cursor = row;
-    const index = this.rows.indexOf(row);
-    if (index >= 0) {
-      // The heading covers one row.
-      scrollToShow(this.table, index * GRID_ROW_HEIGHT, 2 * GRID_ROW_HEIGHT);
-    }
-  }
-
-  reveal(fn) {
-    this.scrollTo(this.rows.find((row) => row.fn === fn));
+  reveal() {
+    this.shownCursor = null;
+    return {};
   }
 }

@@ -1,10 +1,33 @@
 /* Call trees and their sums. Trees can be 50,000 frames deep, so nothing here recurses.
  *
  * Times are in nanoseconds, and a frame's children come by falling total. In a diff, `change` is
- * the head's self time less the base's, and `colour` shows it on a scale from -1 to 1. */
+ * a path's part of its function's corrected change, and `colour` shows it from -1 to 1. */
 "use strict";
 
 const WHOLE_RUN = { name: "all", short: "all", unscoped: "all", module: "", kind: "root" };
+
+/* What a frame's ancestors may already have: its function, or its caller's call too. */
+const REPEATS_FUNCTION = 1;
+const REPEATS_EDGE = 2;
+
+/* The kinds of time that a tree can be made of. `take` gives the self, blocked and pre-empted time
+ * that it keeps of a frame's. */
+const MEASURES = [
+  { key: "", title: "All", noun: "time", take: (...times) => times },
+  {
+    key: "running",
+    title: "Running",
+    noun: "running time",
+    take: (self, blocked, preempted) => [Math.max(self - blocked - preempted, 0), 0, 0],
+  },
+  { key: "blocked", title: "Blocked", noun: "blocked time", take: (self, ns) => [ns, ns, 0] },
+  {
+    key: "preempted",
+    title: "Pre-empted",
+    noun: "pre-empted time",
+    take: (self, blocked, ns) => [ns, 0, ns],
+  },
+];
 
 function byFalling(key) {
   return (a, b) => b[key] - a[key];
@@ -14,19 +37,32 @@ function getOrAdd(map, key, create) {
   return map.get(key) ?? map.set(key, create(key)).get(key);
 }
 
-function newFrame(parent, fn, calls = 0, self = 0, recursive = false, change = 0, colour = 0) {
-  const depth = parent ? parent.depth + 1 : 0;
-  return { fn, parent, children: [], depth, calls, self, total: self, recursive, change, colour };
+function runningTime({ self, blocked, preempted }) {
+  return Math.max(self - blocked - preempted, 0);
 }
 
+/* `row` is as html_page.c writes it. */
+function newFrame(index, parent, fn, row, measure) {
+  const [, , calls = 0, time = 0, repeats = 0, wait = 0, delay = 0, change = 0, colour = 0] = row;
+  const [self, blocked, preempted] = measure.take(time, wait, delay);
+  const depth = parent ? parent.depth + 1 : 0;
+  return {
+    index, fn, parent, children: [], depth, calls, self, total: self, blocked, preempted, repeats,
+    change, colour,
+  };
+}
+
+/* One choice of threads, or one side of a comparison, in one measure. */
 class CallTree {
-  /* `rows` are as html.c writes them: a parent comes first, and index 0 is the unwritten root. */
-  constructor(rows, functions) {
-    this.root = newFrame(null, WHOLE_RUN);
+  /* In `part.nodes` a parent comes first, and index 0 is the unwritten root. */
+  constructor(part, functions, measure) {
+    this.measure = measure;
+    this.root = newFrame(0, null, WHOLE_RUN, [], measure);
     this.frames = [this.root];
-    for (const [parent, fn, ...figures] of rows) {
-      const frame = newFrame(this.frames[parent], functions[fn], ...figures);
-      frame.parent.children.push(frame);
+    for (const row of part.nodes) {
+      const parent = this.frames[row[0]];
+      const frame = newFrame(this.frames.length, parent, functions[row[1]], row, measure);
+      parent.children.push(frame);
       this.frames.push(frame);
     }
     for (let index = this.frames.length - 1; index > 0; index--) {
@@ -34,6 +70,7 @@ class CallTree {
     }
     this.total = this.root.total;
     this.costs = new Map();
+    this.sums = emptyCost(WHOLE_RUN);
     for (const frame of this.frames) {
       frame.children.sort(byFalling("total"));
       if (frame.parent) {
@@ -41,61 +78,58 @@ class CallTree {
       }
     }
     this.ranking = [...this.costs.values()].sort(byFalling("self"));
-    this.invertedRoot = new InvertedFrame(WHOLE_RUN, null);
-    for (const frame of this.frames.slice(1)) {
-      this.invertedRoot.add(frame, frame);
-    }
+    this.mostRunning = this.ranking.reduce((most, cost) => Math.max(most, runningTime(cost)), 0);
+    const timesCode = measure.key === "" || measure.key === "running";
+    this.uncertain = new Set(timesCode ? part.uncertain?.map((id) => functions[id]) : []);
   }
 
   addCost(frame) {
     const cost = getOrAdd(this.costs, frame.fn, emptyCost);
-    addToCost(cost, frame);
+    addToCost(cost, frame, REPEATS_FUNCTION);
+    addToCost(this.sums, frame, REPEATS_FUNCTION);
     cost.frames.push(frame);
   }
 
+  get invertedRoot() {
+    if (!this.madeInvertedRoot) {
+      this.madeInvertedRoot = new InvertedFrame(WHOLE_RUN, null);
+      this.frames.slice(1).forEach((frame) => this.madeInvertedRoot.add(frame, frame));
+    }
+    return this.madeInvertedRoot;
+  }
+
   callers(cost) {
-    return sumByFunction(cost.frames, (frame) => frame.parent.fn);
+    return sumEdges(cost.frames, (frame) => frame.parent.fn);
   }
 
   callees(cost) {
-    return sumByFunction(cost.frames.flatMap((frame) => frame.children), (frame) => frame.fn);
+    return sumEdges(cost.frames.flatMap((frame) => frame.children), (frame) => frame.fn);
   }
 
-  /* The time during which one of `functions` was on the stack. */
-  timeUnder(functions) {
-    let time = 0;
-    const pending = [this.root];
-    while (pending.length > 0) {
-      const frame = pending.pop();
-      if (functions.has(frame.fn)) {
-        time += frame.total;
-      } else {
-        frame.children.forEach((child) => pending.push(child));
-      }
-    }
-    return time;
+  costliestFrame(fn) {
+    return this.costs.get(fn)?.frames.reduce((best, frame) =>
+      (frame.total > best.total ? frame : best));
   }
 }
 
-/* `recursive` stays true if the total is all counted in outer frames of the same function. */
 function emptyCost(fn) {
-  return { fn, calls: 0, self: 0, total: 0, change: 0, recursive: true, frames: [] };
+  return { fn, calls: 0, self: 0, total: 0, blocked: 0, preempted: 0, frames: [] };
 }
 
-function addToCost(cost, frame) {
+/* A frame that repeats as much as `counted` has its total in an outer frame already. */
+function addToCost(cost, frame, counted) {
   cost.calls += frame.calls;
   cost.self += frame.self;
-  cost.change += frame.change;
-  if (!frame.recursive) {
-    cost.total += frame.total;
-    cost.recursive = false;
-  }
+  cost.blocked += frame.blocked;
+  cost.preempted += frame.preempted;
+  cost.total += frame.repeats < counted ? frame.total : 0;
 }
 
-function sumByFunction(frames, functionOf) {
+/* An edge's total is the time during which such a call was on the stack. */
+function sumEdges(frames, functionOf) {
   const costs = new Map();
   for (const frame of frames) {
-    addToCost(getOrAdd(costs, functionOf(frame), emptyCost), frame);
+    addToCost(getOrAdd(costs, functionOf(frame), emptyCost), frame, REPEATS_EDGE);
   }
   return [...costs.values()].sort(byFalling("total"));
 }
@@ -110,6 +144,8 @@ class InvertedFrame {
     this.depth = parent ? parent.depth + 1 : 0;
     this.calls = 0;
     this.total = 0;
+    this.blocked = 0;
+    this.preempted = 0;
     this.change = 0;
     this.colour = 0;
     this.origins = []; // the frames whose self time this is
@@ -120,6 +156,8 @@ class InvertedFrame {
   add(origin, nextStep) {
     this.calls += origin.calls;
     this.total += origin.self;
+    this.blocked += origin.blocked;
+    this.preempted += origin.preempted;
     this.change += origin.change;
     this.colour += origin.colour;
     if (nextStep.parent) {
