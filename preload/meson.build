@@ -60,6 +60,7 @@ shim_sources = files(
   'sampling/ledger.c',
   'sampling/sample.c',
   'sampling/sampler.c',
+  'sampling/thrift.c',
   'sampling/trail.c',
   'stack/budget.c',
   'stack/coroutines.c',

@@ -99,3 +99,33 @@ def test_a_thread_that_waits_very_often_gives_up_perf_and_keeps_its_time(work, m
     work.record(FTRACE_OVERHEAD="5%", FTRACE_MODE=mode)
     assert "waited so often" in work.analyze().stderr
     assert functions(work, "--clock", "cpu")["spin"]["total_ns"] == pytest.approx(200e6, rel=0.25)
+
+
+SPINS_TWICE = """
+#include <time.h>
+static volatile int sink;
+static inline __attribute__((always_inline, no_instrument_function)) void spin(void) {
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 4;)
+        for (int i = 0; i < 100000; i++)
+            sink++;
+}
+void early(void) { spin(); }
+void late(void) { spin(); }
+int main(void) {
+    early();
+    late();
+}
+"""
+
+
+@pytest.mark.parametrize("mode", ["trace", "summary"])
+def test_later_samples_are_rarer_and_weigh_more(work, mode):
+    if not work.has_perf():
+        unavailable("the kernel refuses perf_event")
+    work.compile(SPINS_TWICE, "-fno-ipa-icf")
+    work.record(FTRACE_OVERHEAD="10%", FTRACE_MODE=mode)
+    early, late = (work.report("--lines", name, "--clock", "cpu")["lines"]
+                   for name in ("early", "late"))
+    assert sum(line["samples"] for line in late) < 0.7 * sum(line["samples"] for line in early)
+    for lines in early, late:
+        assert sum(line["self_ns"] for line in lines) == pytest.approx(250e6, rel=0.3)

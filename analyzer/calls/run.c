@@ -207,7 +207,8 @@ static void describe_processes(Run *run) {
             info->mode = process->mode;
         if (process->time_sampling.source) {
             info->time_source = process->time_sampling.source;
-            info->time_period_ns = MIN(process->time_sampling.period_ns, (uint64_t)MAX_NS);
+            info->time_period_ns =
+                MAX(info->time_period_ns, MIN(process->time_sampling.period_ns, (uint64_t)MAX_NS));
         }
         if (process->address_sampling.source)
             info->sample_source = process->address_sampling.source;

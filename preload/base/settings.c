@@ -215,10 +215,11 @@ static void read_overhead(Variable *it) {
         expect(it,
                read_quantity(it->value, share_units, LEAST_PPM, MOST_PPM, &settings.overhead_ppm),
                "a share from 0.1% to 100%, such as 5%") &&
-        !settings.sample_hz)
-        settings.sample_hz = settings.overhead_ppm / PPM_PER_HZ < MOST_HZ
-                                 ? settings.overhead_ppm / PPM_PER_HZ
-                                 : MOST_HZ;
+        !settings.sample_hz) {
+        uint64_t hz = settings.overhead_ppm / PPM_PER_HZ;
+        settings.sample_hz = hz < MOST_HZ ? hz : MOST_HZ;
+        settings.budget_chose_rate = true;
+    }
 }
 
 void settings_read(const char *directory, bool complain) {

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t max_depth; /* 0: any */
     uint64_t min_time_ns;
     uint64_t sample_hz;
+    bool budget_chose_rate;
     bool sample_by_timer;
     bool switches;
     bool monotonic_clock;

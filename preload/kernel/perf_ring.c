@@ -76,17 +76,36 @@ PerfRing *perf_ring_open(PerfRequest *request) {
     return ring;
 }
 
+static size_t size_of(const PerfRing *ring) {
+    return (size_t)(ring->data_offset + ring->data_size);
+}
+
 void perf_ring_close(PerfRing *ring) {
-    system_unmap(ring, (size_t)(ring->data_offset + ring->data_size));
+    system_unmap(ring, size_of(ring));
     allowance_give_back(ALLOWANCE_RINGS);
 }
 
-bool perf_ring_retire(PerfRing *ring) {
-    size_t size = (size_t)(ring->data_offset + ring->data_size);
+static bool blank_out(PerfRing *ring, size_t size) {
     if (!system_map_over(ring, -1, 0, size))
         return false;
     ring->data_offset = size;
     return true;
+}
+
+bool perf_ring_retire(PerfRing *ring) {
+    return blank_out(ring, size_of(ring));
+}
+
+PerfChange perf_ring_change(PerfRing *ring, PerfRequest request) {
+    size_t size = size_of(ring);
+    int fd = open_event(request);
+    if (fd < 0)
+        return PERF_UNCHANGED;
+    bool is_mapped = system_map_over(ring, fd, 0, size);
+    system_close(fd);
+    if (!is_mapped) /* the old mapping may be gone all the same */
+        blank_out(ring, size);
+    return is_mapped ? PERF_CHANGED : PERF_RETIRED;
 }
 
 const volatile uint32_t *perf_ring_word(const PerfRing *ring) {

@@ -38,6 +38,11 @@ void perf_ring_close(PerfRing *ring);
 /* Ends its event. It is still to be closed, and reads as empty to a hook that was interrupted. */
 bool perf_ring_retire(PerfRing *ring);
 
+typedef enum { PERF_CHANGED, PERF_UNCHANGED, PERF_RETIRED } PerfChange;
+
+/* Puts a new, empty ring in its place. The request must be for the same stack. */
+PerfChange perf_ring_change(PerfRing *ring, PerfRequest request);
+
 /* Changes whenever there is something new. */
 const volatile uint32_t *perf_ring_word(const PerfRing *ring);
 

@@ -99,7 +99,12 @@ typedef struct {
     bool timer_runs;
     uint64_t cpu_ns;             /* at the timer's last sample */
     unsigned futile_collections; /* in a row that left something new behind */
-    long reviewed_waits;         /* and its CPU clock then, for a budget */
+
+    /* sampling/thrift.h */
+    bool samples_kernel;
+    uint32_t sample_count;
+    uint64_t slowed_period_ns; /* or 0 */
+    long reviewed_waits;       /* and its CPU clock then */
     uint64_t reviewed_cpu_ns;
 } Sampler;
 

@@ -12,6 +12,7 @@
 #include "record/tree.h"
 #include "sampling/ledger.h"
 #include "sampling/sample.h"
+#include "stack/site_cache.h"
 #include "store/records.h"
 
 enum {
@@ -123,6 +124,9 @@ static void use_sample(Thread *thread, const PerfRecord *record, uint64_t ticks)
         .weight = ledger_credit(thread, &thread->sampler.ledger.unsampled,
                                 in_tracer ? FT_STATE_TRACER : FT_STATE_RUNNING),
     };
+    thread->sampler.sample_count++;
+    if (thread->sampler.slowed_period_ns && !site_cache_is_paused())
+        sink->add_weight(thread, ticks, thread->sampler.slowed_period_ns);
     sample_record(thread, &sample);
 }
 
@@ -202,6 +206,7 @@ FtSource from_ring_start(Thread *thread, uint64_t period_ns) {
     if (settings.sample_by_timer || !(sampler->ring = perf_ring_open(&request)))
         return 0;
     sampler->purpose = WATCH_PERF_RING;
+    sampler->samples_kernel = request.in_kernel;
     thread->watch = perf_ring_word(sampler->ring);
     if (request.in_kernel)
         return FT_SOURCE_PERF;

@@ -17,6 +17,7 @@
 #include "sampling/from_ticks.h"
 #include "sampling/from_timer.h"
 #include "sampling/ledger.h"
+#include "sampling/thrift.h"
 #include "store/records.h"
 
 enum { SUMMARY_PERIOD_NS = 250000, MOST_FUTILE_COLLECTIONS = 2 };
@@ -28,38 +29,6 @@ static void time_call(Thread *thread, bool in_tracer) {
     FtClockSync now = clock_sync();
     sink->add_time(thread, in_tracer ? FT_STATE_TRACER : FT_STATE_RUNNING,
                    now.ticks - tree_take_time(thread, now), now.ticks);
-}
-
-/* A thread with a ring pays for every wait: the kernel stops and starts its timer, and we collect.
- */
-static bool ring_is_over_budget(Sampler *sampler) {
-    enum { WAITS_PER_REVIEW = 512, WAIT_COST_NS = 5000, MILLION = 1000000 };
-    long waits = sampler->ledger.waits - sampler->reviewed_waits;
-    if (!settings.overhead_ppm || waits < WAITS_PER_REVIEW)
-        return false;
-    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), ran_ns = cpu_ns - sampler->reviewed_cpu_ns;
-    sampler->reviewed_waits = sampler->ledger.waits;
-    sampler->reviewed_cpu_ns = cpu_ns;
-    return (uint64_t)waits * WAIT_COST_NS > ran_ns * settings.overhead_ppm / MILLION / 2;
-}
-
-static void give_up_ring(Thread *thread) {
-    Sampler *sampler = &thread->sampler;
-    if (!sampler->timer_runs || !tick_word() || !perf_ring_retire(sampler->ring))
-        return;
-    ledger_close(thread);
-    thread_watch_nothing(thread);
-    sampler->blind_period_ns = 0;
-    sampler->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    sampler->purpose = WATCH_NOTHING; /* a log has no place for waits that are found late */
-    FtThreadSourceRecord record = {thread->index, 0};
-    if (sink->times_by_sampling && from_ticks_start(thread))
-        record.source = FT_SOURCE_TICK;
-    ledger_open(thread);
-    RECORD(FT_RECORD_THREAD_SOURCE, record, NULL);
-    RECORD_NOTE_ONCE("some threads waited so often that perf would have cost more than "
-                     "FTRACE_OVERHEAD allows; they were sampled at the kernel's tick, so their "
-                     "times are coarser");
 }
 
 static void collect(Thread *thread, bool in_tracer) {
@@ -75,8 +44,12 @@ static void collect(Thread *thread, bool in_tracer) {
         from_ring_collect(thread, in_tracer);
     else if (sampler->purpose == WATCH_TICKS)
         from_ticks_collect(thread, in_tracer);
-    if (sampler->purpose == WATCH_PERF_RING && ring_is_over_budget(sampler))
-        give_up_ring(thread);
+    /* Asking for the CPU clock is a likely place to be pre-empted, which is no cost of ours. */
+    if (sampler->purpose == WATCH_PERF_RING && !sink->times_by_sampling &&
+        thread_has_sample_pending(thread))
+        from_ring_collect(thread, true);
+    if (sampler->purpose == WATCH_PERF_RING && settings.overhead_ppm)
+        thrift_review(thread);
     if (!sink->times_by_sampling) /* where noting a pause means collecting */
         pause_note(thread, since);
     section_end();
