@@ -81,6 +81,7 @@ typedef enum {
     FT_CHUNK_PACKED_EVENTS = 5,  /* FtEventsHeader, FtPackedEvents, its five columns */
     FT_CHUNK_TREE = 6,           /* FtTreeHeader, FtNodes */
     FT_CHUNK_DEATH = 7,          /* FtDeath; in no stream */
+    FT_CHUNK_LOCKS = 9,          /* ftrace_lock_format.h */
 } FtChunkKind;
 
 /* Chunks form streams: the records of a process (`thread` is 0), and the events or the tree of each
@@ -295,6 +296,10 @@ typedef enum {
     FT_RECORD_CPU = 26,           /* FtCpuRecord */
     FT_RECORD_DROPPED = 28,       /* FtDroppedRecord */
     FT_RECORD_DETACHED = 40,      /* nothing: the exit that follows only ends the recording */
+    FT_RECORD_LOCKS = 55,         /* nothing: the process has FTRACE_LOCKS */
+    FT_RECORD_LOCK_SITE = 56,     /* FtLockSiteRecord, in ftrace_lock_format.h */
+    FT_RECORD_LOCK_ROLE = 57,     /* FtLockRoleRecord, likewise */
+    FT_RECORD_LOCK_AREA = 58,     /* FtLockAreaRecord, likewise */
 } FtRecordKind;
 
 typedef struct {

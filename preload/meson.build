@@ -32,6 +32,10 @@ shim_sources = files(
   'life/sending.c',
   'life/thread_pool.c',
   'life/threads.c',
+  'locks/journal.c',
+  'locks/lockers.c',
+  'locks/sites.c',
+  'locks/waits.c',
   'names/dynamic.c',
   'names/eh_frame.c',
   'names/eh_rows.c',
@@ -90,6 +94,8 @@ shim_sources = files(
 )
 wrapper_sources = files(
   'entry/bindings.c',
+  'entry/lock_bindings.c',
+  'entry/lock_functions.c',
   'entry/wrappers/clone.c',
   'entry/wrappers/exceptions.c',
   'entry/wrappers/exec.c',

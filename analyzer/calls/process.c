@@ -37,6 +37,7 @@ Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key) {
 }
 
 void process_free(Process *process) {
+    lock_records_clear(&process->locks);
     code_map_free(process->generated_code);
     g_string_free(process->command, true);
     for (FtEntry entry = 0; entry < FT_ENTRY_COUNT; entry++)
@@ -61,6 +62,10 @@ Thread *process_thread(Process *process, uint32_t number) {
         .process = &process->info, .name = "", .cpu_ns = -1, .open_frames = g_ptr_array_new()};
     g_hash_table_insert(process->threads, GUINT_TO_POINTER(number), thread);
     return thread;
+}
+
+const Thread *process_find_thread(const Process *process, uint32_t number) {
+    return lookup(process->threads, number);
 }
 
 /* ---- Records ---- */
@@ -335,6 +340,7 @@ static void read_record(void *data, const Record *record) {
         process->cpu = record->as.cpu;
         break;
     default:
+        lock_records_add(&process->locks, record, process->modules);
         break;
     }
 }

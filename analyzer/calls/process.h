@@ -4,6 +4,7 @@
 
 #include "calls/code_map.h"
 #include "calls/compensation.h"
+#include "calls/lock_records.h"
 #include "calls/patching.h"
 #include "calls/pattern_use.h"
 #include "calls/run_info.h"
@@ -74,7 +75,8 @@ typedef struct {
     ThreadInfo info;
     Process *process;
     uint32_t number;
-    const Stream *stream; /* of its events or its tree; NULL if there is none */
+    const Stream *stream;      /* of its events or its tree; NULL if there is none */
+    const Stream *lock_stream; /* or NULL */
     uint64_t start_ticks;
     uint64_t end_ticks;     /* its last known time */
     uint64_t closing_ticks; /* when its open frames end: earlier, if its last events may be lost */
@@ -109,6 +111,7 @@ struct Process {
     bool has_switches;                 /* see thread_has_switches() */
     FtCpuRecord cpu;
     uint32_t function_counts[FT_ENTRY_COUNT]; /* by how their calls come to the recorder */
+    LockRecords locks;
     CodeMap *generated_code;
     PerfMapPosition perf_map;
     guint first_thread; /* its threads follow each other in the Run's list */
@@ -132,6 +135,9 @@ void process_free(Process *process);
 
 /* Adds the thread if it is new. */
 Thread *process_thread(Process *process, uint32_t number);
+
+/* NULL if there is no such thread. */
+const Thread *process_find_thread(const Process *process, uint32_t number);
 
 /* The three steps of taking in new records. Every process finishes one before any starts the next:
  * symbols name functions, and functions tell traced code from sampled code. */

@@ -26,6 +26,10 @@ static void take_stream(Run *run, Trace *trace, const Stream *stream) {
         return;
     }
     Thread *thread = process_thread(process, stream->thread);
+    if (stream->kind == STREAM_LOCKS) {
+        thread->lock_stream = stream;
+        return;
+    }
     if (thread->stream) {
         trace_reject_chunk(trace);
         return;

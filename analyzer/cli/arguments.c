@@ -123,6 +123,23 @@ static OPTION_CALLBACK(choose_job) {
     return TRUE;
 }
 
+static OPTION_CALLBACK(set_locks) {
+    ((Arguments *)data)->locks = true;
+    return TRUE;
+}
+
+/* Beside another job it only asks for locks to be recorded. */
+static bool place_locks(Arguments *arguments, GError **error) {
+    const Command *command = arguments->command;
+    bool records =
+        arguments->run || arguments->attach || (command && command->flags & COMMAND_RECORDS);
+    if (records)
+        shim_options_record_locks();
+    if (records && (arguments->view || command || arguments->invocation.export))
+        return true;
+    return choose_job("--locks", NULL, arguments, error);
+}
+
 static char **export_names(void) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (const Writer *const *writer = all_exports; *writer; writer++)
@@ -170,6 +187,8 @@ static void add_entry(GOptionGroup *group, GOptionEntry entry) {
 
 static GOptionEntry view_entry(const Writer *view) {
     GOptionEntry entry = VALUE_OPTION(view->name, "FUNCTION", choose_job, view->summary);
+    if (strcmp(view->name, "locks") == 0)
+        return (GOptionEntry)FLAG_OPTION(view->name, set_locks, view->summary);
     if (view->flags & WRITER_NEEDS_ARGUMENT)
         return entry;
     if (!(view->flags & WRITER_TAKES_ARGUMENT))
@@ -350,6 +369,8 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
     if (!g_option_context_parse_strv(context, &loose, &problem))
         return fail(error, "%s%s", problem->message,
                     problem->domain == G_OPTION_ERROR ? ". See ftrace-analyze --help-all." : "");
+    if (arguments->locks && !place_locks(arguments, error))
+        return false;
     if (!arguments->view && !arguments->command && !arguments->invocation.export)
         arguments->view = all_views[0];
     warn_of_misleading_name(arguments);

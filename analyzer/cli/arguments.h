@@ -10,6 +10,7 @@ typedef struct {
     Invocation invocation;
     bool version;
     bool run;
+    bool locks;             /* --locks, which is a view as well as an option for recording */
     unsigned attach;        /* a pid, or 0 */
     const Command *command; /* NULL for a report on traces, which the rest describes */
     const Writer *view;     /* NULL with an export or a command */

@@ -182,6 +182,10 @@ const char *shim_options_spell_out(const char *word) {
     return strcmp(word, "--patch") == 0 ? "--patch=1" : word;
 }
 
+void shim_options_record_locks(void) {
+    set("FTRACE_LOCKS", "1");
+}
+
 const char *shim_options_value(const char *variable) {
     const char *value = g_environ_getenv(settings, variable);
     return value ? value : g_getenv(variable);

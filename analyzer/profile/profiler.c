@@ -7,6 +7,7 @@
 #include "calls/thread_filter.h"
 #include "calls/thread_times.h"
 #include "calls/walk.h"
+#include "locks/locks.h"
 #include "profile/bookmark.h"
 #include "profile/builder.h"
 #include "profile/warnings.h"
@@ -20,6 +21,7 @@ struct Profiler {
      * run again. */
     FrameFilter *filter;
     bool damaged;
+    Locks *locks; /* NULL until they are asked for */
 };
 
 /* Who wants a profile of only what is new. */
@@ -36,9 +38,8 @@ Profiler *profiler_open(const char *const *paths, Symbols *symbols, ProgressFunc
         return NULL;
     Profiler *profiler = g_new(Profiler, 1);
     *profiler = (Profiler){
-        run,           progress,
-        workers_new(), g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bookmark_free),
-        NULL,          false};
+        run, progress, workers_new(),
+        .bookmarks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bookmark_free)};
     return profiler;
 }
 
@@ -47,13 +48,21 @@ void profiler_free(Profiler *profiler) {
         return;
     g_hash_table_unref(profiler->bookmarks);
     g_clear_pointer(&profiler->filter, frame_filter_unref);
+    g_clear_pointer(&profiler->locks, locks_free);
     workers_free(profiler->workers);
     run_free(profiler->run);
     g_free(profiler);
 }
 
 void profiler_refresh(Profiler *profiler) {
+    g_clear_pointer(&profiler->locks, locks_free);
     run_update(profiler->run);
+}
+
+Locks *profiler_locks(Profiler *profiler) {
+    if (!profiler->locks)
+        profiler->locks = locks_open(profiler->run);
+    return profiler->locks;
 }
 
 bool profiler_is_running(const Profiler *profiler, const Selection *selection) {

@@ -39,6 +39,9 @@ typedef void (*ThreadNewsFunc)(void *data, const Profile *news);
 Profile *profiler_profile_news(Profiler *profiler, const Selection *selection,
                                ThreadNewsFunc show_thread, void *data, GError **error);
 
+/* The run's waits for locks (locks/locks.h), which last until the next refresh. */
+struct Locks *profiler_locks(Profiler *profiler);
+
 /* Streams the calls to `observer`. Fails, saying why, if the run has no timeline. */
 bool profiler_walk(Profiler *profiler, const Selection *selection, const TimelineObserver *observer,
                    void *data, GError **error);

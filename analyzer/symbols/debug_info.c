@@ -68,6 +68,10 @@ DebugInfo *debug_info_open(const Binary *binary, const char *binary_path,
     return info;
 }
 
+Dwarf *debug_info_dwarf(const DebugInfo *info) {
+    return info->file->dwarf;
+}
+
 const char *debug_info_problem(const DebugInfo *info) {
     return info->file->problem;
 }

@@ -15,6 +15,9 @@ DebugInfo *debug_info_open(const Binary *binary, const char *binary_path,
                            const char *const *directories);
 void debug_info_close(DebugInfo *info);
 
+/* For what this file does not read itself; or NULL. */
+struct Dwarf *debug_info_dwarf(const DebugInfo *info);
+
 /* A sentence on the first thing that could not be read so far, or NULL. */
 const char *debug_info_problem(const DebugInfo *info);
 

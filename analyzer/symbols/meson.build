@@ -19,6 +19,7 @@ analyzer_sources += files(
   'symbol_map.c',
   'symbol_table.c',
   'symbols.c',
+  'variables.c',
 )
 
 # libbfd has no stable ABI, so distributions forbid linking it dynamically. It needs the rest;

@@ -2,6 +2,7 @@
 #ifndef TRACE_RECORDS_H
 #define TRACE_RECORDS_H
 
+#include "ftrace_lock_format.h"
 #include "trace/trace.h"
 
 enum { MAX_RECORD_STRINGS = 2 };
@@ -28,6 +29,9 @@ typedef struct {
         FtCodeRecord code;
         FtHoldingRecord holding;
         FtPatternRecord pattern;
+        FtLockSiteRecord lock_site;
+        FtLockRoleRecord lock_role;
+        FtLockAreaRecord lock_area;
         FtClockSync exit;
     } as;
     const char *strings[MAX_RECORD_STRINGS]; /* "" where there is none */

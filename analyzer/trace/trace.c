@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include "ftrace_lock_format.h"
+
 /* Live chunks are copied, because a running program reuses them within milliseconds. Those of a
  * file that is not seen to change are copied up to this much, and then read in place. */
 enum { COPY_ALLOWANCE = 32 << 20, COPY_ATTEMPTS = 3 };
@@ -14,13 +16,17 @@ static StreamKind stream_kind_of(const FtChunk *header) {
         return STREAM_EVENTS;
     case FT_CHUNK_TREE:
         return STREAM_TREE;
+    case FT_CHUNK_LOCKS:
+        return STREAM_LOCKS;
     default:
         return STREAM_NONE;
     }
 }
 
+/* Waits for locks are not packed, but a twin of theirs never changes either. */
 static bool is_packed(const FtChunk *header) {
-    return header->kind == FT_CHUNK_PACKED_RECORDS || header->kind == FT_CHUNK_PACKED_EVENTS;
+    return header->kind == FT_CHUNK_PACKED_RECORDS || header->kind == FT_CHUNK_PACKED_EVENTS ||
+           (header->kind == FT_CHUNK_LOCKS && header->checksum);
 }
 
 /* ---- Streams ---- */
@@ -123,6 +129,9 @@ static bool describe_chunk(Trace *trace, Chunk *chunk, const void *payload) {
             chunk->size = (uint32_t)MIN(chunk->size, used);
         return true;
     }
+    if (kind == STREAM_LOCKS &&
+        chunk->size >= (chunk->header.sequence ? sizeof(FtLockWaitsHeader) : sizeof(FtLockState)))
+        return true;
     return trace_reject_chunk(trace);
 }
 
@@ -286,7 +295,7 @@ static uint64_t count_live_chunks(const Trace *trace) {
     for (guint i = 0; i < trace->streams->len; i++) {
         const Stream *stream = trace->streams->pdata[i];
         for (guint j = 0; j < stream->chunks->len; j++)
-            count += stream_chunk(stream, j)->header.checksum == 0;
+            count += stream_chunk(stream, j)->header.checksum == 0 && stream->kind != STREAM_LOCKS;
     }
     return count;
 }

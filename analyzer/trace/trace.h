@@ -19,7 +19,7 @@ typedef struct {
     bool context_cut;
 } Chunk;
 
-typedef enum { STREAM_NONE, STREAM_RECORDS, STREAM_EVENTS, STREAM_TREE } StreamKind;
+typedef enum { STREAM_NONE, STREAM_RECORDS, STREAM_EVENTS, STREAM_TREE, STREAM_LOCKS } StreamKind;
 
 typedef struct {
     StreamKind kind;

@@ -247,6 +247,8 @@ void settings_read(const char *directory, bool complain) {
                "perf or timer");
     if (is_set(it, "FTRACE_SWITCHES"))
         expect(it, read_choice(it->value, "0", "1", &settings.switches), "0 or 1");
+    if (is_set(it, "FTRACE_LOCKS"))
+        expect(it, read_choice(it->value, "0", "1", &settings.locks), "0 or 1");
     if (is_set(it, "FTRACE_CLOCK"))
         expect(it, read_choice(it->value, "auto", "monotonic", &settings.monotonic_clock),
                "auto or monotonic");

@@ -28,6 +28,7 @@ typedef struct {
     bool budget_chose_rate;
     bool sample_by_timer;
     bool switches;
+    bool locks;
     bool monotonic_clock;
     bool start_paused;
     uint64_t overhead_ppm; /* 0: any */

@@ -13,6 +13,7 @@
 #include "entry/attach_frames.h"
 #include "entry/attach_reset.h"
 #include "entry/load.h"
+#include "entry/lock_bindings.h"
 #include "entry/patch_host.h"
 #include "life/process.h"
 #include "life/thread_pool.h"
@@ -69,6 +70,7 @@ static void end_recording(void) {
         finish_trace();
     fork_wiped.variant = VARIANT_NONE;
     fork_wiped.stage = STAGE_OFF;
+    lock_bindings_undo();
     if (patcher)
         patcher->live->undo();
 }
@@ -228,7 +230,7 @@ static int patch_modules(struct dl_phdr_info *info, size_t size, void *data) {
     lock_release();
     if (!edits.items)
         start->answer = FT_ATTACH_BUSY;
-    else if (!edits.traced_count && !settings.sample_hz)
+    else if (!edits.traced_count && !settings.sample_hz && !settings.locks)
         start->answer = FT_ATTACH_NOTHING_TO_TRACE;
     else if (pause_for_edits(edits) != FT_EDITS_UNTOUCHED)
         start->answer = FT_ATTACH_DONE;
@@ -236,6 +238,8 @@ static int patch_modules(struct dl_phdr_info *info, size_t size, void *data) {
         lock_acquire();
         end_recording();
         lock_release();
+    } else {
+        lock_bindings_make();
     }
     return 1;
 }

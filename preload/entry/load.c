@@ -8,6 +8,7 @@
 #include "base/lock.h"
 #include "base/settings.h"
 #include "entry/bindings.h"
+#include "entry/lock_bindings.h"
 #include "entry/patch_host.h"
 #include "life/process.h"
 #include "life/threads.h"
@@ -108,6 +109,9 @@ __attribute__((constructor(101))) static void construct(void) {
     }
     load();
     patch_host_catch_up();
+#ifndef FTRACE_ARCHIVE
+    lock_bindings_make();
+#endif
     start_sampling();
 }
 
@@ -128,6 +132,7 @@ void load_early_to_patch(void) {
 /* Every module's _init calls this before its constructors, for the sake of gprof. */
 EXPORTED void __gmon_start__(void) {
     bindings_check_new(__builtin_return_address(0), is_constructed);
+    lock_bindings_make_new(__builtin_return_address(0));
     load_early_to_patch();
 }
 #endif

@@ -60,6 +60,8 @@ static void describe(void) {
     };
     RECORD(FT_RECORD_PROCESS, record, names.nodename, executable);
     describe_command();
+    if (settings.locks)
+        RECORD_TEXT(FT_RECORD_LOCKS, NULL);
     for (size_t i = 0; i < settings.filter_count; i++)
         RECORD_TEXT(FT_RECORD_FILTER, settings.filters[i].variable, settings.filters[i].value);
 }

@@ -8,6 +8,8 @@
 #include "base/lock.h"
 #include "life/process.h"
 #include "life/thread_pool.h"
+#include "locks/lockers.h"
+#include "locks/waits.h"
 #include "record/log.h"
 #include "record/sink.h"
 #include "record/thread_record.h"
@@ -44,6 +46,7 @@ static bool renew(Thread *thread, uintptr_t sp) {
         .index = !inherited && thread->tree.first ? thread->index : ++threads.last_index,
         .tid = (uint32_t)SYSTEM_CALL(gettid),
         .generation = process_generation,
+        .last_locker = thread->last_locker,
         .older = thread->older,
     };
     thread_watch_nothing(thread);
@@ -156,6 +159,8 @@ static Thread *activate(uintptr_t sp) {
 
 static void end_recording(Thread *thread) {
     section_begin();
+    if (thread->locker) /* it may have been cancelled in a wait */
+        waits_finish(thread->locker, ENDING_GAVE_UP);
     sampler_stop(thread);
     coroutines_leave_to(thread, 0, (Departure){0});
     thread_describe(thread, FT_THREAD_ENDED);
@@ -226,6 +231,7 @@ static void finish(Thread *thread) {
     }
     thread->closed = quiet;
     sink->close(thread, quiet);
+    lockers_send(thread);
 }
 
 static void settle(Thread *thread) {
@@ -249,6 +255,7 @@ void threads_finish(void) {
 static void send(Thread *thread) {
     if (!thread->log.losing) /* or they would be counted again */
         sink->close(thread, false);
+    lockers_send(thread);
 }
 
 void threads_send(void) {

@@ -13,6 +13,20 @@ uintptr_t dynamic_value(const struct link_map *map, long tag);
 /* Where the module defines `name`, or 0. */
 uintptr_t dynamic_definition(const struct link_map *map, const char *name);
 
+/* The same for an import of that version: with NULL the default, and with "" the oldest. */
+uintptr_t dynamic_definition_for(const struct link_map *map, const char *name, const char *version);
+
+/* A word in which a module keeps the address of another's symbol. */
+typedef struct {
+    const char *name;
+    const char *version; /* or NULL */
+    uintptr_t *slot;
+    bool is_for_calls; /* only, and so perhaps not bound yet */
+} DynamicImport;
+
+void dynamic_visit_imports(const struct link_map *map,
+                           void (*visit)(const struct link_map *map, const DynamicImport *import));
+
 /* Whether it needs `name` from another module. */
 bool dynamic_imports(const struct link_map *map, const char *name);
 

@@ -145,6 +145,8 @@ typedef struct Thread {
         uint32_t depth;
         long pid;
     } vfork;
+    struct Locker *locker, *last_locker; /* locks/lockers.h; the second outlives the thread */
+    bool has_no_locker;
 
     Verdict probe_verdict; /* of every frame, in the stand-in thread that times the recorder */
     bool closed;           /* the process is exiting; another event reopens the thread */

@@ -7,6 +7,7 @@ analyzer_sources += files(
   'heading.c',
   'info.c',
   'lines.c',
+  'locks.c',
   'modules.c',
   'outline.c',
   'replay.c',

@@ -1,0 +1,95 @@
+#include "locks/lockers.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "locks/board.h"
+#include "locks/journal.h"
+#include "locks/sites.h"
+#include "locks/waits.h"
+#include "record/pause.h"
+#include "store/records.h"
+
+Board *board;
+static uint32_t generation; /* of the process that the board is of */
+
+static bool begin_process(uint32_t new_generation) {
+    if (generation == new_generation)
+        return true;
+    if (board)
+        memset(board, 0, offsetof(Board, seats) + board->seat_count * sizeof(Seat));
+    else if (!(board = memory_map_zeros(sizeof *board)))
+        return false;
+    if (!sites_begin() || !journals_begin())
+        return false;
+    waits_begin();
+    generation = new_generation;
+    return true;
+}
+
+/* `locker` is NULL, or one that the parent process has left. */
+static Locker *new_locker(Locker *locker) {
+    if (board->seat_count == BOARD_SEATS || (!locker && !(locker = arena_allocate(sizeof *locker))))
+        return NULL;
+    Block *block = block_acquire(BLOCK_SMALL);
+    if (!block)
+        return NULL;
+    *locker = (Locker){.state = block_payload(block),
+                       .seat = &board->seats[board->seat_count],
+                       .generation = generation,
+                       .state_block = block};
+    memset(locker->state, 0, sizeof *locker->state);
+    locker->seat->locker = locker;
+    return locker;
+}
+
+/* A new thread has taken the place of a dead one. In summary mode it carries on with the sums. */
+static void inherit(Locker *locker, const Thread *thread) {
+    board_post(&locker->seat->lock, 0);
+    board_post(&locker->seat->condition, 0);
+    block_withdraw(locker->state_block);
+    if (locker->state_block->chunk->thread != thread->index)
+        journal_release(locker);
+    locker->state->hold_count = 0;
+    locker->state->wait.lock = 0;
+    locker->trial.lock = 0;
+}
+
+static Locker *take_locker(Thread *thread) {
+    if (!begin_process(thread->generation))
+        return NULL;
+    Locker *locker = thread->last_locker;
+    bool is_new = !locker || locker->generation != generation;
+    if (!is_new)
+        inherit(locker, thread);
+    else if (!(locker = new_locker(locker)))
+        return NULL;
+    locker->thread = thread;
+    block_publish(locker->state_block, (ChunkIdentity){FT_CHUNK_LOCKS, thread->index, 0});
+    __atomic_store_n(&board->seat_count, board->seat_count + is_new, __ATOMIC_RELEASE);
+    return thread->last_locker = locker;
+}
+
+Locker *lockers_set_up(Thread *thread) {
+    if (thread->locker || thread->has_no_locker)
+        return thread->locker;
+    uint64_t since = pause_begin();
+    lock_acquire();
+    if (!thread->locker && !(thread->locker = take_locker(thread))) {
+        thread->has_no_locker = true;
+        RECORD_NOTE_ONCE("there was no room to record the locks of some threads");
+    }
+    lock_release();
+    pause_end(thread, since);
+    return thread->locker;
+}
+
+void lockers_send(const Thread *thread) {
+    const Locker *locker = thread->last_locker;
+    if (!locker || locker->generation != thread->generation || file_is_mapped())
+        return;
+    block_keep(locker->state_block, false);
+    journal_send(locker);
+}
