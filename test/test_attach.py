@@ -246,6 +246,35 @@ def test_refuses_a_static_program(work):
         assert "linked statically" in refusal(work, process.pid)
 
 
+def test_refuses_a_musl_program(work):
+    with running(work, work.compile(SERVER, compiler="musl-gcc", instrument=False)) as process:
+        assert "musl" in refusal(work, process.pid)
+
+
+def test_refuses_a_go_program(work):
+    with work.start(require("gofmt"), stdin=subprocess.PIPE) as process:
+        result = work.analyze("--attach", process.pid, "--duration", "10ms", status=2)
+        assert "is a Go program" in result.stderr
+        assert process.communicate("package  p\n") == ("package p\n", "")
+
+
+FILTER = """
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+__attribute__((constructor)) static void allow_all(void) {
+    struct sock_filter rule = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, &rule});
+}
+"""
+
+
+def test_a_seccomp_filter_needs_the_users_word(work):
+    with running(work, work.compile(SERVER + FILTER, "-O2", instrument=False)) as process:
+        assert "--despite-seccomp" in refusal(work, process.pid)
+        assert calls(record_request(work, process, 3, "--despite-seccomp")) == expected(3)
+
+
 def test_refuses_another_users_process(work, user_work, server):
     require_root("become another user")
     with running(work, server) as process:

@@ -151,7 +151,7 @@ static bool check_program(Target *target, GError **error) {
                     "process %d is a Go program, whose stacks ftrace cannot follow. Use Go's "
                     "own profiler.",
                     pid);
-    if (maps_file(target, "/ld-musl"))
+    if (!target->loader_path && maps_file(target, "-musl"))
         return fail(error,
                     "process %d uses the musl C library, and the shim needs glibc. Build the "
                     "program against glibc.",

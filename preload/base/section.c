@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/single_threaded.h>
 
 THREAD_LOCAL struct Thread *volatile active_thread;
 
@@ -17,14 +18,23 @@ static __attribute__((noinline)) void probe_stack(void) {
     (void)*(volatile char *)lowest;
 }
 
+uint64_t section_signals(void) {
+    struct {
+        void (*handler)(int);
+        uint64_t rest[3];
+    } action = {.handler = SIG_ERR};
+    SYSTEM_CALL(rt_sigaction, SIGCHLD, NULL, &action, sizeof(uint64_t));
+    return action.handler == SIG_DFL ? ~(UINT64_C(1) << (SIGCHLD - 1)) : UINT64_MAX;
+}
+
 void section_begin(void) {
     Section *section = own_section();
     if (section->depth == 0) {
         probe_stack();
         /* A handler may run a whole section before the mask takes effect: keep nothing yet. */
-        const uint64_t all = UINT64_MAX;
+        const uint64_t all = __libc_single_threaded ? UINT64_MAX : section_signals();
         uint64_t mask = 0;
-        SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all);
+        SYSTEM_CALL(rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
         section->saved_mask = mask;
         section->saved_errno = errno;
         section->saved_thread = active_thread;

@@ -13,6 +13,11 @@ void section_begin(void);
 void section_end(void);
 unsigned section_depth(void);
 
+/* Those that the shim blocks while it works: all but a SIGCHLD that has no handler. The kernel
+ * drops that one unless it is blocked, when it would wake another thread and fail its epoll_wait().
+ */
+uint64_t section_signals(void);
+
 /* Sets what `active_thread` will be when the outermost section ends. */
 void section_activate(struct Thread *thread);
 

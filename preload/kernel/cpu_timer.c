@@ -25,6 +25,7 @@ typedef struct {
 } KernelAction;
 
 static CpuTimerFunc on_expiry;
+static uint64_t handler_mask;
 static LASTING volatile Handler glibc_handler;
 
 #ifdef __x86_64__
@@ -39,20 +40,25 @@ __asm__(".pushsection .text\n nop\n cpu_timer_restorer: movq $15, %rax\n syscall
 
 static void handle_signal(int number, siginfo_t *info, void *context) {
     const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
-    if (info->si_code == SI_TIMER && on_expiry)
+    if (info->si_code == SI_TIMER && on_expiry) {
+        if (section_signals() != handler_mask)
+            cpu_timer_reclaim_signal();
         on_expiry(MACHINE_PC(*machine), MACHINE_SP(*machine), MACHINE_FP(*machine));
-    else if (info->si_code != SI_TIMER && glibc_handler)
+    } else if (info->si_code != SI_TIMER && glibc_handler) {
         glibc_handler(number, info, context);
+    }
 }
 
 void cpu_timer_reclaim_signal(void) {
-    const KernelAction ours = {.handler = handle_signal, RESTORER, .mask = UINT64_MAX};
     KernelAction old = {0};
-    if (!on_expiry || SYSTEM_CALL(rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof old.mask) != 0 ||
-        old.handler == handle_signal)
+    if (!on_expiry || SYSTEM_CALL(rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof old.mask) != 0)
         return;
-    if (old.flags & SA_SIGINFO)
+    const KernelAction ours = {.handler = handle_signal, RESTORER, .mask = section_signals()};
+    if (old.handler == handle_signal && ours.mask == handler_mask)
+        return;
+    if (old.handler != handle_signal && (old.flags & SA_SIGINFO))
         glibc_handler = old.handler;
+    handler_mask = ours.mask;
     SYSTEM_CALL(rt_sigaction, TIMER_SIGNAL, &ours, NULL, sizeof ours.mask);
 }
 

@@ -22,6 +22,8 @@ WRAPPER int sigaction(int number, const struct sigaction *action, struct sigacti
         action = &shielded;
     }
     int result = ORIGINAL(sigaction)(number, action, old);
+    if (result == 0 && action && number == SIGCHLD)
+        cpu_timer_reclaim_signal();
     if (result == 0 && old && (old->sa_flags & SA_ONSTACK))
         cpu_timer_mask(&old->sa_mask, false);
     return result;
