@@ -96,6 +96,28 @@ def test_a_survey_agrees_with_the_timeline(work, options):
         assert facts([root]) == facts([call]) and all(row["depth"] for row in rest)
 
 
+@pytest.mark.parametrize("options", [[], ["--hide", "b"], ["--raw"]])
+def test_latencies_agree_with_the_timeline_under_the_hooks_cost(work, options):
+    trace, generator = tw.Trace(ns_per_tick=0.4, shift=2), random.Random(5)
+    process = trace.process()
+    process.cost(7.25, 11.5)
+    thread = process.thread()
+    with thread.call("main"):
+        thread.mark("with a mark, a replay reads every event in order")
+        for _ in range(6000):
+            thread.run(generator.choice([0, 8, 20, 40, 900]))
+            if len(thread.stack) > 1 and generator.random() < 0.52:
+                thread.exit()
+            else:
+                thread.enter(generator.choice("abc"))
+    trace.save(work / "trace.bin")
+    calls = work.report("--replay", *options)["calls"]
+    for function in work.report("--latency", *options)["functions"]:
+        times = sorted(call["total_ns"] for call in calls if call["name"] == function["name"])
+        assert (function["min_ns"], function["max_ns"]) == (times[0], times[-1])
+        assert function["median_ns"] == pytest.approx(times[(len(times) - 1) // 2], rel=0.02)
+
+
 def test_an_outlier_is_explained_on_one_screen(work):
     trace = tw.Trace()
     thread = trace.process().thread()

@@ -38,6 +38,11 @@ static inline size_t histogram_step_of(int64_t ns) {
     return ns >> histogram_step_shift(histogram_octave_of(ns)) & ((1 << HISTOGRAM_STEP_BITS) - 1);
 }
 
+static inline bool histogram_has_step_of(const Histogram *histogram, int64_t ns) {
+    const uint64_t *steps = histogram->octaves[histogram_octave_of(ns)];
+    return steps && steps[histogram_step_of(ns)];
+}
+
 uint64_t *histogram_add_octave(Histogram *histogram, unsigned octave);
 
 /* `ns` is not negative. Returns whether it is the first duration in its step. */
@@ -46,8 +51,10 @@ static inline bool histogram_add(Histogram *histogram, int64_t ns) {
     if (G_UNLIKELY(!steps))
         steps = histogram_add_octave(histogram, histogram_octave_of(ns));
     histogram->count++;
-    histogram->min_ns = MIN(histogram->min_ns, ns);
-    histogram->max_ns = MAX(histogram->max_ns, ns);
+    if (G_UNLIKELY(ns < histogram->min_ns))
+        histogram->min_ns = ns;
+    if (G_UNLIKELY(ns > histogram->max_ns))
+        histogram->max_ns = ns;
     return steps[histogram_step_of(ns)]++ == 0;
 }
 

@@ -30,9 +30,9 @@ static inline double hook_cost_whole(HookCost cost) {
  * those of the tree. Returns the call's running time. */
 static inline double settle_hook_debt(double *debt_ticks, double hook_ticks, double running_ticks) {
     enum { MAX_DEBT_IN_CALLS = 8 };
-    double balance = running_ticks - *debt_ticks, settled = MAX(balance, 0);
-    *debt_ticks = MIN(settled - balance, MAX_DEBT_IN_CALLS * hook_ticks);
-    return settled;
+    double owed = *debt_ticks, larger = running_ticks > owed ? running_ticks : owed;
+    *debt_ticks = MIN(larger - running_ticks, MAX_DEBT_IN_CALLS * hook_ticks);
+    return larger - owed;
 }
 
 /* The ticks that `calls` left-out calls add to self times from `time_source`. */

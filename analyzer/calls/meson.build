@@ -9,6 +9,7 @@ analyzer_sources += files(
   'patching.c',
   'pattern_use.c',
   'perf_map.c',
+  'plain_calls.c',
   'process.c',
   'run.c',
   'run_parts.c',

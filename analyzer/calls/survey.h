@@ -18,9 +18,9 @@ typedef struct {
     Call call; /* but for its `number` */
     const ThreadInfo *thread;
     CallId id;
-    int64_t blocked_ns; /* in it and its callees, like the next two */
+    int64_t blocked_ns; /* in it and its callees, like the next */
     int64_t preempted_ns;
-    uint64_t inner_calls;            /* hidden ones and marks included */
+    uint64_t events;                 /* of every kind, between its start and its end */
     const struct Surveyor *surveyor; /* private */
 } SurveyedCall;
 
@@ -28,6 +28,8 @@ typedef struct {
  * call's own, but at most `most`; and its Callees, in no order, if the survey wants them. */
 GPtrArray *surveyed_call_stack(const SurveyedCall *call, guint most);
 GArray *surveyed_call_callees(const SurveyedCall *call);
+
+enum { LARGE_CALL_EVENTS = FT_MAX_SLOTS };
 
 /* Each core gathers into a `part` of its own, so a visit needs no lock, but must change nothing
  * else. `begin` and `end` run on the calling thread. All three may be NULL, to get only the
@@ -42,7 +44,7 @@ typedef struct {
     int64_t (*visit)(void *part, const SurveyedCall *call);
     void (*end)(void *data, void *part); /* merges the part and frees it */
     bool wants_examples;                 /* the first call in each step of a function's histogram */
-    uint64_t large_calls;                /* unless 0: those with at least so many `inner_calls` */
+    bool wants_large;                    /* those with over LARGE_CALL_EVENTS */
 } Survey;
 
 #endif

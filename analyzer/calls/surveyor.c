@@ -1,5 +1,7 @@
 #include "calls/surveyor.h"
 
+#include "calls/plain_calls.h"
+
 /* What a leg saw of a frame that reaches outside it. */
 typedef struct {
     uint32_t id;
@@ -49,10 +51,6 @@ static void end_frames_above(Surveyor *surveyor, size_t depth) {
         end_frame(surveyor, true);
 }
 
-static Frame *begin_frame(Surveyor *surveyor, uint32_t id, bool resumed) {
-    return open_frame(surveyor, id, resumed);
-}
-
 /* Frames last from one excerpt into the next, unless events are missing between the two. */
 static void cross_gap(Surveyor *surveyor, uint64_t start_ticks) {
     if (start_ticks > surveyor->now.ticks) {
@@ -68,7 +66,7 @@ static void match_frames(Surveyor *surveyor, const uint32_t *ids, size_t count, 
     end_frames_above(surveyor, kept);
     surveyor->now.position = position;
     for (; kept < count; kept++)
-        begin_frame(surveyor, ids[kept], true);
+        open_frame(surveyor, ids[kept], true);
 }
 
 static void start_leg(Surveyor *surveyor, const Leg *leg) {
@@ -100,48 +98,13 @@ static void take_event(Surveyor *surveyor, uint32_t code) {
         if (frame_can_close(surveyor->top->id))
             end_frame(surveyor, change == FRAME_LEFT);
     } else if (opens_frame(change)) {
-        begin_frame(surveyor, frame_id(code), change == FRAME_RESUMED);
+        open_frame(surveyor, frame_id(code), change == FRAME_RESUMED);
     } else if (kind == FT_STATE) {
         surveyor->state = state_from_operand(code & FT_OPERAND_MASK);
     } else if (kind == FT_LEFT_OUT && !surveyor->plan->selection->raw) {
         surveyor->top->usage.running_ticks -= hook_cost_of_left_out(
             surveyor->thread->process->costs[ft_left_out_entry(code)], ft_left_out_calls(code), 0);
-    } else if (kind == FT_MARK) {
-        surveyor->now.calls++;
     }
-}
-
-/* The fast way through the enters and exits of a running thread. Stops before anything else. */
-static void take_plain_events(Surveyor *surveyor, Excerpt *excerpt) {
-    EventCursor *cursor = &excerpt->cursor;
-    uint64_t ticks = cursor->now;
-    if (surveyor->state != FT_STATE_RUNNING || cursor->reading != ticks ||
-        surveyor->now.ticks != ticks)
-        return;
-    const Events *events = cursor->events;
-    const uint64_t end_ticks = MIN(excerpt->end_ticks, ticks | UINT32_MAX);
-    const uint16_t *code = cursor->code;
-    uint32_t slot = cursor->slot;
-    for (; slot < events->count; slot++) {
-        uint64_t step = events->steps[slot], elapsed = step << events->shift;
-        if (G_UNLIKELY(step & STEP_IS_LONG || ticks + elapsed >= end_ticks))
-            break;
-        Frame *top = surveyor->top;
-        bool is_enter = events->flags[slot / 8] >> slot % 8 & 1;
-        if (G_UNLIKELY(is_enter ? *code == FT_WIDE_CODE || *code == FT_EXIT
-                                : top->inherited || !frame_can_close(top->id)))
-            break;
-        top->usage.running_ticks += (double)(int64_t)elapsed;
-        surveyor->now.ticks = ticks += elapsed;
-        surveyor->now.position++;
-        if (is_enter)
-            open_frame(surveyor, *code++, false);
-        else
-            close_frame(surveyor, false);
-    }
-    cursor->slot = slot;
-    cursor->code = code;
-    cursor->reading = cursor->now = ticks;
 }
 
 static void take_excerpt(Surveyor *surveyor, Excerpt *excerpt) {
@@ -149,8 +112,9 @@ static void take_excerpt(Surveyor *surveyor, Excerpt *excerpt) {
     for (Event event; excerpt_next_event(excerpt, &event);) {
         advance(surveyor, event.ticks);
         surveyor->now.position = excerpt_position(excerpt);
+        surveyor->now.events++;
         take_event(surveyor, event.code);
-        take_plain_events(surveyor, excerpt);
+        take_plain_calls(surveyor, excerpt);
     }
     advance(surveyor, excerpt->end_ticks);
     surveyor->now.position = excerpt->chunk_position + END_OF_CHUNK;
@@ -166,7 +130,7 @@ static void inherit_frames(Surveyor *surveyor, const Excerpt *first) {
                         .callees = g_array_new(false, false, sizeof(Callee))};
     g_array_append_vals(notes->inherited, first->frames, (guint)first->frame_count);
     for (size_t i = 0; i < first->frame_count; i++)
-        begin_frame(surveyor, first->frames[i], true)->inherited = true;
+        open_frame(surveyor, first->frames[i], true)->inherited = true;
     surveyor->now = (Moment){.ticks = first->start_ticks};
 }
 
@@ -199,7 +163,7 @@ void surveyor_read(Surveyor *surveyor, ExcerptReader *reader, Leg *leg) {
 /* ---- Joining ---- */
 
 static Moment moment_after(Moment start, Moment within_leg) {
-    within_leg.calls += start.calls;
+    within_leg.events += start.events;
     within_leg.blocked_ticks += start.blocked_ticks;
     within_leg.preempted_ticks += start.preempted_ticks;
     return within_leg;
@@ -217,7 +181,7 @@ static void add_note(Surveyor *surveyor, const LegNotes *notes, const Note *note
 
 /* The leg has charged the hooks' cost already. */
 static void adopt_frame(Surveyor *surveyor, const Note *note, Moment start) {
-    Frame *frame = begin_frame(surveyor, note->id, true);
+    Frame *frame = open_frame(surveyor, note->id, true);
     frame->resumed = note->resumed;
     frame->start = start;
 }

@@ -6,8 +6,6 @@ Surveyor *surveyor_new(SurveyPlan *plan, void *part) {
     Surveyor *surveyor = g_new0(Surveyor, 1);
     surveyor->plan = plan;
     surveyor->survey = *plan->survey;
-    if (!surveyor->survey.large_calls)
-        surveyor->survey.large_calls = UINT64_MAX;
     surveyor->folds_recursion = plan->selection->fold_recursion;
     surveyor->part = part;
     surveyor->least_ns = plan->survey->visit ? 0 : INT64_MAX;
@@ -69,12 +67,15 @@ void surveyor_identify(Surveyor *surveyor, uint32_t id, Identity *identity) {
     g_mutex_lock(&plan->naming);
     const Function *function = process_function(process, id);
     g_mutex_unlock(&plan->naming);
-    *identity = (Identity){.key = (uint64_t)surveyor->leg << 32 | id,
+    *identity = (Identity){.key = identity_key(surveyor, id),
                            .state = surveyor_state_of(surveyor, function)};
     if (!plan->selection->raw)
         identity->cost = process_call_cost(process, id);
     for (FrameFate caller = frame_filter_start(plan->filter); caller <= FRAME_SHOWN; caller++)
         identity->fates[caller] = (uint8_t)frame_filter_decide(plan->filter, caller, function);
+    bool has_list = identity->state->is_surveyed && surveyor->survey.wants_callees;
+    if (id != FT_WIDE_CODE && !has_list && !surveyor->folds_recursion)
+        identity->plain_key = identity->key;
 }
 
 void surveyor_visit(Surveyor *surveyor, const Frame *frame, int64_t self_ns, int64_t total_ns,
@@ -97,7 +98,7 @@ void surveyor_visit(Surveyor *surveyor, const Frame *frame, int64_t self_ns, int
                              clock, (double)(end->blocked_ticks - start->blocked_ticks)),
                          .preempted_ns = trace_clock_duration(
                              clock, (double)(end->preempted_ticks - start->preempted_ticks)),
-                         .inner_calls = end->calls - start->calls,
+                         .events = end->events - start->events,
                          .surveyor = surveyor};
     surveyor->least_ns = surveyor->survey.visit(surveyor->part, &call);
 }

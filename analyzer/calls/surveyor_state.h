@@ -1,5 +1,6 @@
 /* A surveyor's stack of open frames, which surveyor.c feeds with events and notes. The functions
- * for each call are inline: they are most of a survey's time. Times follow the rules of walk.c. */
+ * for each call are inline: they can be most of a survey's time. Times follow the rules of walk.c.
+ */
 #ifndef CALLS_SURVEYOR_STATE_H
 #define CALLS_SURVEYOR_STATE_H
 
@@ -21,7 +22,8 @@ typedef struct {
 
 /* What a function id stands for. */
 typedef struct {
-    uint64_t key; /* the leg and the id */
+    uint64_t key;
+    uint64_t plain_key; /* the same if plain_calls.c may take its calls, or 0 */
     FunctionState *state;
     HookCost cost;
     uint8_t fates[FRAME_SHOWN + 1]; /* by the fate of its caller */
@@ -32,7 +34,7 @@ typedef struct {
 typedef struct {
     uint64_t ticks;
     uint64_t position;
-    uint64_t calls;
+    uint64_t events;
     uint64_t blocked_ticks;
     uint64_t preempted_ticks;
 } Moment;
@@ -104,6 +106,10 @@ void surveyor_visit(Surveyor *surveyor, const Frame *frame, int64_t self_ns, int
 
 #define EACH_CALL static inline __attribute__((always_inline))
 
+EACH_CALL uint64_t identity_key(const Surveyor *surveyor, uint32_t id) {
+    return (uint64_t)surveyor->leg << 32 | id;
+}
+
 EACH_CALL void add_usage(Usage *sum, Usage part) {
     sum->running_ticks += part.running_ticks;
     sum->paused_ticks += part.paused_ticks;
@@ -132,7 +138,7 @@ EACH_CALL void drop_callees(Surveyor *surveyor, guint list) {
 
 EACH_CALL Frame *open_frame(Surveyor *surveyor, uint32_t id, bool resumed) {
     Identity *identity = &surveyor->remembered[id % REMEMBERED_IDS];
-    if (G_UNLIKELY(identity->key != ((uint64_t)surveyor->leg << 32 | id)))
+    if (G_UNLIKELY(identity->key != identity_key(surveyor, id)))
         surveyor_identify(surveyor, id, identity);
     if (G_UNLIKELY(surveyor->top == surveyor->last_frame))
         surveyor_grow(surveyor);
@@ -155,7 +161,6 @@ EACH_CALL Frame *open_frame(Surveyor *surveyor, uint32_t id, bool resumed) {
     frame->resumed = resumed;
     frame->inherited = false;
     frame->is_surveyed = is_surveyed;
-    surveyor->now.calls++;
     if (is_surveyed) {
         frame->start = surveyor->now;
         if (surveyor->survey.wants_callees)
@@ -182,7 +187,8 @@ EACH_CALL void count_call(Surveyor *surveyor, const Frame *frame, int64_t self_n
         state->durations = histogram_new();
     bool is_example = histogram_add(state->durations, total_ns) && survey->wants_examples;
     if (G_UNLIKELY(is_example || total_ns >= surveyor->least_ns ||
-                   surveyor->now.calls - frame->start.calls >= survey->large_calls))
+                   (survey->wants_large &&
+                    surveyor->now.events - frame->start.events > LARGE_CALL_EVENTS)))
         surveyor_visit(surveyor, frame, self_ns, total_ns, unfinished);
 }
 

@@ -1,6 +1,6 @@
 #include "output/views/replay_survey.h"
 
-enum { LARGE_CALLS = 1 << 15, LONGEST_CALLS = 1 << 12 };
+enum { LONGEST_CALLS = 1 << 12 };
 
 static int compare_durations(const void *left, const void *right) {
     const Call *a = &((const ThreadCall *)left)->call, *b = &((const ThreadCall *)right)->call;
@@ -29,7 +29,7 @@ static int64_t visit(void *data, const SurveyedCall *found) {
     ReplaySurvey *part = data;
     GArray *longest = part->longest_calls;
     ThreadCall call = {found->call, found->thread};
-    if (found->inner_calls >= LARGE_CALLS)
+    if (found->events > LARGE_CALL_EVENTS)
         g_array_append_val(part->large_calls, call);
     if (call.call.total_ns >= part->least_ns)
         g_array_append_val(longest, call);
@@ -51,7 +51,7 @@ static void end_part(void *data, void *finished) {
 
 ReplaySurvey *replay_survey_new(const Report *report, GError **error) {
     static const Survey plan = {.wants_resumed = true,
-                                .large_calls = LARGE_CALLS,
+                                .wants_large = true,
                                 .begin = begin_part,
                                 .visit = visit,
                                 .end = end_part};

@@ -78,7 +78,7 @@ static int64_t visit(void *part, const SurveyedCall *found) {
                          .id = found->id,
                          .blocked_ns = found->blocked_ns,
                          .preempted_ns = found->preempted_ns,
-                         .inner_calls = found->inner_calls,
+                         .events = found->events,
                          .stack = surveyed_call_stack(found, KEPT_FRAMES),
                          .callees = surveyed_call_callees(found)};
         g_array_sort(slow.callees, compare_callees);
@@ -123,7 +123,7 @@ SlowCalls *slow_calls_find(const Report *report, size_t limit, GError **error) {
     if (!chosen)
         return NULL;
     const Survey survey = {.functions = chosen,
-                           .wants_callees = true,
+                           .wants_callees = report->output.format == FORMAT_JSON,
                            .wants_examples = true,
                            .begin = begin_search,
                            .visit = visit,

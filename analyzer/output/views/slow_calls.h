@@ -10,9 +10,9 @@ typedef struct {
     CallId id;
     int64_t blocked_ns;
     int64_t preempted_ns;
-    uint64_t inner_calls;
+    uint64_t events;
     GPtrArray *stack; /* Functions, outermost first, down to the call's own; at most 256 */
-    GArray *callees;  /* Callees, the costliest first */
+    GArray *callees;  /* Callees, the costliest first; only for JSON */
 } SlowCall;
 
 typedef struct {

@@ -13,13 +13,13 @@ enum {
     LISTED_CALLS = 100, /* for programs, which cannot be given every call either */
     READABLE_BARS = 8,
     BAR_WIDTH = 40,
-    CALLS_WORTH_READING_AGAIN = 100000,
+    EVENTS_WORTH_READING_AGAIN = 200000,
 };
 
 typedef struct {
     const Report *report;
     const SlowCalls *calls;
-    const Profile *median; /* the tree of a median call */
+    const Profile *median; /* the tree of a median call; NULL if there is only one call */
 } Findings;
 
 static void write_quantiles(const Report *report, Json *json, const Histogram *histogram) {
@@ -111,12 +111,16 @@ static char *replay_command(const Report *report, const SlowCall *slow) {
  * the rank of the call that stands for such a one, or 0. */
 static guint covering_rank(const Findings *findings, guint index) {
     SlowCall *const *slowest = (SlowCall **)findings->calls->slowest->pdata;
-    if (slowest[index]->inner_calls <= CALLS_WORTH_READING_AGAIN)
+    if (slowest[index]->events <= EVENTS_WORTH_READING_AGAIN)
         return 0;
     for (guint i = 0; i < index; i++)
         if (call_id_contains(slowest[i]->id, slowest[index]->id))
             return i + 1;
     return 0;
+}
+
+static bool is_median(const Findings *findings, const SlowCall *slow) {
+    return call_id_compare(slow->id, findings->calls->median.id) == 0;
 }
 
 /* NULL if another call stands for it. */
@@ -165,8 +169,7 @@ static void write_in_full(const Findings *findings, guint index, const Profile *
     text_paragraph(output, STYLE_PLAIN, "%s%s", slow->call.depth >= slow->stack->len ? "… > " : "",
                    stack);
     write_details_text(findings->report, slow, "");
-    bool is_median = call_id_compare(slow->id, findings->calls->median.id) == 0;
-    slow_path_write_text(output, tree, is_median ? NULL : findings->median);
+    slow_path_write_text(output, tree, is_median(findings, slow) ? NULL : findings->median);
     g_autofree char *command = replay_command(findings->report, slow);
     g_autofree char *safe = text_safe(command);
     fprintf(output->stream, "Replay it: %s\n", safe); /* in one piece, to be copied */
@@ -230,7 +233,8 @@ static void write_details_json(const Findings *findings, Json *json, guint index
     g_autofree char *command = replay_command(findings->report, slow);
     write_callees(output, json, slow->callees);
     if (tree)
-        slow_path_write_json(output, json, tree, findings->median);
+        slow_path_write_json(output, json, tree,
+                             is_median(findings, slow) ? tree : findings->median);
     else
         json_string(json, "path", NULL);
     json_string(json, "replay", command);
@@ -273,7 +277,8 @@ static void write_results(const Report *report, const SlowCalls *calls) {
     if (output->format != FORMAT_CSV) {
         write_quantiles(report, json, calls->durations);
         write_histogram(output, json, calls->durations);
-        median = slow_call_tree(report, calls->median.id, calls->median.total_ns);
+        if (calls->durations->count > 1)
+            median = slow_call_tree(report, calls->median.id, calls->median.total_ns);
     }
     Findings findings = {report, calls, median};
     if (output->format == FORMAT_TEXT)
