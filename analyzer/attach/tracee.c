@@ -20,13 +20,6 @@ static bool seize(pid_t tid) {
     return ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD) == 0;
 }
 
-static void watch(pid_t tid) {
-    if (watched && seize(tid)) {
-        g_hash_table_insert(watched, GINT_TO_POINTER(tid), GINT_TO_POINTER(0));
-        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    }
-}
-
 /* The report of a signal is left in place: then the kernel delivers it even if this process dies.
  */
 static bool next_event(siginfo_t *event, int flags) {
@@ -161,14 +154,38 @@ TraceeOutcome tracees_stop_all(GArray *tracees, const Target *target, pid_t exce
     return TRACEE_STOPPED;
 }
 
+/* The kernel drops no signal for a traced thread, however ignored, and wakes another for it if that
+ * one is stopped. So none is stopped before all are traced. */
 void tracees_watch(const Target *target) {
     watched = watched ? watched : g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) threads = target_threads(target->pid);
+    g_autoptr(GArray) seized = g_array_new(FALSE, FALSE, sizeof(pid_t));
     for (guint i = 0; i < threads->len; i++)
-        watch(g_array_index(threads, pid_t, i));
+        if (seize(g_array_index(threads, pid_t, i)))
+            g_array_append_val(seized, g_array_index(threads, pid_t, i));
+    for (guint i = 0; i < seized->len; i++) {
+        pid_t tid = g_array_index(seized, pid_t, i);
+        g_hash_table_insert(watched, GINT_TO_POINTER(tid), GINT_TO_POINTER(0));
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    }
 }
 
-/* Only a stopped thread can be detached from. Those that a signal could disturb go last. */
+/* Signals for the process go to its first thread, and SIGCHLD to the child's parent. */
+static bool attracts_signals(const Tracee *tracee) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", tracee->tid, tracee->tid);
+    g_autofree char *children = NULL;
+    return tracee->tid == tracee->target->pid ||
+           (g_file_get_contents(path, &children, NULL, NULL) && *children);
+}
+
+/* For the same reason those go first; and those that a signal could disturb go last. */
+enum { DETACH_TURNS = 4 };
+
+static int detach_turn(const Tracee *tracee) {
+    return 2 * !attracts_signals(tracee) + tracee_fears_signals(tracee);
+}
+
+/* Only a stopped thread can be detached from. */
 void tracees_stop_watching(const Target *target) {
     g_autoptr(GArray) stopped = g_array_new(FALSE, FALSE, sizeof(Tracee));
     g_autoptr(GList) threads = watched ? g_hash_table_get_keys(watched) : NULL;
@@ -177,9 +194,12 @@ void tracees_stop_watching(const Target *target) {
         if (tracee_stop(&tracee, target, GPOINTER_TO_INT(thread->data)) == TRACEE_STOPPED)
             g_array_append_val(stopped, tracee);
     }
-    for (int is_late = 0; is_late < 2; is_late++)
+    g_autofree int *turns = g_new(int, stopped->len);
+    for (guint i = 0; i < stopped->len; i++)
+        turns[i] = detach_turn(&g_array_index(stopped, Tracee, i));
+    for (int turn = 0; turn < DETACH_TURNS; turn++)
         for (guint i = 0; i < stopped->len; i++)
-            if (tracee_fears_signals(&g_array_index(stopped, Tracee, i)) == is_late)
+            if (turns[i] == turn)
                 ptrace(PTRACE_DETACH, g_array_index(stopped, Tracee, i).tid, NULL, NULL);
     g_clear_pointer(&watched, g_hash_table_unref);
 }
