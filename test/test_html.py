@@ -1,6 +1,7 @@
 """The HTML page, used in Chromium with the mouse and the keyboard."""
 
 import re
+import signal
 
 import pytest
 
@@ -301,6 +302,23 @@ def test_lower_bounds_are_marked(page, work):
     assert "lower bound" in page.text("#details")
     page.click("Functions")
     assert (page.column("Calls"), page.column("Per call")) == (["≥12,399", "1"], ["–", "6.00 ms"])
+
+
+def test_locks_have_their_waiters_and_holders(page, work):
+    work.compile("contended.c")
+    work.record("./app", "other", "deadlock", FTRACE_LOCKS=1, status=-signal.SIGKILL)
+    page.load(export(work, "html")[0], tab="locks", function="rebuild")
+    assert ["Deadlocked", "2 threads"] in page.texts("#facts div")
+    assert sorted(page.column("Lock")[:6:3]) == ["other_lockdeadlock", "table_lockdeadlock"]
+    waited_ns = dict(zip(page.column("Lock"), page.column("Waited")))
+    lock, = (lock for lock in work.report("--locks")["locks"] if lock["lock"] == "other_lock")
+    held_ns, = (party["wait_ns"] for party in lock["holders"] if party["name"] == "rebuild")
+    assert nanoseconds(waited_ns["holderrebuild"]) == pytest.approx(held_ns, rel=0.01)
+    assert page.texts(".locks .entry") == [["other_lock", waited_ns["holderrebuild"], "held"]]
+
+    page.choose("contains(., ': main ')")
+    waiters = {name.split("thread")[0] for name in page.column("Lock") if name.startswith("waiter")}
+    assert waiters == {"waiterlook_up", "waiterlock_forward"}
 
 
 def test_warnings_are_shown(page, work):

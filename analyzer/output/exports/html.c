@@ -2,6 +2,7 @@
  * cannot show one thread's beside another's. */
 #include "base/units.h"
 #include "output/exports/exports.h"
+#include "output/exports/html_locks.h"
 #include "output/exports/html_page.h"
 #include "output/exports/numbering.h"
 #include "output/source_file.h"
@@ -125,6 +126,7 @@ static void write_part(const HtmlPage *page, const char *key, const char *label,
     write_facts(page, report);
     write_uncertain(page, report->profile);
     write_lines(page, report, places);
+    html_write_locks(page, report);
     json_end_object(page->json);
 }
 

@@ -87,7 +87,8 @@ function renderControls({ views, view: shown, part, state, search, chosen }) {
   }
   byId("matches").textContent = search?.describe(chosen) ?? "";
   byId("previous").hidden = byId("next").hidden = !search?.costs.length;
-  byId("facts").replaceChildren(...Object.entries(part.facts).map(([name, value]) =>
+  const facts = { ...part.facts, ...lockFacts(part) };
+  byId("facts").replaceChildren(...Object.entries(facts).map(([name, value]) =>
     element("div", "", element("dt", "", name), element("dd", "", value))));
 }
 

@@ -67,6 +67,7 @@ function renderDetails(app) {
     app.isDiff ? element("h3", "", app.part.label) : "",
     figures(app, cost),
     ...notes(app, cost),
+    lockDetails(app, fn),
     neighbours(app, "Callers", tree.callers(cost), cost.total, () => fn),
     neighbours(app, "Callees", tree.callees(cost), cost.total, (edge) => edge.fn),
     sourceLines(app, fn));

@@ -11,12 +11,14 @@ class App {
     this.isDiff = Boolean(data.comparison);
     this.trees = new Map();
     this.functionsByName = new Map(data.functions.map((fn) => [fn.short, fn]));
+    this.functionsByFullName = new Map(data.functions.map((fn) => [fn.name, fn]).reverse());
     this.views = [
       ["flame", "Flame graph", new FlameGraph(this, false)],
       ["inverted", "Inverted", new FlameGraph(this, true)],
       this.isDiff && ["verdicts", "Verdicts", new VerdictTable(this)],
       ["functions", "Functions", new FunctionTable(this)],
       ["tree", "Tree", new TreeTable(this)],
+      data.parts[0].locks && ["locks", "Locks", new LockTable(this)],
     ].filter(Boolean).map(([key, title, view]) => Object.assign(view, { key, title }));
     connectControls(this);
     this.address = new Address(() => this.render());
@@ -41,7 +43,8 @@ class App {
 
   /* `changes` may say which `frame` of the function is meant. */
   choose(fn, changes, gesture) {
-    this.change({ function: fn === WHOLE_RUN ? "" : fn.short, frame: "", ...changes }, gesture);
+    const name = fn && fn !== WHOLE_RUN ? fn.short : "";
+    this.change({ function: name, frame: "", ...changes }, gesture);
   }
 
   reveal(fn, gesture) {

@@ -7,9 +7,7 @@ class Search {
   constructor(text, tree, costs) {
     this.text = text;
     this.tree = tree;
-    const wanted = text.toLowerCase();
-    this.costs =
-      costs.filter(({ fn }) => fn.short.toLowerCase().includes(wanted) || fn.name === text);
+    this.costs = costs.filter(({ fn }) => this.findsText(fn.short) || fn.name === text);
     this.functions = new Set(this.costs.map((cost) => cost.fn));
 
     // For each frame, the costliest match at or below it, and the time under all of them.
@@ -28,6 +26,10 @@ class Search {
       }
     }
     this.time = times[0];
+  }
+
+  findsText(shown) {
+    return shown.toLowerCase().includes(this.text.toLowerCase());
   }
 
   has(fn) {
