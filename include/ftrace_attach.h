@@ -10,6 +10,11 @@
 #define FT_ATTACH_ENTRY ftrace_attach_1
 #define FT_ATTACH_ENTRY_NAME "ftrace_attach_1"
 
+/* A thread that is in this function of the shim's may wait there for good. Neither it nor its
+ * caller holds anything of the recording, so they do not count as being inside the shim. */
+#define FT_ATTACH_BLOCKING ftrace_call_blocking
+#define FT_ATTACH_BLOCKING_NAME "ftrace_call_blocking"
+
 /* In the path that the shim is opened by, this tells its constructors to do nothing. */
 #define FT_ATTACH_MARK "/././"
 

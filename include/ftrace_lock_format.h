@@ -12,8 +12,8 @@ typedef struct {
     uint32_t id;
     uint32_t inner; /* the site without that frame, or 0 */
     uint32_t module;
-    uint32_t reserved;
-    uint64_t offset; /* inside the call instruction */
+    uint32_t is_short; /* its function could be a mere wrapper */
+    uint64_t offset;   /* inside the call instruction */
 } FtLockSiteRecord;
 
 /* What a release has shown of the outermost function of a site. */

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "ftrace_attach.h"
+
 struct Unwinder {
     const Target *target;
     Dwfl *dwfl;
@@ -155,6 +157,11 @@ Whereabouts whereabouts_of(Unwinder *unwinder, const Tracee *tracee) {
     place.may_load = !place.is_in_handler && top_allows_loading(unwinder, tracee);
     for (guint i = 0; i < pcs->len; i++) {
         uint64_t pc = g_array_index(pcs, uint64_t, i);
+        if (is_shim_code(unwinder->target, pc) &&
+            is_one_of(unwinder, pc, (const char *[]){FT_ATTACH_BLOCKING_NAME, NULL})) {
+            i++; /* nor does its caller count */
+            continue;
+        }
         place.is_in_shim |= is_shim_code(unwinder->target, pc);
         place.may_load = place.may_load && !place.is_in_shim && frame_allows_loading(unwinder, pc);
     }

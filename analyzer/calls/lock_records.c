@@ -16,8 +16,8 @@ void lock_records_add(LockRecords *records, const Record *record, GHashTable *mo
         records->are_recorded = true;
     } else if (record->kind == FT_RECORD_LOCK_SITE) {
         const FtLockSiteRecord *fields = &record->as.lock_site;
-        SiteFrame frame = {fields->inner, lookup(modules, fields->module),
-                           .offset = fields->offset};
+        SiteFrame frame = {fields->inner, lookup(modules, fields->module), fields->offset,
+                           .is_short = fields->is_short};
         define(&records->frames, fields->id, &frame, sizeof frame);
     } else if (record->kind == FT_RECORD_LOCK_AREA) {
         const FtLockAreaRecord *fields = &record->as.lock_area;

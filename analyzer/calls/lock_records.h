@@ -10,6 +10,7 @@ typedef struct {
     uint32_t inner;
     const Module *module; /* NULL outside every module */
     uint64_t offset;
+    bool is_short;
     bool is_wrapper;  /* it is short, and has returned with the lock held */
     uint32_t release; /* if it was still running at the release, the site of that; or 0 */
 } SiteFrame;

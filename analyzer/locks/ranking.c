@@ -11,14 +11,23 @@ static void add_time(int64_t *sum, int64_t ns) {
 
 /* ---- Parties ---- */
 
-static void add_party(GArray *parties, const LockSite *site, int64_t ns, uint64_t waits) {
+static void merge_party(LockParty *sum, const LockParty *part) {
+    add_time(&sum->wait_ns, part->wait_ns);
+    sum->waits += part->waits;
+    if (part->longest_ns >= sum->longest_ns) {
+        sum->longest_ns = part->longest_ns;
+        sum->thread = part->thread;
+    }
+}
+
+static void add_party(GArray *parties, LockParty part) {
     guint at = 0;
-    while (at < parties->len && g_array_index(parties, LockParty, at).site != site)
+    while (at < parties->len && g_array_index(parties, LockParty, at).site != part.site)
         at++;
     if (at == parties->len)
-        g_array_append_vals(parties, &(LockParty){.site = site}, 1);
-    add_time(&g_array_index(parties, LockParty, at).wait_ns, ns);
-    g_array_index(parties, LockParty, at).waits += waits;
+        g_array_append_val(parties, part);
+    else
+        merge_party(&g_array_index(parties, LockParty, at), &part);
 }
 
 static int compare_parties(const void *left, const void *right) {
@@ -38,12 +47,10 @@ static void merge_parties(GArray *parties) {
         while (at < kept && (all[at].site->name != all[i].site->name ||
                              strcmp(all[at].site->file, all[i].site->file) != 0))
             at++;
-        if (at == kept) {
+        if (at == kept)
             all[kept++] = all[i];
-        } else {
-            add_time(&all[at].wait_ns, all[i].wait_ns);
-            all[at].waits += all[i].waits;
-        }
+        else
+            merge_party(&all[at], &all[i]);
     }
     g_array_set_size(parties, kept);
     g_array_sort(parties, compare_parties);
@@ -83,11 +90,13 @@ static void add_wait(void *data, const LockWait *wait) {
     row->unfinished += wait->unfinished;
     add_time(&row->wait_ns, wait->ns);
     row->longest_ns = MAX(row->longest_ns, wait->longest_ns);
-    add_party(row->waiters, wait->site, wait->ns, wait->count);
+    add_party(row->waiters,
+              (LockParty){wait->site, wait->ns, wait->count, wait->thread, wait->longest_ns});
     int64_t left_ns = wait->ns;
     for (uint32_t i = 0; i < wait->share_count; i++) {
         int64_t ns = MIN(wait->shares[i].ns, left_ns);
-        add_party(row->holders, wait->shares[i].site, ns, 0);
+        add_party(row->holders,
+                  (LockParty){wait->shares[i].site, ns, 0, wait->shares[i].thread, ns});
         left_ns -= ns;
     }
     add_time(&row->unowned_ns, left_ns);

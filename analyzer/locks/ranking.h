@@ -13,7 +13,9 @@
 typedef struct {
     const LockSite *site; /* its costliest one */
     int64_t wait_ns;
-    uint64_t waits; /* only of a waiter */
+    uint64_t waits;           /* only of a waiter */
+    const ThreadInfo *thread; /* of the longest single part, or NULL */
+    int64_t longest_ns;
 } LockParty;
 
 typedef struct {

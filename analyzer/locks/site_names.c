@@ -7,6 +7,8 @@ struct SiteNames {
     GStringChunk *strings;
     GHashTable *by_frame; /* a SiteFrame to its LockSite */
     GHashTable *by_looks;
+    GHashTable *releasers; /* Functions */
+    GHashTable *surveyed;  /* the Processes that have added to those */
     GRegex *library, *wrapper;
 };
 
@@ -15,7 +17,6 @@ typedef struct {
     Names names;
     const char *file;
     uint32_t line;
-    bool is_nameless;
 } Scope;
 
 #define LIBRARY_NAMES                                                                              \
@@ -35,6 +36,8 @@ SiteNames *site_names_new(Symbols *symbols) {
                          g_string_chunk_new(4096),
                          g_hash_table_new(NULL, NULL),
                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                         g_hash_table_new(NULL, NULL),
+                         g_hash_table_new(NULL, NULL),
                          g_regex_new(LIBRARY_NAMES, G_REGEX_RAW, 0, NULL),
                          g_regex_new(WRAPPER_NAMES, G_REGEX_RAW, 0, NULL)};
     return names;
@@ -45,6 +48,8 @@ void site_names_free(SiteNames *names) {
     g_regex_unref(names->wrapper);
     g_hash_table_unref(names->by_frame);
     g_hash_table_unref(names->by_looks);
+    g_hash_table_unref(names->releasers);
+    g_hash_table_unref(names->surveyed);
     g_string_chunk_free(names->strings);
     g_free(names);
 }
@@ -79,13 +84,22 @@ static const Function *host_of(SiteNames *names, const SiteFrame *frame) {
                          : NULL;
 }
 
+/* Lists the frames at the release of a frame's lock. Returns where that frame is among them, or
+ * else their count. */
+static size_t find_holder(SiteNames *names, const Process *process, const SiteFrame *frame,
+                          const SiteFrame **releases, size_t *count) {
+    size_t at = 0;
+    *count = frame->module ? list_frames(process, frame->release, releases) : 0;
+    while (at < *count && host_of(names, releases[at]) != host_of(names, frame))
+        at++;
+    return at;
+}
+
 /* How many of the innermost functions in `lines` had ended by the release. */
 static guint count_ended(SiteNames *names, const Process *process, const SiteFrame *frame,
                          const GArray *lines) {
     const SiteFrame *releases[FT_MOST_SITE_FRAMES];
-    size_t count = list_frames(process, frame->release, releases), at = 0;
-    while (at < count && host_of(names, releases[at]) != host_of(names, frame))
-        at++;
+    size_t count, at = find_holder(names, process, frame, releases, &count);
     guint alive = 1;
     const GArray *later =
         at < count ? symbols_lines(names->symbols, frame->module, releases[at]->offset) : NULL;
@@ -110,18 +124,21 @@ static bool is_library(const SiteNames *names, const Scope *scope) {
 }
 
 /* Of the functions at one instruction, innermost first. */
-static Scope scope_at(SiteNames *names, const Function *host, const GArray *lines, guint index) {
+static Scope scope_at(SiteNames *names, const SiteFrame *frame, guint index) {
+    const Function *host = host_of(names, frame);
+    const GArray *lines = symbols_lines(names->symbols, frame->module, frame->offset);
     SourceLine line =
         lines->len ? g_array_index(lines, SourceLine, index) : (SourceLine){.file = ""};
-    Scope scope = {{host->name, host->qualified_name}, line.file, line.line, false};
-    if (index + 1 >= lines->len)
+    Scope scope = {{host->name, host->qualified_name}, line.file, line.line};
+    if (index + 1 >= lines->len || !*line.symbol)
         return scope;
-    /* gcc gives an inlined lambda no other name. */
-    scope.is_nameless = !*line.symbol || g_str_has_prefix(line.symbol, "operator()");
-    if (!scope.is_nameless)
-        scope.names = names_from_symbol(line.symbol, "", false, names->strings);
-    else if (g_regex_match(names->library, host->qualified_name, 0, NULL))
-        scope.names = (Names){"{lambda}", "{lambda}"};
+    scope.names = names_from_symbol(line.symbol, "", false, names->strings);
+    g_autofree char *scoped = g_str_equal(scope.names.name, line.symbol)
+                                  ? symbols_scoped_name(frame->module, frame->offset, index)
+                                  : NULL;
+    if (scoped)
+        scope.names.name = scope.names.qualified_name =
+            g_string_chunk_insert_const(names->strings, scoped);
     return scope;
 }
 
@@ -129,34 +146,48 @@ static bool looks_like_wrapper(const SiteNames *names, const Scope *scope) {
     return g_regex_match(names->wrapper, scope->names.qualified_name, 0, NULL);
 }
 
+/* Notes the short functions that have released a lock for a caller. */
+static void note_releasers(SiteNames *names, const Process *process) {
+    GHashTableIter frames;
+    g_hash_table_iter_init(&frames, process->locks.frames);
+    for (void *holder; g_hash_table_iter_next(&frames, NULL, &holder);) {
+        const SiteFrame *releases[FT_MOST_SITE_FRAMES];
+        size_t count, at = find_holder(names, process, holder, releases, &count);
+        for (size_t i = 0; at < count && i < at && releases[i]->is_short; i++)
+            g_hash_table_add(names->releasers, (void *)host_of(names, releases[i]));
+    }
+}
+
 /* False if the frame holds only plumbing; `scope` is then its host. */
 static bool find_scope(SiteNames *names, const Process *process, const SiteFrame *frame,
                        Scope *scope) {
-    const Function *host = host_of(names, frame);
     const GArray *lines = symbols_lines(names->symbols, frame->module, frame->offset);
     guint count = MAX(lines->len, 1);
     guint ended = frame->release ? count_ended(names, process, frame, lines) : 0;
-    for (guint i = ended; i < count && !frame->is_wrapper; i++) {
-        *scope = scope_at(names, host, lines, i);
+    bool is_wrapper =
+        frame->is_wrapper ||
+        (!frame->release && g_hash_table_contains(names->releasers, host_of(names, frame)));
+    for (guint i = ended; i < count && !is_wrapper; i++) {
+        *scope = scope_at(names, frame, i);
         if (!is_library(names, scope) && (frame->release || !looks_like_wrapper(names, scope)))
             return true;
     }
     /* A jump to the release leaves no trace of what was inlined in, say, std::thread's code. */
-    for (int is_last_resort = false; is_last_resort <= true; is_last_resort++)
+    for (int takes_lambdas = false; takes_lambdas <= true; takes_lambdas++)
         for (guint i = ended; i-- > 0;) {
-            *scope = scope_at(names, host, lines, i);
+            *scope = scope_at(names, frame, i);
             if (!is_library(names, scope) && !looks_like_wrapper(names, scope) &&
-                scope->is_nameless == is_last_resort)
+                (takes_lambdas || !strstr(scope->names.name, "{lambda")))
                 return true;
         }
-    *scope = scope_at(names, host, lines, count - 1);
+    *scope = scope_at(names, frame, count - 1);
     return false;
 }
 
 /* Failing all else, the outermost of the program's own frames is the best. */
 static Scope choose_scope(SiteNames *names, const Process *process, uint32_t site) {
     const SiteFrame *frames[FT_MOST_SITE_FRAMES];
-    Scope scope = {{"[unknown]", "[unknown]"}, "", 0, false};
+    Scope scope = {{"[unknown]", "[unknown]"}, "", 0};
     size_t count = list_frames(process, site, frames);
     for (size_t i = 0; i < count; i++)
         if (frames[i]->module && !is_library_module(frames[i]->module) &&
@@ -169,6 +200,8 @@ const LockSite *site_names_find(SiteNames *names, const Process *process, uint32
     const SiteFrame *frame = lock_records_frame(&process->locks, site);
     const LockSite *found = g_hash_table_lookup(names->by_frame, frame);
     if (!found) {
+        if (frame && g_hash_table_add(names->surveyed, (void *)process))
+            note_releasers(names, process);
         found = site_of(names, choose_scope(names, process, site));
         g_hash_table_insert(names->by_frame, (void *)frame, (void *)found);
     }

@@ -361,3 +361,17 @@ Profile *profiler_profile_call(Profiler *profiler, const Selection *selection, C
     builder_finish(&builder);
     return profile;
 }
+
+static void note_span(void *span, const Call *call) {
+    if (call->depth == 0)
+        *(TimeSpan *)span = (TimeSpan){call->start_ns, MAX(call->end_ns, 1)};
+}
+
+TimeSpan profiler_span(Profiler *profiler, const Selection *selection) {
+    TimeSpan span = {selection->from_ns, selection->to_ns};
+    Selection call = *selection;
+    call.focus = call.hide = call.modules = NULL;
+    if (call.call.thread_key)
+        profiler_walk(profiler, &call, &(TimelineObserver){.leave = note_span}, &span, NULL);
+    return span;
+}

@@ -39,6 +39,13 @@ typedef void (*ThreadNewsFunc)(void *data, const Profile *news);
 Profile *profiler_profile_news(Profiler *profiler, const Selection *selection,
                                ThreadNewsFunc show_thread, void *data, GError **error);
 
+typedef struct {
+    int64_t from_ns, to_ns; /* as a Selection's */
+} TimeSpan;
+
+/* The times that a selection stands for, also if it is of one call. */
+TimeSpan profiler_span(Profiler *profiler, const Selection *selection);
+
 /* The run's waits for locks (locks/locks.h), which last until the next refresh. */
 struct Locks *profiler_locks(Profiler *profiler);
 

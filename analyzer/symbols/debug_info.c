@@ -5,6 +5,7 @@
 #include "symbols/dwarf_file.h"
 #include "symbols/names.h"
 #include "symbols/range_map.h"
+#include "symbols/scoped_name.h"
 #include "symbols/source_paths.h"
 
 enum { MAX_NESTING = 512 }; /* of entries; far beyond what compilers write */
@@ -233,6 +234,18 @@ void debug_info_lines(DebugInfo *info, uint64_t address, GArray *lines) {
     }
     if (host || *innermost.file)
         g_array_prepend_val(lines, innermost);
+}
+
+char *debug_info_scoped_name(DebugInfo *info, uint64_t address, guint line_index) {
+    const Code *host = find_unit(info, address) ? range_map_find(info->functions, address) : NULL;
+    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    for (Dwarf_Die die = host ? host->die : (Dwarf_Die){0}; host && chain->len < MAX_NESTING;) {
+        g_array_prepend_val(chain, die);
+        if (!find_inlined_call((Dwarf_Die *)chain->data, address, &die, 0))
+            break;
+    }
+    return line_index < chain->len ? scoped_name(&g_array_index(chain, Dwarf_Die, line_index))
+                                   : NULL;
 }
 
 void debug_info_locate(DebugInfo *info, uint64_t address, Function *function) {

@@ -30,6 +30,10 @@ void debug_info_folded_symbols(DebugInfo *info, uint64_t address, GPtrArray *sym
 /* Appends the SourceLines of an instruction, from the innermost inlined function to its host. */
 void debug_info_lines(DebugInfo *info, uint64_t address, GArray *lines);
 
+/* The name of the function that one of those lines belongs to, with its scopes: "Cache::find" or
+ * "main::{lambda}". gcc has no symbol for what is local to a file. NULL, or the caller frees it. */
+char *debug_info_scoped_name(DebugInfo *info, uint64_t address, guint line_index);
+
 /* Sets the function's file and line to where its definition starts, if that is known. */
 void debug_info_locate(DebugInfo *info, uint64_t address, Function *function);
 

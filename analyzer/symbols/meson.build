@@ -14,6 +14,7 @@ analyzer_sources += files(
   'names.c',
   'range_map.c',
   'rust_name.c',
+  'scoped_name.c',
   'short_names.c',
   'source_paths.c',
   'symbol_map.c',

@@ -279,6 +279,11 @@ const GArray *symbols_lines(G_GNUC_UNUSED Symbols *symbols, const Module *module
     return lines;
 }
 
+char *symbols_scoped_name(const Module *module, uint64_t offset, guint line_index) {
+    DebugInfo *info = lines_of(module);
+    return info ? debug_info_scoped_name(info, offset, line_index) : NULL;
+}
+
 Inlining symbols_inlining(G_GNUC_UNUSED Symbols *symbols, const Function *caller,
                           const Function *callee) {
     if (caller->module != callee->module)

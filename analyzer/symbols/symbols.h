@@ -68,6 +68,9 @@ void symbols_locate_functions(Symbols *symbols);
  * without debug information. The array belongs to `symbols`. */
 const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t offset);
 
+/* "Cache::find", for the function of one of those lines; or NULL. The caller frees it. */
+char *symbols_scoped_name(const Module *module, uint64_t offset, guint line_index);
+
 /* Whether `caller` holds an inlined copy of `callee`, by the debug information. */
 Inlining symbols_inlining(Symbols *symbols, const Function *caller, const Function *callee);
 

@@ -7,6 +7,7 @@
 #include "base/fork_wiped.h"
 #include "base/late.h"
 #include "base/own_code.h"
+#include "ftrace_attach.h"
 #include "life/process.h"
 #include "life/threads.h"
 #include "locks/lockers.h"
@@ -57,6 +58,21 @@ typedef struct {
     bool was_busy;
 } Attempt;
 
+typedef int Blocking(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d);
+
+WRAPPER OPAQUE int FT_ATTACH_BLOCKING(Blocking *original, uintptr_t a, uintptr_t b, uintptr_t c,
+                                      uintptr_t d);
+
+int FT_ATTACH_BLOCKING(Blocking *original, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {
+    int result = original(a, b, c, d);
+    __asm__ volatile(""); /* its frame must stay on the stack */
+    return result;
+}
+
+#define BLOCK(name, ...) BLOCK_WITH(lock_originals[LOCK_##name], __VA_ARGS__, 0, 0, 0)
+#define BLOCK_WITH(original, a, b, c, d, ...)                                                      \
+    FT_ATTACH_BLOCKING(original, (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d))
+
 static OPAQUE void start_waiting(Attempt *attempt) {
     Locker *locker = fresh_locker(attempt->sp);
     attempt->start = locker ? waits_start(locker, &attempt->wanted) : 0;
@@ -69,13 +85,13 @@ static OPAQUE void finish_waiting(const Attempt *attempt, int error) {
         return;
     if (wanted->mutex && error != EPERM && error != ENOTRECOVERABLE)
         waits_note_hold(locker, wanted->mutex, FT_LOCK_MUTEX, wanted->site);
+    else if (!wanted->mutex && (!error || error == EOWNERDEAD))
+        waits_note_hold(locker, wanted->lock, wanted->kind, wanted->site);
     waits_finish(locker, error == ETIMEDOUT    ? ENDING_GAVE_UP
                          : error == EOWNERDEAD ? ENDING_TAKEN_FROM_DEAD
                          : error               ? ENDING_VOID
                          : attempt->was_busy   ? ENDING_TAKEN
                                                : ENDING_PERHAPS_AT_ONCE);
-    if (!wanted->mutex && (!error || error == EOWNERDEAD))
-        waits_note_hold(locker, wanted->lock, wanted->kind, wanted->site);
 }
 
 static bool is_held_by_another(const Locker *locker, const pthread_mutex_t *mutex) {
@@ -127,7 +143,7 @@ static int c11_error(int result) {
     Attempt attempt = attempt_at(locker, lock, kind, site, CALLER_STACK_POINTER());                \
     attempt.was_busy &= (is_sound);                                                                \
     start_waiting(&attempt);                                                                       \
-    int result = ORIGINAL(name)(lock, ##__VA_ARGS__);                                              \
+    int result = BLOCK(name, lock, ##__VA_ARGS__);                                                 \
     finish_waiting(&attempt, error_of(result));                                                    \
     return result
 
@@ -217,7 +233,7 @@ static OPAQUE Attempt start_idling(const void *condition, const void *mutex, Cal
 
 #define IDLE(name, error_of, ...)                                                                  \
     Attempt attempt = start_idling(condition, mutex, CALLER());                                    \
-    int result = ORIGINAL(name)(condition, mutex, ##__VA_ARGS__);                                  \
+    int result = BLOCK(name, condition, mutex, ##__VA_ARGS__);                                     \
     finish_waiting(&attempt, error_of(result));                                                    \
     return result
 

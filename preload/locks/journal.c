@@ -83,8 +83,7 @@ static bool turn(Locker *locker) {
         return false;
     block_withdraw(block);
     *header_of(block) = (FtLockWaitsHeader){.are_sums = settings.mode == FT_MODE_SUMMARY};
-    block_publish(block,
-                  (ChunkIdentity){FT_CHUNK_LOCKS, locker->thread->index, ++journal->sequence});
+    block_publish(block, (ChunkIdentity){FT_CHUNK_LOCKS, locker->index, ++journal->sequence});
     journal->block = block;
     journal->oldest = journal->oldest ? journal->oldest : block;
     return true;
@@ -114,7 +113,7 @@ static FtLockWait *append(Locker *locker, const FtLockWait *wait, const FtLockSh
 /* ---- Sums ---- */
 
 static TableKey key_of(const Locker *locker, const FtLockWait *sum, const FtLockShare *share) {
-    uint64_t whose = (uint64_t)locker->thread->index << 32 | sum->area << 8 | sum->kind << 2 |
+    uint64_t whose = (uint64_t)locker->index << 32 | sum->area << 8 | sum->kind << 2 |
                      sum->outcome << 1 | sum->share_count;
     return table_key(table_hash(sum->lock, whose), (uint64_t)sum->site << 32 | share->site);
 }

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct Locker {
     FtLockState *state; /* in the trace, so that a deadlock can be read there */
     Thread *thread;
+    uint32_t index; /* that thread's, when it last took a lock */
     Trial trial;
 
     /* locks/waits.h */

@@ -50,7 +50,7 @@ static void inherit(Locker *locker, const Thread *thread) {
     board_post(&locker->seat->lock, 0);
     board_post(&locker->seat->condition, 0);
     block_withdraw(locker->state_block);
-    if (locker->state_block->chunk->thread != thread->index)
+    if (locker->index != thread->index)
         journal_release(locker);
     locker->state->hold_count = 0;
     locker->state->wait.lock = 0;
@@ -67,6 +67,7 @@ static Locker *take_locker(Thread *thread) {
     else if (!(locker = new_locker(locker)))
         return NULL;
     locker->thread = thread;
+    locker->index = thread->index;
     block_publish(locker->state_block, (ChunkIdentity){FT_CHUNK_LOCKS, thread->index, 0});
     __atomic_store_n(&board->seat_count, board->seat_count + is_new, __ATOMIC_RELEASE);
     return thread->last_locker = locker;

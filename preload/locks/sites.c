@@ -62,7 +62,8 @@ static Site *define_site(Thread *thread, uint32_t inner, uintptr_t return_addres
         return &unknown;
     site->id = ++last_site;
     describe_function(site, pc);
-    FtLockSiteRecord record = {site->id, inner, location.module_id, .offset = location.offset};
+    FtLockSiteRecord record = {site->id, inner, location.module_id, site->is_short,
+                               location.offset};
     RECORD(FT_RECORD_LOCK_SITE, record, NULL);
     pause_add_to_table(thread, &by_definition, key, (uintptr_t)site);
     return site;
@@ -131,21 +132,32 @@ static uintptr_t read_return(uintptr_t slot) {
 #endif
 }
 
-/* Moves to the caller, and returns the slot that led there; or 0. The tables of a function that has
- * been seen to return need no checking. */
-static uintptr_t go_up(Thread *thread, const Site *site, Caller *at) {
+/* Each of these moves to the caller, and returns the slot that led there; or 0. */
+
+/* The tables of a function that has been seen to return need no checking. */
+ALWAYS_INLINE uintptr_t go_up_quickly(const Site *site, Caller *at) {
     EhRule rule = site->rule;
-    bool is_plain = site->role == SITE_PASSES_ON && rule.kind == EH_CFA_REGISTER &&
-                    rule.fp_offset != EH_FP_ELSEWHERE && (rule.base == EH_REGISTER_SP || at->fp);
-    uintptr_t base = 0, slot = 0;
-    if (is_plain && eh_rule_apply(rule, at->sp, at->fp, &base) &&
-        (slot = return_slot(rule, base))) {
-        uintptr_t fp = rule.fp_offset ? *(const uintptr_t *)(base + rule.fp_offset) : at->fp;
-        *at = (Caller){read_return(slot), base, fp};
-        return slot;
+    uintptr_t from = rule.base == EH_REGISTER_SP   ? at->sp
+                     : rule.base == EH_REGISTER_FP ? at->fp
+                                                   : 0;
+    if (site->role != SITE_PASSES_ON || rule.kind != EH_CFA_REGISTER || !from ||
+        rule.fp_offset == EH_FP_ELSEWHERE)
+        return 0;
+    uintptr_t base = from + (uintptr_t)rule.offset, slot = return_slot(rule, base);
+    if (slot) {
+        at->fp = rule.fp_offset ? *(const uintptr_t *)(base + (uintptr_t)rule.fp_offset) : at->fp;
+        at->pc = read_return(slot);
+        at->sp = base;
     }
+    return slot;
+}
+
+static uintptr_t go_up(Thread *thread, const Site *site, Caller *at) {
+    uintptr_t slot = go_up_quickly(site, at);
+    if (slot)
+        return slot;
     Extent extent = extent_at(thread, patching_real_return(at->pc), at->sp, at->fp);
-    slot = return_slot(rule, extent.base);
+    slot = return_slot(site->rule, extent.base);
     if (!slot || !(extent.return_address || system_is_readable(slot)))
         return 0;
     *at = (Caller){read_return(slot), extent.base, extent.caller_fp};
@@ -174,6 +186,21 @@ uint32_t sites_unwind(Locker *locker, const Caller *caller, uintptr_t lock) {
     if (tried)
         trial->site = id;
     return id;
+}
+
+static OPAQUE uint32_t unwind_from(Locker *locker, uintptr_t pc, uintptr_t sp, uintptr_t fp,
+                                   uintptr_t lock) {
+    return sites_unwind(locker, &(Caller){pc, sp, fp}, lock);
+}
+
+uint32_t sites_follow(Locker *locker, const Site *site, uintptr_t pc, uintptr_t sp, uintptr_t fp,
+                      uintptr_t lock) {
+    for (Caller at = {pc, sp, fp}; site && go_up_quickly(site, &at);) {
+        site = (Site *)(uintptr_t)table_find(&sites_by_address, sites_key(site->id, at.pc));
+        if (LIKELY(site && site->role == SITE_HOLDS && site->id))
+            return site->id;
+    }
+    return unwind_from(locker, pc, sp, fp, lock);
 }
 
 /* ---- Finding the holder ---- */

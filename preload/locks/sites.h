@@ -34,18 +34,22 @@ extern Table sites_by_address __attribute__((visibility("hidden")));
 bool sites_begin(void);
 
 ALWAYS_INLINE TableKey sites_key(uint32_t inner, uintptr_t pc) {
-    return table_key((uint64_t)modules_unloads << 32 | inner, pc);
+    uint64_t context = (uint64_t)modules_unloads << 32 | inner;
+    return (TableKey){(pc + context * TABLE_MULTIPLIER) * TABLE_MULTIPLIER, context, pc};
 }
 
 /* `lock` is the one that the caller is about to take, or 0. */
 uint32_t sites_unwind(Locker *locker, const Caller *caller, uintptr_t lock);
 
+/* The same, but quick where every frame has been tried. */
+uint32_t sites_follow(Locker *locker, const Site *first, uintptr_t pc, uintptr_t sp, uintptr_t fp,
+                      uintptr_t lock);
+
 ALWAYS_INLINE uint32_t sites_find(Locker *locker, Caller caller, uintptr_t lock) {
     const Site *site = (Site *)(uintptr_t)table_find(&sites_by_address, sites_key(0, caller.pc));
     if (LIKELY(site && site->role == SITE_HOLDS))
         return site->id;
-    Caller copy = caller; /* or the fast path would store it too */
-    return sites_unwind(locker, &copy, lock);
+    return sites_follow(locker, site, caller.pc, caller.sp, caller.fp, lock);
 }
 
 /* The lock of the locker's trial, last taken at `site`, is being released. */

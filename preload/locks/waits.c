@@ -62,10 +62,10 @@ static void add_share(Locker *waiter, FtLockHold hold, uint32_t thread, uint64_t
 static void add_present_holders(Locker *waiter, uint64_t now, bool are_dead) {
     BOARD_EACH_SEAT (seat) {
         FtLockState *state = seat->locker->state;
-        uint32_t count = LOAD(state->hold_count);
+        uint32_t count = are_dead && seat->locker == waiter ? 0 : LOAD(state->hold_count);
         for (uint32_t i = 0; i < count && i < FT_MOST_HOLDS; i++)
             if (state->holds[i].lock == waiter->state->wait.lock) {
-                add_share(waiter, state->holds[i], seat->locker->thread->index, now);
+                add_share(waiter, state->holds[i], seat->locker->index, now);
                 if (are_dead)
                     state->holds[i].lock = 0;
                 break;
@@ -113,9 +113,9 @@ static void tell_waiters(const Locker *locker, FtLockHold hold) {
     uint64_t now = clock_ticks();
     BOARD_EACH_SEAT (seat)
         if (__atomic_load_n(&seat->lock, __ATOMIC_ACQUIRE) == hold.lock && seat->locker != locker) {
-            add_share(seat->locker, hold, locker->thread->index, now);
+            add_share(seat->locker, hold, locker->index, now);
             STORE(seat->locker->state->wait.woken, now);
-            STORE(seat->locker->state->wait.waker, locker->thread->index);
+            STORE(seat->locker->state->wait.waker, locker->index);
         }
 }
 
@@ -153,7 +153,7 @@ void waits_signal(Locker *locker, uintptr_t condition, bool wakes_all, const Cal
         count += may_be_woken(seat, condition);
     if (!count)
         return;
-    FtLockShare signal = {.site = sites_unwind(locker, caller, 0), .thread = locker->thread->index};
+    FtLockShare signal = {.site = sites_unwind(locker, caller, 0), .thread = locker->index};
     signal.ticks = clock_ticks();
     BOARD_EACH_SEAT (seat)
         if (may_be_woken(seat, condition)) {

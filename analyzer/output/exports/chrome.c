@@ -18,6 +18,13 @@ static void begin_event(const Chrome *chrome, const char *phase, const char *nam
     json_integer(chrome->json, "tid", chrome->tid);
 }
 
+static void write_time(const Chrome *chrome, int64_t time_ns) {
+    char microseconds[32];
+    snprintf(microseconds, sizeof microseconds, "%" PRId64 ".%03d", time_ns / 1000,
+             (int)ABS(time_ns % 1000));
+    json_number(chrome->json, "ts", microseconds);
+}
+
 static void write_name(const Chrome *chrome, const char *kind, const char *name) {
     begin_event(chrome, "M", kind);
     json_begin_object(chrome->json, "args");
@@ -28,11 +35,8 @@ static void write_name(const Chrome *chrome, const char *kind, const char *name)
 
 static void write_event(const Chrome *chrome, const char *phase, const Label *label,
                         int64_t time_ns) {
-    char microseconds[32];
-    snprintf(microseconds, sizeof microseconds, "%" PRId64 ".%03d", time_ns / 1000,
-             (int)ABS(time_ns % 1000));
     begin_event(chrome, phase, label->text);
-    json_number(chrome->json, "ts", microseconds);
+    write_time(chrome, time_ns);
     json_end_object(chrome->json);
 }
 
@@ -57,12 +61,38 @@ static void on_mark(void *data, const Label *label, int64_t time_ns) {
     write_event(data, "i", label, time_ns);
 }
 
+static void write_wait_event(Chrome *chrome, TrackIds track, const char *phase, const char *name,
+                             uint64_t id, int64_t time_ns) {
+    chrome->pid = track.pid;
+    chrome->tid = track.tid;
+    begin_event(chrome, phase, name);
+    write_time(chrome, time_ns);
+    json_string(chrome->json, "cat", "lock");
+    json_integer(chrome->json, *phase == 'X' ? "dur" : "id", *phase == 'X' ? 0 : (int64_t)id);
+    if (*phase == 'f')
+        json_string(chrome->json, "bp", "e");
+    json_end_object(chrome->json);
+}
+
+/* The slice is an asynchronous one, which need not nest with calls. An arrow binds to slices. */
+static void on_wait(void *data, const SliceWait *wait) {
+    write_wait_event(data, wait->waiter, "b", wait->name, wait->id, wait->start_ns);
+    write_wait_event(data, wait->waiter, "e", wait->name, wait->id, wait->end_ns);
+    if (!wait->waker)
+        return;
+    write_wait_event(data, *wait->waker, "X", wait->from_name, wait->id, wait->woken_ns);
+    write_wait_event(data, *wait->waker, "s", wait->from_name, wait->id, wait->woken_ns);
+    write_wait_event(data, wait->waiter, "X", wait->to_name, wait->id, wait->end_ns);
+    write_wait_event(data, wait->waiter, "f", wait->from_name, wait->id, wait->end_ns);
+}
+
 static const SliceSink sink = {
     .capacity = 500000,
     .track_begin = on_track,
     .begin = on_begin,
     .end = on_end,
     .mark = on_mark,
+    .wait = on_wait,
 };
 
 static bool write_chrome(Report *report, GError **error) {

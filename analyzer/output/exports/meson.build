@@ -19,6 +19,7 @@ analyzer_sources += files(
   'pprof.c',
   'profile.c',
   'protobuf.c',
+  'slice_waits.c',
   'slices.c',
   'speedscope.c',
   'stacks.c',

@@ -9,7 +9,8 @@ enum { SEQUENCE_ID = 1, SEQUENCE_STARTS = 1, SEQUENCE_CONTINUES = 2 };
 typedef struct {
     FILE *stream;
     bool started;
-    GHashTable *interned; /* the Labels that have been written */
+    GHashTable *interned;                  /* the Labels that have been written */
+    GHashTable *thread_uuids, *lock_uuids; /* by tid */
     uint32_t last_uuid;
     /* Of the current thread: */
     uint32_t thread_uuid;
@@ -56,6 +57,8 @@ static void on_track(void *data, const Track *row) {
     track.thread = &thread;
     perfetto->thread_uuid = write_track(perfetto, &track);
     perfetto->state_uuid = 0;
+    g_hash_table_insert(perfetto->thread_uuids, GUINT_TO_POINTER(row->tid),
+                        GUINT_TO_POINTER(perfetto->thread_uuid));
 }
 
 static void write_event(Perfetto *perfetto, Perfetto__Event *event, Perfetto__EventType type,
@@ -132,6 +135,37 @@ static void on_state(void *data, FtState state, int64_t start_ns, int64_t end_ns
     write_end(perfetto, perfetto->state_uuid, end_ns);
 }
 
+static uint32_t uuid_in(GHashTable *uuids, uint32_t tid) {
+    return GPOINTER_TO_UINT(g_hash_table_lookup(uuids, GUINT_TO_POINTER(tid)));
+}
+
+static void on_wait(void *data, const SliceWait *wait) {
+    Perfetto *perfetto = data;
+    uint32_t thread_uuid = uuid_in(perfetto->thread_uuids, wait->waiter.tid);
+    uint32_t uuid = uuid_in(perfetto->lock_uuids, wait->waiter.tid);
+    if (!uuid) {
+        Perfetto__Track track = PERFETTO__TRACK__INIT;
+        track.name = "locks";
+        PROTOBUF_SET(track, parent_uuid, thread_uuid);
+        uuid = write_track(perfetto, &track);
+        g_hash_table_insert(perfetto->lock_uuids, GUINT_TO_POINTER(wait->waiter.tid),
+                            GUINT_TO_POINTER(uuid));
+    }
+    Perfetto__Event slice = PERFETTO__EVENT__INIT, from = slice, to = slice;
+    slice.name = (char *)wait->name;
+    write_event(perfetto, &slice, PERFETTO__EVENT_TYPE__BEGIN, uuid, wait->start_ns);
+    write_end(perfetto, uuid, wait->end_ns);
+    if (!wait->waker)
+        return;
+    from.name = (char *)wait->from_name;
+    PROTOBUF_SET(from, flow_start, wait->id);
+    write_event(perfetto, &from, PERFETTO__EVENT_TYPE__INSTANT,
+                uuid_in(perfetto->thread_uuids, wait->waker->tid), wait->woken_ns);
+    to.name = (char *)wait->to_name;
+    PROTOBUF_SET(to, flow_end, wait->id);
+    write_event(perfetto, &to, PERFETTO__EVENT_TYPE__INSTANT, thread_uuid, wait->end_ns);
+}
+
 static const SliceSink sink = {
     .capacity = 2000000,
     .track_begin = on_track,
@@ -139,6 +173,7 @@ static const SliceSink sink = {
     .end = on_end,
     .mark = on_mark,
     .state = on_state,
+    .wait = on_wait,
 };
 
 static bool write_perfetto(Report *report, GError **error) {
@@ -148,6 +183,8 @@ static bool write_perfetto(Report *report, GError **error) {
     g_autoptr(Labels) labels = labels_new(&report->output, report->profile);
     g_autoptr(GHashTable) interned = g_hash_table_new(NULL, NULL);
     Perfetto perfetto = {.stream = report->output.stream, .interned = interned};
+    g_autoptr(GHashTable) thread_uuids = perfetto.thread_uuids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) lock_uuids = perfetto.lock_uuids = g_hash_table_new(NULL, NULL);
     return slices_write(&plan, labels, &perfetto, error);
 }
 

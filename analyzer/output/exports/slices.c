@@ -31,6 +31,7 @@ typedef struct {
     uint64_t by_duration[BUCKETS];
     uint64_t slices;
     uint64_t calls; /* of any length */
+    uint64_t waits;
     uint64_t too_deep;
     uint64_t marks;
 } Census;
@@ -60,6 +61,11 @@ static void count_mark(void *data, const Function *label G_GNUC_UNUSED,
     ((Census *)data)->marks++;
 }
 
+static void count_wait(void *data, const SliceWait *wait) {
+    ((Census *)data)->waits++;
+    count_slice(data, wait->end_ns - wait->start_ns);
+}
+
 static void fit_to_capacity(SlicePlan *plan, const Census *census) {
     GPtrArray *warnings = plan->report->profile->warnings;
     uint64_t kept = census->slices;
@@ -80,7 +86,7 @@ static void fit_to_capacity(SlicePlan *plan, const Census *census) {
 
 static void warn_of_other_gaps(const SlicePlan *plan, const Census *census) {
     GPtrArray *warnings = plan->report->profile->warnings;
-    if (census->calls == 0)
+    if (census->calls == 0 && census->waits == 0)
         g_ptr_array_add(
             warnings,
             g_strdup("the timeline is empty: it shows instrumented calls, and none is selected."));
@@ -115,6 +121,8 @@ bool slices_plan(SlicePlan *plan, Report *report, const SliceSink *sink, GError 
     };
     if (!profiler_walk(report->profiler, report->selection, &observer, &census, error))
         return false;
+    if (sink->wait)
+        slice_waits_visit(report, 0, NULL, count_wait, &census);
     fit_to_capacity(plan, &census);
     warn_of_other_gaps(plan, &census);
     return true;
@@ -126,7 +134,8 @@ typedef struct {
     void *data;
     GHashTable *pids; /* each id that is taken, to the key of its owner */
     GHashTable *tids;
-    uint32_t begun; /* how many of the open calls the sink has seen */
+    GHashTable *tracks; /* a thread's key to its TrackIds */
+    uint32_t begun;     /* how many of the open calls the sink has seen */
     uint64_t marks;
 } Slicer;
 
@@ -156,6 +165,8 @@ static void on_thread_begin(void *data, const ThreadInfo *thread) {
     claim_id(slicer->tids, track.tid, thread->key);
     if (claim_id(slicer->pids, track.pid, process->key))
         track.process_name = process_name;
+    g_hash_table_insert(slicer->tracks, GUINT_TO_POINTER(thread->key),
+                        g_memdup2(&(TrackIds){track.pid, track.tid}, sizeof(TrackIds)));
     slicer->plan->sink->track_begin(slicer->data, &track);
 }
 
@@ -200,6 +211,7 @@ bool slices_write(const SlicePlan *plan, Labels *labels, void *data, GError **er
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     Slicer slicer = {.plan = plan, .labels = labels, .data = data, .pids = pids, .tids = tids};
+    g_autoptr(GHashTable) tracks = slicer.tracks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     TimelineObserver observer = {
         .thread_begin = on_thread_begin,
         .leave = on_leave,
@@ -208,6 +220,9 @@ bool slices_write(const SlicePlan *plan, Labels *labels, void *data, GError **er
         .thread_end = plan->sink->track_end ? on_thread_end : NULL,
         .done = write_failed,
     };
-    return profiler_walk(plan->report->profiler, plan->report->selection, &observer, &slicer,
-                         error);
+    if (!profiler_walk(plan->report->profiler, plan->report->selection, &observer, &slicer, error))
+        return false;
+    if (plan->sink->wait)
+        slice_waits_visit(plan->report, plan->shortest_ns, tracks, plan->sink->wait, data);
+    return true;
 }

@@ -3,7 +3,7 @@
 #define EXPORTS_SLICES_H
 
 #include "output/exports/labels.h"
-#include "output/report.h"
+#include "output/exports/slice_waits.h"
 
 /* A thread's row. The ids are the real ones unless another row has them already, as after exec or
  * when traces merge. The texts are safe. */
@@ -24,6 +24,7 @@ typedef struct {
     void (*mark)(void *data, const Label *label, int64_t time_ns);
     void (*state)(void *data, FtState state, int64_t start_ns, int64_t end_ns);
     void (*track_end)(void *data);
+    SliceWaitFunc wait; /* may be NULL too; these come after all the tracks */
 } SliceSink;
 
 typedef struct {

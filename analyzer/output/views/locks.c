@@ -1,32 +1,21 @@
 #include "base/units.h"
-#include "locks/ranking.h"
+#include "output/views/lock_phrases.h"
 #include "output/views/view.h"
 
 enum { READABLE_LOCKS = 6, READABLE_CONDITIONS = 3, READABLE_PARTIES = 4, READABLE_THREADS = 8 };
 
+#define READABLE_PERCENT 0.1
+
 /* What differs between locks and conditions. */
 typedef struct {
-    const char *list, *item, *holders, *unowned; /* keys */
-    const char *time_title, *holder, *nobody;
+    const char *item, *time_title, *holder, *nobody;
     size_t readable;
 } Words;
 
-static const Words lock_words = {"locks",
-                                 "lock",
-                                 "holders",
-                                 "unheld_ns",
-                                 "waited",
-                                 "holder",
-                                 "(nobody seen: mostly the time to wake up)",
+static const Words lock_words = {"lock", "waited", "holder", "(none seen: waking up)",
                                  READABLE_LOCKS};
-static const Words condition_words = {"conditions",
-                                      "condition",
-                                      "signallers",
-                                      "unsignalled_ns",
-                                      "idle",
-                                      "signaller",
-                                      "(nobody: timed out, or still waiting)",
-                                      READABLE_CONDITIONS};
+static const Words condition_words = {"condition", "idle", "signaller",
+                                      "(none: timed out, or never)", READABLE_CONDITIONS};
 
 static const LockParty *party_at(const GArray *parties, guint index) {
     return &g_array_index(parties, LockParty, index);
@@ -37,7 +26,9 @@ static guint count_shown(const Report *report, const GPtrArray *rows, const Word
     double whole_ns = 0;
     for (guint i = 0; i < rows->len; i++)
         whole_ns += (double)((const RankedLock *)rows->pdata[i])->wait_ns;
-    double least_ns = MAX((double)pruning->min_time_ns, whole_ns * pruning->min_percent / 100);
+    bool is_pruned = output_is_for_people(&report->output) && !pruning->all && !pruning->limit;
+    double percent = is_pruned && rows->len > 2 ? READABLE_PERCENT : pruning->min_percent;
+    double least_ns = MAX((double)pruning->min_time_ns, whole_ns * percent / 100);
     guint count = 0;
     while (count < MIN(rows->len, output_row_limit(&report->output, words->readable)) &&
            (double)((const RankedLock *)rows->pdata[count])->wait_ns >= least_ns)
@@ -46,47 +37,6 @@ static guint count_shown(const Report *report, const GPtrArray *rows, const Word
 }
 
 /* ---- JSON ---- */
-
-static void write_site(Json *json, const LockSite *site) {
-    json_string(json, "name", site->name);
-    json_string(json, "file", site->file);
-    json_integer(json, "line", site->line);
-}
-
-static void write_parties(Json *json, const char *key, const GArray *parties, bool have_counts) {
-    json_begin_array(json, key);
-    for (guint i = 0; i < parties->len; i++) {
-        json_begin_object(json, NULL);
-        write_site(json, party_at(parties, i)->site);
-        if (have_counts)
-            json_integer(json, "waits", (int64_t)party_at(parties, i)->waits);
-        json_integer(json, "wait_ns", party_at(parties, i)->wait_ns);
-        json_end_object(json);
-    }
-    json_end_array(json);
-}
-
-static void write_list(const Report *report, Json *json, const GPtrArray *rows,
-                       const Words *words) {
-    json_begin_array(json, words->list);
-    for (guint i = 0, count = count_shown(report, rows, words); i < count; i++) {
-        const RankedLock *row = rows->pdata[i];
-        json_begin_object(json, NULL);
-        json_string(json, words->item, row->lock->name);
-        json_string(json, "kind", lock_class_name(row->lock->class));
-        json_integer(json, "instances", (int64_t)row->lock->instances);
-        json_integer(json, "waits", (int64_t)row->waits);
-        json_integer(json, "gave_up", (int64_t)row->gave_up);
-        json_integer(json, "unfinished", (int64_t)row->unfinished);
-        json_integer(json, "wait_ns", row->wait_ns);
-        json_integer(json, "longest_ns", row->longest_ns);
-        json_integer(json, words->unowned, row->unowned_ns);
-        write_parties(json, "waiters", row->waiters, true);
-        write_parties(json, words->holders, row->holders, false);
-        json_end_object(json);
-    }
-    json_end_array(json);
-}
 
 static void write_open_waits(Json *json, const GArray *open_waits) {
     json_begin_array(json, "still_waiting");
@@ -98,7 +48,7 @@ static void write_open_waits(Json *json, const GArray *open_waits) {
         json_string(json, "kind", lock_class_name(wait->lock->class));
         json_integer(json, "pid", wait->thread->process->pid);
         json_integer(json, "tid", wait->thread->tid);
-        write_site(json, wait->site);
+        lock_site_write_json(json, wait->site);
         json_integer(json, "wait_ns", wait->ns);
         json_bool(json, "deadlock", open->is_deadlocked);
         json_begin_array(json, "holders");
@@ -106,7 +56,7 @@ static void write_open_waits(Json *json, const GArray *open_waits) {
              share++) {
             json_begin_object(json, NULL);
             json_integer(json, "tid", share->thread->tid);
-            write_site(json, share->site);
+            lock_site_write_json(json, share->site);
             json_end_object(json);
         }
         json_end_array(json);
@@ -116,15 +66,6 @@ static void write_open_waits(Json *json, const GArray *open_waits) {
 }
 
 /* ---- Text and CSV ---- */
-
-static const char *site_name(const Output *output, const LockSite *site) {
-    return output->format == FORMAT_TEXT && !output->full_names ? site->short_name : site->name;
-}
-
-static char *site_place(const LockSite *site) {
-    g_autofree char *file = g_path_get_basename(site->file);
-    return *site->file ? g_strdup_printf("%s:%u", file, site->line) : g_strdup("");
-}
 
 static Table *begin_table(const Output *output, const Words *words) {
     const Column columns[] = {
@@ -140,7 +81,7 @@ static Table *begin_table(const Output *output, const Words *words) {
         {.key = "file"},
         {.key = "line"},
     };
-    return table_begin(output, NULL, words->list, columns, G_N_ELEMENTS(columns));
+    return table_begin(output, NULL, NULL, columns, G_N_ELEMENTS(columns));
 }
 
 static void begin_row(Table *table, const RankedLock *row, int64_t ns) {
@@ -169,7 +110,7 @@ static void write_total(Table *table, const RankedLock *row) {
 
 static void write_party(const Output *output, Table *table, const RankedLock *row, const char *role,
                         const LockParty *party) {
-    g_autofree char *place = site_place(party->site);
+    g_autofree char *place = lock_site_place(party->site);
     begin_row(table, row, party->wait_ns);
     table_percent(table, (double)party->wait_ns, (double)row->wait_ns);
     if (party->waits)
@@ -179,7 +120,7 @@ static void write_party(const Output *output, Table *table, const RankedLock *ro
     table_text(table, "");
     table_affix(table, "  ", NULL);
     table_text(table, role);
-    table_text(table, site_name(output, party->site));
+    table_text(table, lock_site_name(output, party->site));
     table_style(table, STYLE_DIM);
     table_text(table, place);
     table_text(table, party->site->file);
@@ -215,7 +156,8 @@ static void write_rows(const Report *report, Table *table, const GPtrArray *rows
         write_total(table, row);
         write_role(output, table, row, "waiter", row->waiters);
         write_role(output, table, row, words->holder, row->holders);
-        LockParty nobody = {&(LockSite){words->nobody, words->nobody, "", 0}, row->unowned_ns, 0};
+        LockParty nobody = {&(LockSite){words->nobody, words->nobody, "", 0},
+                            .wait_ns = row->unowned_ns};
         if (output->format == FORMAT_TEXT && row->unowned_ns > row->wait_ns / 100)
             write_party(output, table, row, words->holder, &nobody);
     }
@@ -235,8 +177,8 @@ static void write_section(const Report *report, const char *title, const GPtrArr
 }
 
 static void add_whereabouts(GString *text, const Output *output, const LockSite *site) {
-    g_autofree char *place = site_place(site);
-    g_string_append_printf(text, *place ? "%s (%s)" : "%s%s", site_name(output, site), place);
+    g_autofree char *whereabouts = lock_site_text(output, site);
+    g_string_append(text, whereabouts);
 }
 
 static void describe_open_wait(const Output *output, const LockWait *wait) {
@@ -297,8 +239,9 @@ static bool write_locks(Report *report, GError **error) {
     const Selection *selection = report->selection;
     GPtrArray *warnings = report->profile->warnings;
     Locks *locks = profiler_locks(report->profiler);
+    TimeSpan window = profiler_span(report->profiler, selection);
     g_autoptr(LockRanking) ranking =
-        lock_ranking_new(locks, report->profile->threads, selection->from_ns, selection->to_ns);
+        lock_ranking_new(locks, report->profile->threads, window.from_ns, window.to_ns);
     locks_warn(locks, warnings);
     if (!locks_were_recorded(locks))
         g_ptr_array_add(warnings, g_strdup("this trace has no locks. Record again with "
@@ -309,8 +252,10 @@ static bool write_locks(Report *report, GError **error) {
 
     Json *json = view_begin(report);
     if (json) {
-        write_list(report, json, ranking->locks, &lock_words);
-        write_list(report, json, ranking->conditions, &condition_words);
+        lock_rows_write_json(json, LOCK_MUTEX, ranking->locks,
+                             count_shown(report, ranking->locks, &lock_words));
+        lock_rows_write_json(json, LOCK_CONDITION, ranking->conditions,
+                             count_shown(report, ranking->conditions, &condition_words));
         write_open_waits(json, ranking->open_waits);
     } else if (report->output.format != FORMAT_TEXT) {
         Table *table = begin_table(&report->output, &lock_words);

@@ -7,6 +7,7 @@ analyzer_sources += files(
   'heading.c',
   'info.c',
   'lines.c',
+  'lock_phrases.c',
   'locks.c',
   'modules.c',
   'outline.c',

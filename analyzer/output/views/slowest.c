@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "output/views/lock_phrases.h"
 #include "output/views/slow_calls.h"
 #include "output/views/slow_path.h"
 #include "output/views/view.h"
@@ -143,6 +144,7 @@ static void write_details_text(const Report *report, const SlowCall *slow, const
         text_line(output, STYLE_PLAIN, "%s%s for %s", indent,
                   slow->blocked_ns ? "Blocked" : "Pre-empted",
                   format_duration(slow->blocked_ns + slow->preempted_ns).text);
+    call_waits_write_text(report, slow->thread, &slow->call, *indent ? 1 : 3, *indent);
 }
 
 static void write_title(const Findings *findings, guint index) {
@@ -237,6 +239,7 @@ static void write_details_json(const Findings *findings, Json *json, guint index
                              is_median(findings, slow) ? tree : findings->median);
     else
         json_string(json, "path", NULL);
+    call_waits_write_json(findings->report, slow->thread, &slow->call, json);
     json_string(json, "replay", command);
 }
 
