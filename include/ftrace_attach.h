@@ -47,7 +47,7 @@ typedef enum { FT_EDITS_UNTOUCHED, FT_EDITS_MOSTLY_MADE, FT_EDITS_MADE } FtEdits
 /* They are made in this order, and undone in the opposite one. */
 typedef enum {
     FT_EDIT_ISLAND, /* a jump in padding, which other edits lead to */
-    FT_EDIT_HOOK,   /* the entry of a function that the patcher needs for itself */
+    FT_EDIT_HOOK,   /* the entry of a function that the patcher needs, or a way to a gate */
     FT_EDIT_OTHER,  /* a function's entry, a loop's branch or an import */
     FT_EDIT_STAGES,
 } FtEditStage;

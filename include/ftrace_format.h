@@ -296,6 +296,8 @@ typedef enum {
     FT_RECORD_CPU = 26,           /* FtCpuRecord */
     FT_RECORD_DROPPED = 28,       /* FtDroppedRecord */
     FT_RECORD_DETACHED = 40,      /* nothing: the exit that follows only ends the recording */
+    FT_RECORD_IMPORTS = 50,       /* FtImportsRecord; real path of the module, symbols */
+    FT_RECORD_CALLEE = 51,        /* FtCalleeRecord; the symbol that it was called by */
     FT_RECORD_LOCKS = 55,         /* nothing: the process has FTRACE_LOCKS */
     FT_RECORD_LOCK_SITE = 56,     /* FtLockSiteRecord, in ftrace_lock_format.h */
     FT_RECORD_LOCK_ROLE = 57,     /* FtLockRoleRecord, likewise */
@@ -457,6 +459,27 @@ typedef struct {
     uint32_t left[13]; /* by FtPatchLeft */
     uint32_t is_named; /* 1 for the executable, and if a glob other than * asked for it */
 } FtPatchRecord;
+
+/* A traced module under FTRACE_LIBCALLS. Its second string lists the imported functions whose
+ * address it takes, with a space after each: calls through such a pointer are not seen. */
+typedef struct {
+    uint32_t refusal; /* FtPatchRefusal */
+    uint32_t reserved;
+} FtImportsRecord;
+
+/* A call that is not timed ends as it begins. */
+typedef enum {
+    FT_TIMED,
+    FT_UNTIMED_CONVENTION,   /* it returns twice, or on another stack */
+    FT_UNTIMED_READS_RETURN, /* it looks at who called it */
+} FtTiming;
+
+/* A function whose calls are recorded where they leave a traced module. */
+typedef struct {
+    uint32_t function;    /* its id */
+    uint32_t timing;      /* FtTiming */
+    uint64_t code_offset; /* its own; or, of an indirect function, that of the chosen code */
+} FtCalleeRecord;
 
 /* Repeats when the glob first matches. */
 typedef struct {

@@ -49,6 +49,7 @@ shim_sources = files(
   'record/filters.c',
   'record/frames.c',
   'record/ids.c',
+  'record/libcalls.c',
   'record/log.c',
   'record/log_blocks.c',
   'record/log_sink.c',
@@ -124,6 +125,7 @@ if host_machine.cpu_family() == 'x86_64'
   patching_sources = files('entry/attach.c', 'entry/attach_forks.c', 'entry/attach_frames.c',
     'entry/attach_reset.c', 'entry/patch_host.c', 'entry/patched.c', 'entry/preinit.c',
     'entry/x86_64/offsets.c', 'entry/x86_64/thunks.S')
+  patching_sources += files('entry/libcalls.c')
   patching_parts = static_library('ftrace-fast-paths', 'entry/x86_64/fast_paths.c',
     'entry/x86_64/vector_areas.c',
     c_args: [shim_arguments, '-mgeneral-regs-only', '-mno-red-zone', '-fno-stack-protector'],

@@ -5,6 +5,7 @@ analyzer_sources += files(
   'excerpt.c',
   'frame_filter.c',
   'function_match.c',
+  'libcalls.c',
   'lock_records.c',
   'patching.c',
   'pattern_use.c',

@@ -230,6 +230,33 @@ static void read_entry(Process *process, const FtEntryRecord *fields) {
     process->function_counts[location->entry]++;
 }
 
+static void read_imports(Process *process, const Record *record) {
+    const char *path = record->strings[0];
+    if (record->as.imports.refusal)
+        process_note(process, "The library calls of %s are missing: %s.", path,
+                     ft_patch_refusal_text(record->as.imports.refusal));
+    else
+        libcalls_add_module(process->catalogue->libcalls, path, record->strings[1]);
+}
+
+static void read_callee(Process *process, const Record *record) {
+    const FtCalleeRecord *fields = &record->as.callee;
+    const char *symbol = record->strings[0];
+    Location *location = lookup(process->functions, fields->function);
+    if (!location || !location->module || !*symbol)
+        return;
+    process->callee_count++;
+    symbols_add_called(process->catalogue->symbols, location->module, location->offset, symbol,
+                       fields->code_offset);
+    if (fields->timing != FT_TIMED)
+        libcalls_add_untimed(process->catalogue->libcalls, symbol);
+    if (fields->timing == FT_UNTIMED_READS_RETURN)
+        process_note(
+            process,
+            "Library functions that look at their caller, as dlopen does, are counted but not "
+            "timed: their time and their callees appear under the caller. --info names them.");
+}
+
 static void read_sampling(Process *process, const FtSamplingRecord *fields) {
     if (fields->source > FT_SOURCE_EVERY_CALL)
         return;
@@ -307,6 +334,12 @@ static void read_record(void *data, const Record *record) {
     case FT_RECORD_PATCH_GLOB:
         patching_add_glob(&process->catalogue->patching, keep(process, record->strings[0]),
                           record->as.patch_glob.has_matched);
+        break;
+    case FT_RECORD_IMPORTS:
+        read_imports(process, record);
+        break;
+    case FT_RECORD_CALLEE:
+        read_callee(process, record);
         break;
     case FT_RECORD_SAMPLING:
         read_sampling(process, &record->as.sampling);

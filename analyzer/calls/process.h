@@ -4,6 +4,7 @@
 
 #include "calls/code_map.h"
 #include "calls/compensation.h"
+#include "calls/libcalls.h"
 #include "calls/lock_records.h"
 #include "calls/patching.h"
 #include "calls/pattern_use.h"
@@ -22,6 +23,7 @@ typedef struct {
     GHashTable *listed; /* all that is in them */
     Patching patching;
     PatternUse *patterns;
+    Libcalls *libcalls;
 } Catalogue;
 
 /* What a function id or an address id stands for. */
@@ -111,6 +113,7 @@ struct Process {
     bool has_switches;                 /* see thread_has_switches() */
     FtCpuRecord cpu;
     uint32_t function_counts[FT_ENTRY_COUNT]; /* by how their calls come to the recorder */
+    uint32_t callee_count;                    /* those of the patched kind that are library calls */
     LockRecords locks;
     CodeMap *generated_code;
     PerfMapPosition perf_map;

@@ -202,7 +202,7 @@ static void describe_processes(Run *run) {
     bool has_hooks = false, has_patches = false;
     for (guint i = run->processes->len; i-- > 0;) {
         const Process *process = run->processes->pdata[i];
-        bool is_patched = process->function_counts[FT_ENTRY_PATCHED] > 0;
+        bool is_patched = process->function_counts[FT_ENTRY_PATCHED] > process->callee_count;
         has_patches |= is_patched;
         has_hooks |= process->function_counts[FT_ENTRY_HOOKED] > 0;
         if (*process->info.command)
@@ -256,6 +256,7 @@ static void describe_run(Run *run) {
     describe_processes(run);
     info->filters = joined(run, " ", run->catalogue.filters);
     info->patch = joined(run, ",", run->catalogue.patching.globs);
+    libcalls_describe(run->catalogue.libcalls, info);
 }
 
 /* `now_ns` is CLOCK_MONOTONIC from before the traces were read, or 0 to leave the present out.
@@ -321,7 +322,8 @@ Run *run_open(const char *const *paths, Symbols *symbols, ProgressFunc progress,
     *run = (Run){
         .catalogue = {symbols, g_string_chunk_new(4096), g_hash_table_new(NULL, NULL),
                       g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
-                      g_hash_table_new(NULL, NULL), patching_new(), pattern_use_new()},
+                      g_hash_table_new(NULL, NULL), patching_new(), pattern_use_new(),
+                      libcalls_new()},
         .traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_close),
         .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
         .threads = g_ptr_array_new(),
@@ -370,6 +372,7 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->traces);
     patching_clear(&run->catalogue.patching);
+    libcalls_free(run->catalogue.libcalls);
     pattern_use_free(run->catalogue.patterns);
     g_hash_table_unref(run->catalogue.listed);
     g_ptr_array_unref(run->catalogue.notes);

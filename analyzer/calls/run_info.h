@@ -59,13 +59,16 @@ typedef struct {
     bool damaged;
     const char *patch; /* the globs of FTRACE_PATCH, or "" */
     TracedBy traced_by;
-    const char *filters;    /* "FTRACE_EXCLUDE=a,b FTRACE_MAX_DEPTH=3", or "" */
-    double call_cost_ns;    /* what recording one call costs */
-    int64_t measured_ns;    /* the selected time as measured, summed over threads */
-    int64_t overhead_ns;    /* the tracer's part of that: hooks and pauses */
-    int64_t unexplained_ns; /* summed over the selected threads */
-    int64_t unseen_cpu_ns;  /* used by threads that sampling did not reach */
-    FtSource time_source;   /* of summary mode's times, or 0 */
+    uint32_t libcall_modules;      /* whose calls of libraries FTRACE_LIBCALLS recorded */
+    const char *untimed_libcalls;  /* "_setjmp, dlopen": counted, with no time; or "" */
+    const char *escaping_libcalls; /* likewise those that may also be called through pointers */
+    const char *filters;           /* "FTRACE_EXCLUDE=a,b FTRACE_MAX_DEPTH=3", or "" */
+    double call_cost_ns;           /* what recording one call costs */
+    int64_t measured_ns;           /* the selected time as measured, summed over threads */
+    int64_t overhead_ns;           /* the tracer's part of that: hooks and pauses */
+    int64_t unexplained_ns;        /* summed over the selected threads */
+    int64_t unseen_cpu_ns;         /* used by threads that sampling did not reach */
+    FtSource time_source;          /* of summary mode's times, or 0 */
     uint64_t time_period_ns;
     FtSource sample_source; /* of FTRACE_SAMPLE, or 0 */
     uint64_t samples;

@@ -11,6 +11,7 @@ cli_sources = files(
   'destination.c',
   'diff.c',
   'gate.c',
+  'implied_patch.c',
   'launch.c',
   'live_trace.c',
   'main.c',

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cli/check.h"
 #include "cli/console.h"
+#include "cli/implied_patch.h"
 #include "cli/launch.h"
 #include "cli/report.h"
 #include "trace/clock.h"
@@ -71,6 +72,7 @@ char **run_environment(const char *path, GError **error) {
 }
 
 static bool record(char **program, const char *path, int *wait_status, GError **error) {
+    implied_patch_for_program(program);
     g_auto(GStrv) environment = run_environment(path, error);
     return environment && launch_run(program, environment, OUR_STREAMS, NULL, wait_status, error);
 }

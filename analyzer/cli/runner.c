@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cli/implied_patch.h"
 #include "cli/launch.h"
 #include "cli/shim_options.h"
 
@@ -45,6 +46,7 @@ bool runner_prepare(Runner *runner, GError **error) {
     runner->list_path = g_build_filename(runner->folder, "busiest", NULL);
     runner_with_files = runner;
     at_quick_exit(remove_files);
+    implied_patch_for_commands(runner->commands);
     runner->environment = launch_environment(runner->trace_path, error);
     if (runner->environment)
         runner->environment = g_environ_setenv(runner->environment, "FTRACE_SWITCHES", "1", FALSE);
@@ -101,7 +103,8 @@ static bool fail_as_hung(const Runner *runner, Side side, int log, GError **erro
 /* The shell that runs a command is no part of the program. It has the shim, so that all that it
  * starts makes one run, but gets the settings that would trace it only once it is running. */
 static char *spare_the_shell(const char *command, char ***environment) {
-    static const char *const variables[] = {"FTRACE_PATCH", "FTRACE_SAMPLE", "FTRACE_OVERHEAD"};
+    static const char *const variables[] = {"FTRACE_PATCH", "FTRACE_SAMPLE", "FTRACE_OVERHEAD",
+                                            "FTRACE_LIBCALLS"};
     GString *script = g_string_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         const char *value = g_environ_getenv(*environment, variables[i]);

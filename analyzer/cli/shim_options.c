@@ -139,6 +139,10 @@ static OPTION_CALLBACK(set_switches) {
     return set("FTRACE_SWITCHES", "1");
 }
 
+static OPTION_CALLBACK(set_libcalls) {
+    return set("FTRACE_LIBCALLS", "1");
+}
+
 static OPTION_CALLBACK(set_paused) {
     return set("FTRACE_PAUSED", "1");
 }
@@ -155,6 +159,7 @@ const GOptionEntry shim_options[] = {
      "Also take samples (default 1000 Hz)", "HZ"},
     VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),
     FLAG_OPTION("switches", set_switches, "Also record blocking and pre-emption"),
+    FLAG_OPTION("libcalls", set_libcalls, "Also record calls into untraced libraries"),
     VALUE_OPTION("exclude", "GLOBS", add_excluded, "Do not record these functions; or @FILE"),
     VALUE_OPTION("record-focus", "GLOBS", add_focused,
                  "Record only below these functions; or @FILE"),
@@ -189,6 +194,14 @@ void shim_options_record_locks(void) {
 const char *shim_options_value(const char *variable) {
     const char *value = g_environ_getenv(settings, variable);
     return value ? value : g_getenv(variable);
+}
+
+bool shim_options_is_given(const char *variable) {
+    return g_environ_getenv(settings, variable) != NULL;
+}
+
+void shim_options_imply(const char *variable, const char *value) {
+    set(variable, value);
 }
 
 char **shim_options_apply(char **environment) {

@@ -3,6 +3,7 @@
 #define CLI_SHIM_OPTIONS_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 extern const GOptionEntry shim_options[];
 extern const GOptionEntry patch_options[]; /* which --check takes too */
@@ -18,5 +19,9 @@ const char *shim_options_value(const char *variable);
 
 /* Sets the variables of the options that were given, as g_environ_setenv() does. */
 char **shim_options_apply(char **environment);
+
+/* Whether an option has set the variable; and setting it as if one had. */
+bool shim_options_is_given(const char *variable);
+void shim_options_imply(const char *variable, const char *value);
 
 #endif

@@ -104,6 +104,12 @@ static void check_settings(Conditions *conditions, const Digest *first, const Di
                      "module that only one has patched goes to its callers in the other.",
                      one->patch, other->patch);
     }
+    if (!one->libcall_modules != !other->libcall_modules) {
+        warnings_add(warnings,
+                     "Only one run has library calls, so they cannot be judged: in the other, that "
+                     "time is the callers' own. Record both with --libcalls, or neither.");
+        conditions_refuse(conditions, warnings);
+    }
     if (one->mode != other->mode) {
         warnings_add(warnings,
                      "The runs have different modes (%s and %s), so their times cannot be judged. "

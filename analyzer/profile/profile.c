@@ -35,7 +35,11 @@ static void build_index(Profile *profile, unsigned bits) {
 Profile *profile_new(void) {
     Profile *profile = g_new(Profile, 1);
     *profile = (Profile){
-        .run = {.command = "", .filters = "", .patch = ""},
+        .run = {.command = "",
+                .filters = "",
+                .patch = "",
+                .untimed_libcalls = "",
+                .escaping_libcalls = ""},
         .nodes = g_array_new(false, true, sizeof(Node)),
         .functions = g_array_new(false, true, sizeof(FunctionCost)),
         .addresses = g_array_new(false, true, sizeof(AddressCost)),

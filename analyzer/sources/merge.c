@@ -42,6 +42,11 @@ static void merge_run(Profile *profile, const RunInfo *part) {
     if (sum->traced_by != part->traced_by)
         sum->traced_by = TRACED_BY_BOTH;
     sum->patch = *sum->patch ? sum->patch : part->patch;
+    sum->libcall_modules = MAX(sum->libcall_modules, part->libcall_modules);
+    if (!*sum->untimed_libcalls)
+        sum->untimed_libcalls = part->untimed_libcalls;
+    if (!*sum->escaping_libcalls)
+        sum->escaping_libcalls = part->escaping_libcalls;
     sum->trace_count += part->trace_count;
     sum->file_bytes += part->file_bytes;
     sum->start_realtime_ns = MIN(sum->start_realtime_ns, part->start_realtime_ns);

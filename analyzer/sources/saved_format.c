@@ -43,6 +43,9 @@ static const SavedField run_fields[] = {
     REAL(RunInfo, sample_hz),
     TEXT(RunInfo, patch),
     RANGE(RunInfo, traced_by, TRACED_BY_HOOKS, TRACED_BY_BOTH),
+    ID(RunInfo, libcall_modules),
+    TEXT(RunInfo, untimed_libcalls),
+    TEXT(RunInfo, escaping_libcalls),
     {0},
 };
 

@@ -28,7 +28,7 @@ static bool is_exported(const Symbol *symbol) {
 static int obscurity(const Candidate *candidate) {
     enum { MOST_UNDERSCORES = 3 };
     const Symbol *symbol = candidate->symbol;
-    if (symbol->traits & SYMBOL_CHOSEN)
+    if (symbol->traits & (SYMBOL_CHOSEN | SYMBOL_CALLED))
         return -1;
     if (symbol->traits & SYMBOL_DROPPED)
         return 8 * (MOST_UNDERSCORES + 1);
@@ -75,6 +75,10 @@ static void put_best_first(Candidate *all, size_t count, const Naming *naming) {
 static bool is_internal_spelling(const Candidate *other, const Candidate *best) {
     const char *name = other->names.name, *known = best->names.name;
     if (is_old_version(other->symbol) || g_str_has_prefix(other->symbol->name, "__GI_"))
+        return true;
+    if (best->symbol->traits & SYMBOL_CALLED)
+        return !(other->symbol->traits & SYMBOL_CALLED);
+    if (!is_exported(other->symbol) && g_str_has_suffix(name, "_ifunc"))
         return true;
     if ((other->symbol->traits & FT_SYMBOL_WEAK) && g_str_has_prefix(name, known) &&
         g_str_equal(name + strlen(known), "64"))

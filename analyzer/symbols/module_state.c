@@ -25,6 +25,7 @@ ModuleState *module_state_new(const Module *module, const char *const *directori
         .recorded = symbol_map_new(),
         .traced = new_function_index(),
         .sampled = new_function_index(),
+        .resolvers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
         .lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
                                        (GDestroyNotify)g_array_unref),
     };
@@ -37,6 +38,7 @@ void module_state_free(void *data) {
     symbol_map_free(state->on_disk);
     clear_function_index(&state->traced);
     clear_function_index(&state->sampled);
+    g_hash_table_unref(state->resolvers);
     g_hash_table_unref(state->lines);
     debug_info_close(state->debug_info);
     module_files_clear(&state->files);

@@ -21,7 +21,8 @@ typedef struct {
     bool is_ada;
     FunctionIndex traced;
     FunctionIndex sampled;
-    size_t unnamed; /* of the functions that were last explained */
+    GHashTable *resolvers; /* from the offset of an indirect function's code to its own */
+    size_t unnamed;        /* of the functions that were last explained */
 
     /* What comes from disk is read on first use. */
     bool knows_linker;

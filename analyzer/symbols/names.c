@@ -50,14 +50,14 @@ static size_t without_target(const char *symbol, size_t length) {
 }
 
 /* libbfd names a PLT slot in the first way, and mold in the others. */
-static bool is_slot(const char *symbol) {
+bool symbol_is_slot(const char *symbol) {
     return g_str_has_suffix(symbol, "@plt") || g_str_has_suffix(symbol, "$plt") ||
            g_str_has_suffix(symbol, "$pltgot");
 }
 
 size_t symbol_stem_length(const char *symbol) {
     size_t length = *symbol ? 1 + strcspn(symbol + 1, "@") : 0;
-    if (is_slot(symbol) && !symbol[length])
+    if (symbol_is_slot(symbol) && !symbol[length])
         length = strrchr(symbol, '$') ? (size_t)(strrchr(symbol, '$') - symbol) : length;
     if (!memchr(symbol, '.', length))
         return length;
@@ -192,7 +192,7 @@ Names names_from_symbol(const char *symbol, const char *unit, bool in_ada_progra
     g_autofree char *demangled = demangle(mangled, *unit ? unit_is_ada(unit) : in_ada_program);
     g_autofree char *name =
         g_strdup_printf("%.*s%s%s", (int)(mangled - plain), plain, demangled ? demangled : mangled,
-                        is_slot(symbol) ? "@plt" : "");
+                        symbol_is_slot(symbol) ? "@plt" : "");
     Names names = {.name = g_string_chunk_insert(strings, name)};
     names.qualified_name = names.name;
     if (demangled && rust_is_symbol(mangled, strlen(mangled))) {

@@ -18,6 +18,9 @@ Names names_from_symbol(const char *symbol, const char *unit, bool in_ada_progra
 /* Whether only an Ada program would have this symbol. */
 bool symbol_is_ada(const char *symbol);
 
+/* Whether it names an entry of the PLT. */
+bool symbol_is_slot(const char *symbol);
+
 /* The length of the symbol without its version and without the suffixes of a compiler's clones
  * (.cold, .isra.0): the part that a function shares with its clones. */
 size_t symbol_stem_length(const char *symbol);

@@ -51,8 +51,11 @@ void symbol_map_add(SymbolMap *map, const Symbol *symbol) {
     if (!symbol->name)
         return;
     first->range.size = MAX(first->range.size, symbol->range.size);
-    if (same_symbol(first, symbol) || g_hash_table_contains(map->others, symbol))
+    Symbol *known = same_symbol(first, symbol) ? first : g_hash_table_lookup(map->others, symbol);
+    if (known) {
+        known->traits |= symbol->traits & SYMBOL_CALLED;
         return;
+    }
     Symbol *other = g_new(Symbol, 1);
     *other = copy_of(map, symbol);
     other->next = first->next;

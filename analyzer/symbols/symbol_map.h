@@ -9,6 +9,7 @@
 enum {
     SYMBOL_CHOSEN = 1 << 16,  /* a saved profile has already chosen this name over the others */
     SYMBOL_DROPPED = 1 << 17, /* only the debug information has it */
+    SYMBOL_CALLED = 1 << 18,  /* the program has called the function by this name */
 };
 
 /* A stretch of code. One that only the unwind table knows has no name. */

@@ -17,6 +17,7 @@ struct Symbols {
     GHashTable *modules_by_identity;
     GPtrArray *functions;
     GHashTable *named;          /* "kind module name" to Function */
+    GHashTable *called;         /* the symbols of library calls, to their Callee */
     size_t shortened;           /* how many functions there were when that was last done */
     GHashTable *shared_modules; /* NULL unless builds are being compared */
     size_t located;
@@ -48,6 +49,7 @@ Symbols *symbols_new(const char *const *directories) {
         .modules_by_identity = new_text_table(),
         .functions = g_ptr_array_new_with_free_func(free_function),
         .named = new_text_table(),
+        .called = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .warnings = g_ptr_array_new_with_free_func(g_free),
     };
     return symbols;
@@ -65,6 +67,7 @@ void symbols_free(Symbols *symbols) {
     g_hash_table_unref(symbols->modules_by_identity);
     g_ptr_array_unref(symbols->functions);
     g_hash_table_unref(symbols->named);
+    g_hash_table_unref(symbols->called);
     g_clear_pointer(&symbols->shared_modules, g_hash_table_unref);
     g_ptr_array_unref(symbols->warnings);
     g_string_chunk_free(symbols->strings);
@@ -108,6 +111,22 @@ void symbols_add(G_GNUC_UNUSED Symbols *symbols, const Module *module, const Sym
     if (*symbol->name)
         symbol_map_add(state->recorded, symbol);
     state->is_ada |= symbol_is_ada(symbol->name);
+}
+
+typedef struct {
+    const Module *module;
+    uint64_t offset;
+} Callee;
+
+void symbols_add_called(Symbols *symbols, const Module *module, uint64_t offset, const char *name,
+                        uint64_t code_offset) {
+    symbols_add(symbols, module, &(Symbol){{offset, 1}, name, "", .traits = SYMBOL_CALLED});
+    g_hash_table_insert(symbols->called, g_strdup(name),
+                        g_memdup2(&(Callee){module, offset}, sizeof(Callee)));
+    if (code_offset != offset)
+        g_hash_table_insert(module_state_of(module)->resolvers,
+                            g_memdup2(&code_offset, sizeof code_offset),
+                            g_memdup2(&offset, sizeof offset));
 }
 
 void symbols_add_saved(Symbols *symbols, const Function *saved) {
@@ -174,6 +193,19 @@ const Function *symbols_function(Symbols *symbols, const Module *module, uint64_
     return function_for(symbols, state, FUNCTION_TRACED, symbol ? symbol : &nameless);
 }
 
+/* The code that an indirect function has chosen, and a slot of the PLT, are part of a library call.
+ */
+static const Function *library_call_of(Symbols *symbols, ModuleState *state, const Symbol *symbol) {
+    const uint64_t *resolver = g_hash_table_lookup(state->resolvers, &symbol->range.start);
+    if (resolver)
+        return symbols_function(symbols, &state->module, *resolver);
+    if (!symbol->name || !symbol_is_slot(symbol->name))
+        return NULL;
+    g_autofree char *name = g_strndup(symbol->name, symbol_stem_length(symbol->name));
+    const Callee *callee = g_hash_table_lookup(symbols->called, name);
+    return callee ? symbols_function(symbols, callee->module, callee->offset) : NULL;
+}
+
 const Function *symbols_function_around(Symbols *symbols, const Module *module, uint64_t offset) {
     ModuleState *state = module_state_of(module);
     /* The vDSO names only its entry points. */
@@ -183,6 +215,7 @@ const Function *symbols_function_around(Symbols *symbols, const Module *module, 
     symbol = symbol ? symbol : symbol_map_find(module_state_symbols_on_disk(state), offset);
     symbol = symbol ? symbol : &nameless;
     const Function *owner = function_index_find_owner(&state->traced, symbol);
+    owner = owner ? owner : library_call_of(symbols, state, symbol);
     owner = owner ? owner : function_index_find_owner(&state->sampled, symbol);
     return owner ? owner : function_for(symbols, state, FUNCTION_SAMPLED, symbol);
 }

@@ -40,6 +40,11 @@ const Function *symbols_function_around(Symbols *symbols, const Module *module, 
 const Function *symbols_named(Symbols *symbols, FunctionKind kind, const Module *module,
                               const char *name);
 
+/* The function at `offset` was called from another module as `name`, and so is shown as that. If it
+ * is an indirect one, its code is elsewhere. */
+void symbols_add_called(Symbols *symbols, const Module *module, uint64_t offset, const char *name,
+                        uint64_t code_offset);
+
 /* The function that a run-time compiler's label stands for. All the compilations of one
  * function give the same. */
 const Function *symbols_generated(Symbols *symbols, const char *label);

@@ -21,6 +21,8 @@ typedef struct {
         FtEntryRecord entry;
         FtPatchRecord patch;
         FtPatchGlobRecord patch_glob;
+        FtImportsRecord imports;
+        FtCalleeRecord callee;
         FtDroppedRecord dropped;
         FtSamplingRecord sampling;
         FtThreadSourceRecord thread_source;

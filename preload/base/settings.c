@@ -135,6 +135,10 @@ const char *settings_variable(const char *name) {
     return NULL;
 }
 
+bool settings_may_need_patcher(void) {
+    return settings_variable("FTRACE_PATCH") || settings_variable("FTRACE_LIBCALLS");
+}
+
 typedef struct {
     const char *name;
     const char *value;
@@ -229,6 +233,8 @@ void settings_read(const char *directory, bool complain) {
     if (is_set(it, "FTRACE_PATCH") && !is_word(it->value, "0"))
         expect(it, read_patterns(it->value, directory, &settings.patch),
                "1, or globs on the names of modules");
+    if (is_set(it, "FTRACE_LIBCALLS"))
+        expect(it, read_choice(it->value, "0", "1", &settings.libcalls), "0 or 1");
     if (is_set(it, "FTRACE_OUTPUT"))
         settings.output = it->value;
     if (is_set(it, "FTRACE_MODE"))

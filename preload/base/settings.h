@@ -20,6 +20,7 @@ typedef struct {
     uint64_t max_size;
     uint64_t ring_size;
     Patterns patch;
+    bool libcalls;
     Patterns exclude;
     Patterns focus;
     uint64_t max_depth; /* 0: any */
@@ -48,6 +49,10 @@ void settings_take_from(char *variables, size_t size);
 /* A copy of a variable's value; NULL if it is unset or empty, and always in a setuid program. Only
  * inside a section. */
 const char *settings_variable(const char *name);
+
+/* Whether a variable is set that may need the patcher, before the settings are read. Only inside a
+ * section. */
+bool settings_may_need_patcher(void);
 
 /* Only inside a section. A bad value leaves the default and, with `complain`, a line on stderr.
  * Files of patterns are looked for in `directory`. */

@@ -119,7 +119,7 @@ void load_early_to_patch(void) {
     static enum { UNKNOWN, WANTED, UNWANTED } patching;
     if (patching == UNKNOWN && environ) {
         section_begin();
-        patching = !late_is_loaded() && settings_variable("FTRACE_PATCH") ? WANTED : UNWANTED;
+        patching = !late_is_loaded() && settings_may_need_patcher() ? WANTED : UNWANTED;
         section_end();
     }
     if (patching == WANTED) {

@@ -12,6 +12,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "entry/calibrate.h"
+#include "entry/libcalls.h"
 #include "entry/patched.h"
 #include "life/threads.h"
 #include "names/modules.h"
@@ -146,13 +147,17 @@ static void read_clocks_past_libc(void) {
     clock_read_with(kernel ? dlsym(kernel, "__vdso_clock_gettime") : NULL);
 }
 
+static const char *needing_variable(void) {
+    return settings.libcalls && !settings.patch.count ? "FTRACE_LIBCALLS" : "FTRACE_PATCH";
+}
+
 /* The patcher's tables take 40 MiB of address space, which the program may need. */
 static bool has_room(void) {
     struct rlimit limit;
     bool is_tight = SYSTEM_CALL(getrlimit, RLIMIT_AS, &limit) == 0 && limit.rlim_cur < 256 << 20;
     if (is_tight)
-        COMPLAIN(
-            "ignoring FTRACE_PATCH: it needs an address space (ulimit -v) of at least 256 MiB");
+        COMPLAIN("ignoring ", needing_variable(),
+                 ": it needs an address space (ulimit -v) of at least 256 MiB");
     return !is_tight;
 }
 
@@ -168,6 +173,9 @@ bool patch_host_load(void) {
         .enter_thunk = (uintptr_t)patched_enter_thunk,
         .loop_thunk = (uintptr_t)patched_loop_thunk,
         .exit_thunk = (uintptr_t)patched_exit_thunk,
+        .wants_imports = libcalls_are_wanted,
+        .report_imports = libcalls_report,
+        .gate_thunk = (uintptr_t)libcalls_gate_thunk,
         .cache_folder = late_lease ? NULL : cache_folder(),
     };
     void *library = dlopen(library_path(), RTLD_NOW | RTLD_LOCAL);
@@ -175,7 +183,8 @@ bool patch_host_load(void) {
     const Patcher *started = start ? start(&host) : NULL;
     if (!started) {
         const char *reason = start ? PATCH_LIBRARY " is of another version" : dlerror();
-        COMPLAIN("ignoring FTRACE_PATCH: ", reason ? reason : "", ". Install ftrace's patcher");
+        COMPLAIN("ignoring ", needing_variable(), ": ", reason ? reason : "",
+                 ". Install ftrace's patcher");
         return false;
     }
     read_clocks_past_libc();
@@ -191,7 +200,7 @@ bool patch_host_load(void) {
 
 void patch_host_catch_up(void) {
     static bool has_tried;
-    if (settings.patch.count && !has_tried) {
+    if ((settings.patch.count || settings.libcalls) && !has_tried) {
         has_tried = true;
         section_begin();
         if (has_room())

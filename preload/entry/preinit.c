@@ -63,7 +63,7 @@ static void go_first(void) {
     if (!array || !size)
         return;
     section_begin();
-    if (settings_variable("FTRACE_PATCH")) {
+    if (settings_may_need_patcher()) {
         originals = (Initialiser *const *)(bias + array->d_un.d_ptr);
         original_count = size->d_un.d_val / sizeof *originals;
         array->d_un.d_ptr = (uintptr_t)own - bias;

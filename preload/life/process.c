@@ -11,6 +11,7 @@
 #include "names/perf_map.h"
 #include "record/filters.h"
 #include "record/ids.h"
+#include "record/libcalls.h"
 #include "record/log.h"
 #include "record/log_sink.h"
 #include "record/patching.h"
@@ -100,6 +101,7 @@ bool process_begin(void) {
     }
     describe();
     patching_describe();
+    libcalls_describe_modules();
     filters_begin();
     records_repeat_notes();
     log_min_ticks = clock_ticks_in(clock_rate(clock_sync()), settings.min_time_ns);

@@ -1,6 +1,7 @@
 #include "patch/apply.h"
 
 #include "patch/live.h"
+#include "patch/redirects.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -28,8 +29,9 @@ static bool add_site(Area *area, const PlanEntry *entry, const PlanLoop *loops) 
     uintptr_t address = move.function + move.skipped;
     *site = (AreaSite){.function = entry->function,
                        .skipped = entry->skipped,
-                       .size = entry->island ? SHORT_JUMP_SIZE : LONG_JUMP_SIZE};
-    memcpy(site->original, (const void *)address, site->size);
+                       .size = entry->island ? SHORT_JUMP_SIZE : LONG_JUMP_SIZE,
+                       .is_traced = *move.thunk != (uintptr_t)machine_unwrap_thunk};
+    redirects_read(site->original, address, site->size);
     machine_write_jump(site->patched, site->size, address,
                        entry->island ? area->base + entry->island : move.address);
     if (entry->island)

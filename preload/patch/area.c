@@ -54,13 +54,10 @@ static void *map_near(const Image *image, size_t size) {
     return start;
 }
 
-Area *area_new(const Image *image, size_t most_sites, size_t most_islands) {
+static Area *allocate(const Image *image, size_t size) {
     Area *area = areas;
     while (area < areas + MOST_AREAS && area->size)
         area++;
-    size_t code_size = (1 + most_sites) * TRAMPOLINE_SIZE;
-    size_t size = round_up(
-        code_size + most_sites * sizeof(AreaSite) + most_islands * sizeof(uint32_t), PAGE_BYTES);
     uint8_t *start = area < areas + MOST_AREAS ? map_near(image, size) : NULL;
     if (!start)
         return NULL;
@@ -69,11 +66,29 @@ Area *area_new(const Image *image, size_t most_sites, size_t most_islands) {
     area->size = size;
     area->thunks = (uintptr_t *)start;
     area->trampolines = start + TRAMPOLINE_SIZE;
-    area->sites = (AreaSite *)(start + code_size);
-    area->islands = (uint32_t *)(area->sites + most_sites);
     area->site_count = area->island_count = 0;
+    area->data = NULL;
     if (area == areas + area_count)
         __atomic_store_n(&area_count, area_count + 1, __ATOMIC_RELEASE);
+    return area;
+}
+
+Area *area_new(const Image *image, size_t most_sites, size_t most_islands) {
+    size_t code_size = (1 + most_sites) * TRAMPOLINE_SIZE;
+    size_t size = code_size + most_sites * sizeof(AreaSite) + most_islands * sizeof(uint32_t);
+    Area *area = allocate(image, round_up(size, PAGE_BYTES));
+    if (area) {
+        area->sites = (AreaSite *)((uint8_t *)area->thunks + code_size);
+        area->islands = (uint32_t *)(area->sites + most_sites);
+    }
+    return area;
+}
+
+Area *area_new_for_gates(const Image *image, size_t count, size_t data_size) {
+    size_t code_size = round_up((1 + count) * TRAMPOLINE_SIZE, PAGE_BYTES);
+    Area *area = allocate(image, code_size + round_up(data_size, PAGE_BYTES));
+    if (area)
+        area->data = (uint8_t *)area->thunks + code_size;
     return area;
 }
 
@@ -87,9 +102,10 @@ void area_add_island(Area *area, uint32_t island) {
 
 bool area_publish(Area *area, const Image *image) {
     uintptr_t start = (uintptr_t)area->thunks;
-    if (SYSTEM_CALL(mprotect, start, area->size, PROT_READ | PROT_EXEC) != 0)
+    uintptr_t end = area->data ? (uintptr_t)area->data : start + area->size;
+    if (SYSTEM_CALL(mprotect, start, end - start, PROT_READ | PROT_EXEC) != 0)
         return false;
-    __atomic_store_n(&area->own_pages, pages_of(start, start + area->size), __ATOMIC_RELEASE);
+    __atomic_store_n(&area->own_pages, pages_of(start, end), __ATOMIC_RELEASE);
     __atomic_store_n(&area->module_pages, pages_of(image->code_begin, image->code_end),
                      __ATOMIC_RELEASE);
     return true;
@@ -151,7 +167,7 @@ bool areas_find_object(uintptr_t pc, struct dl_find_object *object) {
     object->dlfo_map_start = (void *)(pc & -(uintptr_t)PAGE_BYTES);
     object->dlfo_map_end = (char *)object->dlfo_map_start + PAGE_BYTES;
     object->dlfo_link_map = (struct link_map *)area->map;
-    object->dlfo_eh_frame = (void *)machine_trampoline_unwind;
+    object->dlfo_eh_frame = (void *)(area->data ? machine_gate_unwind : machine_trampoline_unwind);
     return true;
 }
 

@@ -8,7 +8,9 @@
 
 typedef struct {
     uint32_t function; /* like an island, an offset from the area's `base` */
-    uint8_t skipped, size;
+    uint8_t skipped;
+    uint8_t size : 7;
+    bool is_traced : 1; /* or only given its true return address */
     uint8_t original[LONG_JUMP_SIZE], patched[LONG_JUMP_SIZE];
 } AreaSite;
 
@@ -24,11 +26,15 @@ typedef struct {
     AreaSite *sites; /* one for each trampoline, by rising address */
     uint32_t *islands;
     size_t site_count, island_count;
+    void *data;        /* of an area of gates: its last pages, which stay writable */
     bool is_temporary; /* it belongs to one attachment */
 } Area;
 
 /* An empty, writable area. NULL if there is no memory within reach. */
 Area *area_new(const Image *image, size_t most_sites, size_t most_islands);
+
+/* The same with gates for trampolines, and no sites. */
+Area *area_new_for_gates(const Image *image, size_t count, size_t data_size);
 
 void area_add_island(Area *area, uint32_t island);
 

@@ -31,7 +31,7 @@
 
 #define PATCH_LIBRARY "libftrace-patch.so"
 #define PATCH_START_SYMBOL "ftrace_patcher_start"
-#define PATCH_VERSION 1
+#define PATCH_VERSION 2
 
 /* Relative to S. */
 #define PATCH_SAVED_RAX (-8)
@@ -98,6 +98,12 @@ typedef struct {
     uintptr_t enter_thunk, exit_thunk;
     uintptr_t loop_thunk; /* in place of the enter thunk, where a loop may lead to the trampoline */
 
+    /* Library calls: see PatchGates. It is asked about each module that is patched or has hooks,
+     * and told of each that it wanted, as in an FtImportsRecord. */
+    bool (*wants_imports)(bool has_hooks); /* NULL: none */
+    void (*report_imports)(const char *path, FtPatchRefusal refusal, const char *escaping);
+    uintptr_t gate_thunk;
+
     /* For plans. NULL for no cache. Made, with its parents, when first written to. */
     const char *cache_folder;
 } PatchHost;
@@ -145,6 +151,27 @@ typedef struct {
     void (*forget)(bool frees_trampolines); /* after that; stubs stay */
 } PatchLive;
 
+/* What a gate's calls reach. */
+typedef struct {
+    const char *name; /* as the caller has it */
+    const struct link_map *map;
+    /* 0 if there is nothing to record: it is the caller's own, traced already, or missing. For an
+     * indirect function this is its resolver, which has its name. */
+    uintptr_t function;
+    uintptr_t implementation; /* the code that runs, or 0 if that is not known yet */
+    FtTiming timing;
+    bool is_certain; /* or ask again at the next call, when the loader has bound it */
+} PatchCallee;
+
+/* A module's calls of an import go through a gate. To a thunk that is a trampoline, whose `moved`
+ * jumps through the import's slot of the GOT. It leads to the host's gate thunk at first. So what
+ * is called never depends on what the patcher takes it for. The caller holds what begin() takes. */
+typedef struct {
+    PatchCallee (*identify)(uintptr_t moved, bool needs_implementation);
+    void (*lead)(uintptr_t moved, uintptr_t thunk); /* from now on; 0 lets calls pass */
+    bool (*find_callee)(uintptr_t function, PatchCallee *callee); /* without its `map` */
+} PatchGates;
+
 typedef struct {
     /* Patches what has been loaded and forgets what has gone. Call it outside begin() and end(),
      * from a constructor or a module's _init. After the first call the loader tells the patcher
@@ -170,6 +197,7 @@ typedef struct {
     const uint32_t *index;
 
     const PatchLive *live;
+    const PatchGates *gates;
 } Patcher;
 
 /* The library's one export. Copies `host`, patches nothing yet and calls no callback. NULL if the

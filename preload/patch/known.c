@@ -5,17 +5,35 @@
 
 #include <string.h>
 
-/* Names are listed without their leading underscores. */
-static const char *const odd_conventions[] = {
-    /* They return twice, never, or on another stack. */
-    "setjmp", "sigsetjmp", "longjmp", "siglongjmp", "longjmp_chk", "libc_longjmp",
-    "libc_siglongjmp", "vfork", "libc_vfork", "clone", "clone3", "getcontext", "setcontext",
-    "swapcontext", "start_context",
-    /* The compiler calls them in the middle of a prologue, or in place of an instruction. */
-    "mcount", "mcount_internal", "fentry__", "return__", "morestack*", "x86_indirect_*",
-    "x86_return_thunk", "llvm_retpoline_*", "llvm_external_retpoline_*", "llvm_lvi_thunk_*",
-    "rust_probestack", "probestack", "chkstk*", "tls_get_addr*", "dl_tlsdesc_*",
-    "dl_runtime_resolve*", "xray_*", "cyg_profile_func_*",
+/* These three lists have names without their leading underscores. */
+
+/* They return twice, never, or on another stack. */
+static const char *const odd_returns[] = {
+    "setjmp",          "sigsetjmp",   "longjmp",       "siglongjmp", "longjmp_chk", "libc_longjmp",
+    "libc_siglongjmp", "vfork",       "libc_vfork",    "clone",      "clone3",      "getcontext",
+    "setcontext",      "swapcontext", "start_context", NULL};
+
+/* The compiler calls them in the middle of a prologue, or in place of an instruction. */
+static const char *const instrumentation[] = {"mcount",
+                                              "mcount_internal",
+                                              "fentry__",
+                                              "return__",
+                                              "morestack*",
+                                              "x86_indirect_*",
+                                              "x86_return_thunk",
+                                              "llvm_retpoline_*",
+                                              "llvm_external_retpoline_*",
+                                              "llvm_lvi_thunk_*",
+                                              "rust_probestack",
+                                              "probestack",
+                                              "chkstk*",
+                                              "xray_*",
+                                              "cyg_profile_func_*",
+                                              NULL};
+
+static const char *const odd_entries[] = {
+    /* The loader's, which keep more registers than others. */
+    "tls_get_addr*", "dl_tlsdesc_*", "dl_runtime_resolve*",
     /* A signal handler compares the program counter with their addresses. */
     "syscall_cancel_arch*", "SafeFetch*", NULL};
 
@@ -48,9 +66,35 @@ KnownFunction known_function(const char *name) {
         return KNOWN_CONVENTION;
     if (is_mangled)
         return KNOWN_NOTHING;
-    if (ft_is_listed(name + strspn(name, "_"), odd_conventions))
+    const char *bare = name + strspn(name, "_");
+    if (ft_is_listed(bare, odd_returns) || ft_is_listed(bare, instrumentation) ||
+        ft_is_listed(bare, odd_entries))
         return KNOWN_CONVENTION;
     return ft_is_listed(name, ask_caller) ? KNOWN_ASKS_CALLER : KNOWN_NOTHING;
+}
+
+bool known_as_plumbing(const char *name) {
+    static const char *const start_up[] = {"__libc_start_main",
+                                           "__cxa_finalize",
+                                           "__gmon_start__",
+                                           "__gxx_personality_v0",
+                                           "__gcc_personality_v0",
+                                           "__cxa_pure_virtual",
+                                           "_ITM_registerTMCloneTable",
+                                           "_ITM_deregisterTMCloneTable",
+                                           NULL};
+    return ft_is_listed(name, start_up) || ft_is_listed(name, sanitizer_prefixes) ||
+           ft_is_listed(name + strspn(name, "_"), instrumentation);
+}
+
+FtTiming known_import_timing(const char *name) {
+    /* They would show a stub, or save its place. */
+    static const char *const walkers[] = {"backtrace",  "unw_*",       "_Unwind_Backtrace",
+                                          "_Ux86_64_*", "_ULx86_64_*", NULL};
+    if (ft_is_listed(name + strspn(name, "_"), odd_returns))
+        return FT_UNTIMED_CONVENTION;
+    return ft_is_listed(name, ask_caller) || ft_is_listed(name, walkers) ? FT_UNTIMED_READS_RETURN
+                                                                         : FT_TIMED;
 }
 
 FtPatchRefusal known_module(const Image *image) {

@@ -14,6 +14,12 @@ typedef enum {
 
 KnownFunction known_function(const char *name);
 
+/* Whether an import is of start-up code or of instrumentation, and so no call of the program's. */
+bool known_as_plumbing(const char *name);
+
+/* What its name says against timing a call of an import. */
+FtTiming known_import_timing(const char *name);
+
 /* What a module's headers, or one of its symbols, say against patching it. */
 FtPatchRefusal known_module(const Image *image);
 FtPatchRefusal known_symbol(const Elf64_Sym *symbol, const char *name);

@@ -1,5 +1,6 @@
 #include "patch/live.h"
 
+#include "patch/redirects.h"
 #include "patch/restore.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static bool is_undone;
 /* As yet it changes nothing. */
 static FtEdit edit_at(uintptr_t address, size_t size, FtEditStage stage) {
     FtEdit edit = {.address = address, .size = (uint8_t)size, .stage = stage};
-    memcpy(edit.original, (const void *)address, size);
+    redirects_read(edit.original, address, size);
     memcpy(edit.patched, edit.original, size);
     return edit;
 }
@@ -69,6 +70,19 @@ bool live_note_area(Area *area, const Plan *plan, bool is_hook) {
         loops += entry->loop_count;
     }
     area->is_temporary = true;
+    if (edits.is_short)
+        edits.count = earlier;
+    return !edits.is_short;
+}
+
+/* Some lie in bytes that a function's jump will take, so they are of an earlier stage. */
+bool live_note_redirects(void) {
+    size_t earlier = edits.count;
+    LIST_EACH (const Redirect, redirect, &redirects) {
+        FtEdit edit = edit_at(redirect->end - REDIRECT_SIZE, REDIRECT_SIZE, FT_EDIT_HOOK);
+        memcpy(edit.original, (const void *)edit.address, REDIRECT_SIZE);
+        add(edit);
+    }
     if (edits.is_short)
         edits.count = earlier;
     return !edits.is_short;
@@ -145,7 +159,7 @@ static void undo_import(const FtEdit *edit) {
         SYSTEM_CALL(mprotect, page, PAGE_BYTES, PROT_READ);
 }
 
-/* Hooks, islands and loops stay: they lead to no recording, and cost a jump at most. */
+/* Hooks, islands, loops and gates stay: they lead to no recording, and cost a jump at most. */
 void live_undo(void) {
     live_freeze();
     LIST_EACH (const FtEdit, edit, &edits) {

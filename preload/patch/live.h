@@ -18,6 +18,9 @@ extern LiveState live_state;
 /* Before any of the area's jumps is written. False if there is no memory. */
 bool live_note_area(Area *area, const Plan *plan, bool is_hook);
 
+/* Likewise for `redirects`. */
+bool live_note_redirects(void);
+
 /* Notes an edit for each of the module's slots that leads, or would, to an import's original. */
 void live_note_imports(const Image *image, const PatchImport *imports, size_t count);
 

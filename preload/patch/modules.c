@@ -1,6 +1,8 @@
 #include "patch/modules.h"
 
 #include "base/text.h"
+#include "patch/gates.h"
+#include "patch/imports.h"
 #include "patch/live.h"
 #include "patch/patcher.h"
 #include "patch/plan.h"
@@ -93,14 +95,16 @@ static void forget_missing(bool is_announced) {
             continue;
         }
         /* The loader is listed in every namespace, and outlives all but the first. */
+        bool had_gates = false;
         if (_r_debug.r_brk < module->begin || _r_debug.r_brk >= module->end) {
+            had_gates = gates_forget_module(module->begin, module->end);
             stubs_release(module->begin, module->end);
             live_forget_module(module->begin, module->end);
         }
-        if (module->area) {
+        if (module->area)
             area_free(module->area);
+        if (module->area || had_gates)
             patch_host.module_gone(module->begin, module->end);
-        }
     }
     modules.count = kept;
 }
@@ -126,10 +130,16 @@ static void catch_up(void) {
         return;
     bool is_announced = __atomic_load_n(&is_in_step, __ATOMIC_RELAXED);
     forget_missing(is_announced);
+    size_t earlier = modules.count;
     EACH_NAMESPACE (space)
-        for (const struct link_map *map = space->base.r_map; map; map = map->l_next)
-            if (!find_module(map))
-                add_module(map, is_announced || __libc_single_threaded);
+        for (const struct link_map *map = space->base.r_map; map; map = map->l_next) {
+            if (find_module(map))
+                continue;
+            if (modules.count == earlier)
+                imports_begin_group(map);
+            add_module(map, is_announced || __libc_single_threaded);
+        }
+    gates_guess_definitions();
     plan_rest();
     __atomic_store_n(&is_in_step, is_hooked, __ATOMIC_RELAXED);
 }

@@ -2,7 +2,9 @@
 
 #include "patch/apply.h"
 #include "patch/cache.h"
+#include "patch/imports.h"
 #include "patch/known.h"
+#include "patch/redirects.h"
 #include "patch/stubs.h"
 #include "patch/symbols.h"
 
@@ -32,6 +34,10 @@ static FtPatchRefusal find_plan(Plan *plan, const Image *image, bool *was_cached
     return refusal;
 }
 
+static bool wants_imports(bool has_hooks) {
+    return patch_host.wants_imports && patch_host.wants_imports(has_hooks);
+}
+
 static Area *trace_module(const Image *image, bool is_idle) {
     PatchReport report = {.path = image->path,
                           .map = image->map,
@@ -47,11 +53,22 @@ static Area *trace_module(const Image *image, bool is_idle) {
     /* Asked last, because a module that has hooks is traced whatever the threads do. */
     if (!report.refusal && !is_idle)
         report.refusal = FT_REFUSED_THREADS;
+    if (!report.refusal && wants_imports(false))
+        imports_take(image, false, FT_ACCEPTED);
     if (!report.refusal)
         area = apply_plan(&plan, image, patch_host.enter_thunk, patch_host.wants_function, &report);
     plan_free(&plan);
     patch_host.report(&report);
     return area;
+}
+
+static void take_hooked_imports(const Image *image, bool is_idle) {
+    FtPatchRefusal refusal = known_module(image);
+    if (!refusal && machine_has_shadow_stack())
+        refusal = FT_REFUSED_SHADOW_STACK;
+    if (!refusal && !is_idle)
+        refusal = FT_REFUSED_THREADS;
+    imports_take(image, true, refusal);
 }
 
 static Area *take_functions(const Image *image, const uintptr_t *functions, size_t count,
@@ -109,6 +126,9 @@ Area *patcher_take_module(const Image *image, bool is_idle) {
     Area *area = NULL;
     if (patch_host.wants_module(image->path, image->is_executable))
         area = trace_module(image, is_idle);
+    if (!area && wants_imports(true) && imports_have_hooks(image))
+        take_hooked_imports(image, is_idle);
+    list_free(&redirects);
     if (!area && is_idle && has_soname(image, "libc.so."))
         area = unwrap_loader_calls(image);
     return area;

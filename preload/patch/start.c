@@ -1,5 +1,6 @@
 /* The library's one export. */
 #include "patch/cache.h"
+#include "patch/gates.h"
 #include "patch/live.h"
 #include "patch/modules.h"
 #include "patch/patcher.h"
@@ -15,15 +16,25 @@ static bool patch_own_function(uintptr_t function) {
 }
 
 static bool restore(uintptr_t function) {
-    return live_state != LIVE_FROZEN && restore_function(function);
+    return live_state != LIVE_FROZEN && (restore_function(function) || gates_open(function));
+}
+
+static void undo(void) {
+    live_undo();
+    gates_open_all();
+}
+
+static void forget(bool frees_trampolines) {
+    gates_forget_all();
+    live_forget(frees_trampolines);
 }
 
 static const PatchLive live = {
     .plan = modules_plan_live,
     .freeze = live_freeze,
     .note_undone = live_note_undone,
-    .undo = live_undo,
-    .forget = live_forget,
+    .undo = undo,
+    .forget = forget,
 };
 
 static const Patcher patcher = {
@@ -39,6 +50,7 @@ static const Patcher patcher = {
     .returns = machine_returns,
     .index = stubs_index,
     .live = &live,
+    .gates = &gates_for_host,
 };
 
 EXPORTED PatchStart ftrace_patcher_start;

@@ -52,3 +52,10 @@ Matches filters_match_label(const char *name) {
     record_matches();
     return matches;
 }
+
+Matches filters_match_called(Location location, const char *name) {
+    Matches own = filters_match_function(location), called = filters_match_label(name);
+    return (Matches){own.is_excluded || called.is_excluded, own.is_focused || called.is_focused,
+                     own.starts_recording || called.starts_recording,
+                     own.is_timed || called.is_timed};
+}

@@ -12,6 +12,7 @@ typedef struct {
 /* These tell the trace of each pattern's first match, so that a report can name the patterns that
  * had none. They may be asked before the process records. */
 Matches filters_match_function(Location location);
+Matches filters_match_called(Location location, const char *name); /* by that name too */
 Matches filters_match_label(const char *name);
 
 /* For a new process: lists the patterns in the trace, unless its parent has. */

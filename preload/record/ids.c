@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/lock.h"
 #include "record/filters.h"
+#include "record/libcalls.h"
 #include "record/pause.h"
 #include "store/records.h"
 
@@ -66,7 +67,11 @@ static Facts define(Thread *thread, IdKind kind, uintptr_t address, uintptr_t si
         FtEntryRecord entry = {record.id, FT_ENTRY_PATCHED};
         if (kind == ID_PATCHED)
             RECORD(FT_RECORD_ENTRY, entry, NULL);
-        facts = facts_of(record.id, function ? filters_match_function(location) : (Matches){0});
+        const char *called =
+            kind == ID_PATCHED ? libcalls_describe_function(record.id, address, location) : NULL;
+        facts = facts_of(record.id, called     ? filters_match_called(location, called)
+                                    : function ? filters_match_function(location)
+                                               : (Matches){0});
         note_forgotten_modules();
         pause_add_to_table(thread, &by_definition, key, facts.bits);
     }

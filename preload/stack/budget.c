@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/settings.h"
 #include "names/modules.h"
+#include "record/libcalls.h"
 #include "record/patching.h"
 #include "record/pause.h"
 #include "stack/site_cache.h"
@@ -25,6 +26,7 @@ enum {
 
 typedef struct {
     uintptr_t function; /* 0 if it must not be dropped */
+    uintptr_t code;     /* that an indirect function has chosen, once it is dropped */
     uint32_t unloads;   /* when that address was right */
     uint8_t kind;       /* FrameKind */
     bool is_dropped;
@@ -67,17 +69,19 @@ void budget_set_cost(uint32_t cost) {
 
 uint32_t budget_dropped_id(uintptr_t function) {
     uint32_t id = budget_calls ? (uint32_t)table_find(&dropped_ids, table_key(function, 0)) : 0;
-    return id && subjects[id].function == function ? id : 0;
+    return id && (subjects[id].function == function || subjects[id].code == function) ? id : 0;
 }
 
 /* ---- Dropping; with the lock held ---- */
 
 /* False if its calls will still come to the recorder. */
 static bool take_patch_off(Thread *thread, uint32_t id) {
-    const Subject *subject = &subjects[id];
+    Subject *subject = &subjects[id];
     if (subject->unloads != modules_unloads)
         return false;
     pause_add_to_table(thread, &dropped_ids, table_key(subject->function, 0), id);
+    if ((subject->code = libcalls_chosen_code(subject->function)))
+        pause_add_to_table(thread, &dropped_ids, table_key(subject->code, 0), id);
     return subject->kind == FRAME_PATCHED && patcher->restore(subject->function);
 }
 

@@ -192,8 +192,10 @@ static void write_run(const Report *report) {
     g_autofree char *merged =
         run->trace_count > 1 ? g_strdup_printf(", %u files", run->trace_count) : g_strdup("");
     bool is_patched = run->traced_by != TRACED_BY_HOOKS;
-    text_line(output, STYLE_BOLD, "%s  (%s mode%s%s%s, ran %s)", command, run_mode_name(run->mode),
-              is_patched ? ", " : "", is_patched ? run_traced_by_name(run->traced_by) : "", merged,
+    text_line(output, STYLE_BOLD, "%s  (%s mode%s%s%s%s, ran %s)", command,
+              run_mode_name(run->mode), is_patched ? ", " : "",
+              is_patched ? run_traced_by_name(run->traced_by) : "",
+              run->libcall_modules ? ", library calls" : "", merged,
               format_duration(run->duration_ns).text);
 
     if (run->time_source && run->time_source != FT_SOURCE_EVERY_CALL)

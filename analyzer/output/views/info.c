@@ -100,6 +100,31 @@ static void add_patching(Facts *facts, const Profile *profile) {
                is_shown ? view_amount(left, "function", NULL).text : "");
 }
 
+static void add_libcalls(Facts *facts, const RunInfo *run) {
+    g_autofree char *text =
+        g_strconcat("from ", view_amount(run->libcall_modules, "module", NULL).text, NULL);
+    add_number(facts, "libcall_modules", "Library calls", run->libcall_modules,
+               run->libcall_modules ? text : "");
+    if (!facts->json && !facts->csv)
+        return;
+    add_text(facts, "untimed_libcalls", "", run->untimed_libcalls);
+    add_text(facts, "escaping_libcalls", "", run->escaping_libcalls);
+}
+
+static void write_libcall_gap(const Output *output, const char *gap, const char *names) {
+    if (!*names)
+        return;
+    view_blank_line(output);
+    text_paragraph(output, STYLE_PLAIN, "%s: %s", gap, names);
+}
+
+static void write_libcalls_text(const Output *output, const RunInfo *run) {
+    write_libcall_gap(output, "Counted, but not timed", run->untimed_libcalls);
+    write_libcall_gap(output,
+                      "Calls through pointers are not seen, and the program takes the address of",
+                      run->escaping_libcalls);
+}
+
 static void add_totals(Facts *facts, const Profile *profile) {
     uint32_t deepest = 0;
     for (uint32_t i = 0; i < profile->nodes->len; i++)
@@ -199,6 +224,7 @@ static bool write_info(Report *report, G_GNUC_UNUSED GError **error) {
     add_recording(&facts, &report->profile->run);
     add_totals(&facts, report->profile);
     add_patching(&facts, report->profile);
+    add_libcalls(&facts, &report->profile->run);
     if (facts.csv) {
         table_end(facts.csv);
         return true;
@@ -208,6 +234,8 @@ static bool write_info(Report *report, G_GNUC_UNUSED GError **error) {
         write_patched_data(facts.json, &report->profile->patched);
     else
         write_patched_text(output, &report->profile->patched);
+    if (!facts.json)
+        write_libcalls_text(output, &report->profile->run);
     write_marks(output, facts.json, report->profile->marks);
     view_open_frames(report);
     view_end(report, facts.json);

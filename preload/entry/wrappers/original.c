@@ -5,6 +5,7 @@
 
 #include "base/late.h"
 #include "base/section.h"
+#include "record/patching.h"
 
 WRAPS(dlclose);
 
@@ -42,6 +43,7 @@ void *original_for_caller(void *volatile *cache, const char *name, const void *c
     if (*cache || original_find(cache, name))
         return *cache;
     section_begin();
+    caller = (const void *)patching_real_return((uintptr_t)caller);
     struct dl_find_object object;
     const char *own =
         _dl_find_object((void *)caller, &object) == 0 ? object.dlfo_link_map->l_name : NULL;

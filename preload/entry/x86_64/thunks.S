@@ -275,4 +275,6 @@ begin patched_run_slowly
     ret
 end patched_run_slowly
 
+#include "entry/x86_64/gate_thunks.inc"
+
     .section .note.GNU-stack, "", @progbits

@@ -1,9 +1,11 @@
-/* Writes trampolines, stubs and jumps. The unwind rules in thunks.S depend on their layout.
+/* Writes trampolines, gates, stubs and jumps. The unwind rules in thunks.S depend on their
+ * layout.
  *
  * Moved instructions keep their offsets from each other. After them come the jump back, then a long
  * jump for each short branch. The last byte says where in the function the moved code began, and at
  * which offset it has a call. */
 #include "patch/machine.h"
+#include "patch/redirects.h"
 #include "patch/x86_64/layout.h"
 #include "patch/x86_64/shape.h"
 
@@ -64,10 +66,14 @@ static void put_jump_to_thunk(Writer *writer, const uintptr_t *thunk) {
     }
 }
 
-static void put_head(Writer *writer, const Move *move) {
+static void put_saving(Writer *writer) {
     PUT(writer, 0x48, 0x89, 0x44, 0x24, (uint8_t)PATCH_SAVED_RAX); /* mov %rax, N(%rsp) */
     PUT(writer, 0x48, 0x89, 0x54, 0x24, (uint8_t)PATCH_SAVED_RDX); /* mov %rdx, N(%rsp) */
-    PUT(writer, 0x48, 0x8d, 0x05, 0, 0, 0, 0);                     /* lea N(%rip), %rax */
+}
+
+static void put_head(Writer *writer, const Move *move) {
+    put_saving(writer);
+    PUT(writer, 0x48, 0x8d, 0x05, 0, 0, 0, 0); /* lea N(%rip), %rax */
     aim(writer, 4, move->function);
     PUT(writer, 0x48, 0x8d, 0x15, 0, 0, 0, 0); /* lea N(%rip), %rdx */
     aim(writer, 4, move->address + TRAMPOLINE_MOVED);
@@ -77,7 +83,8 @@ static void put_head(Writer *writer, const Move *move) {
 static void put_copy(Writer *writer, Shape shape, uintptr_t at) {
     put(writer, (const void *)at, shape.length);
     if (shape.base == BASE_RIP)
-        aim(writer, shape.length - shape.displacement_offset, shape_operand(shape, at));
+        aim(writer, shape.length - shape.displacement_offset,
+            redirects_target(at + shape.length, shape_operand(shape, at)));
 }
 
 /* The callee must see the original return address. A real call keeps the processor's stack of
@@ -89,7 +96,7 @@ static void put_call(Writer *writer, Shape shape, uintptr_t at) {
     PUT(writer, INT3, 0x48, 0x81, 0x04, 0x24, 0, 0, 0, 0); /* addq $N, (%rsp) */
     set_distance(writer, 4, at + shape.length - pushed);
     if (shape.flow == FLOW_CALL) {
-        put_jump(writer, shape_target(shape, at));
+        put_jump(writer, redirects_target(at + shape.length, shape_target(shape, at)));
         return;
     }
     writer->has_failed |= shape.base == BASE_RSP;
@@ -106,7 +113,7 @@ typedef struct {
 
 static void put_branch(Writer *writer, Shape shape, uintptr_t at, const Move *move,
                        ShortBranches *branches) {
-    uintptr_t target = shape_target(shape, at);
+    uintptr_t target = redirects_target(at + shape.length, shape_target(shape, at));
     if (target == move->function || target == move->function + move->skipped)
         target = move->address + TRAMPOLINE_MOVED;
     put_copy(writer, shape, at);
@@ -154,6 +161,40 @@ bool machine_write_trampoline(uint8_t *trampoline, const Move *move) {
     }
     trampoline[LAYOUT_NOTE] = (uint8_t)(call_offset << LAYOUT_CALL_SHIFT | move->skipped);
     return !writer.has_failed;
+}
+
+static void put_jump_through(Writer *writer, uintptr_t slot) {
+    PUT(writer, 0xff, 0x25, 0, 0, 0, 0); /* jmp *slot(%rip) */
+    aim(writer, 4, slot);
+}
+
+enum { GATE_HEAD = 6 };
+
+bool machine_write_gate(uint8_t *gate, GateWay *way, uintptr_t slot, uintptr_t entry) {
+    memset(gate, INT3, TRAMPOLINE_SIZE);
+    Writer writer = {.code = gate, .address = (uintptr_t)gate, .capacity = GATE_ADDRESS};
+    put_jump_through(&writer, (uintptr_t)&way->next);
+    put_saving(&writer);
+    PUT(&writer, 0x48, 0x8b, 0x15, 0, 0, 0, 0); /* mov N(%rip), %rdx */
+    aim(&writer, 4, (uintptr_t)&way->thunk);
+    PUT(&writer, 0x48, 0x89, 0x54, 0x24, (uint8_t)PATCH_MOVED); /* mov %rdx, N(%rsp) */
+    PUT(&writer, 0x48, 0x8b, 0x05, 0, 0, 0, 0);                 /* mov N(%rip), %rax */
+    aim(&writer, 4, (uintptr_t)&way->function);
+    PUT(&writer, 0x48, 0x8d, 0x15, 0, 0, 0, 0); /* lea N(%rip), %rdx */
+    aim(&writer, 4, writer.address + GATE_MOVED);
+    PUT(&writer, 0xff, 0x64, 0x24, (uint8_t)PATCH_MOVED); /* jmp *N(%rsp) */
+    if (entry)
+        put_jump(&writer, entry);
+    else
+        put_jump_through(&writer, slot);
+    memcpy(gate + GATE_ADDRESS, &writer.address, sizeof writer.address);
+    way->next = writer.address + GATE_HEAD;
+    return !writer.has_failed;
+}
+
+GateWay *machine_gate_way(uintptr_t moved) {
+    uintptr_t head = moved - GATE_MOVED + GATE_HEAD;
+    return (GateWay *)(head + (uintptr_t)shape_read_signed(head - 4, 4));
 }
 
 static void write_distance(uint8_t *end, size_t jump_size, uintptr_t distance) {

@@ -1,21 +1,33 @@
 /* The ways into code that no instruction names. A false mark only costs a function its patch. */
 #include "patch/x86_64/survey.h"
 
-void pointers_mark_landing_pads(Survey *survey, const EhFunction *unwind) {
-    EhCursor table = image_bytes_at(survey->image, unwind->lsda, PF_R);
+CallSites pointers_call_sites(const Image *image, const EhFunction *unwind) {
+    EhCursor table = image_bytes_at(image, unwind->lsda, PF_R);
     uint8_t encoding = eh_read_byte(&table);
     uintptr_t base = encoding == EH_OMITTED ? unwind->start : eh_read_encoded(&table, encoding);
     if (eh_read_byte(&table) != EH_OMITTED)
         eh_read_uleb(&table); /* the way to the types */
     encoding = eh_read_byte(&table);
-    for (EhCursor sites = eh_take(&table, eh_read_uleb(&table)); sites.at < sites.end;) {
-        eh_read_encoded(&sites, encoding); /* the start and the size of the calls */
-        eh_read_encoded(&sites, encoding);
-        uintptr_t pad = eh_read_encoded(&sites, encoding);
-        eh_read_uleb(&sites); /* the action */
-        if (pad)
-            marks_set(&survey->reached, base + pad);
-    }
+    return (CallSites){eh_take(&table, eh_read_uleb(&table)), encoding, unwind->start, base};
+}
+
+bool pointers_next_call_site(CallSites *sites, CallSite *site) {
+    EhCursor *rest = &sites->rest;
+    if (rest->at >= rest->end)
+        return false;
+    site->start = sites->function + eh_read_encoded(rest, sites->encoding);
+    site->size = eh_read_encoded(rest, sites->encoding);
+    uintptr_t pad = eh_read_encoded(rest, sites->encoding);
+    site->pad = pad ? sites->pad_base + pad : 0;
+    eh_read_uleb(rest); /* the action */
+    return true;
+}
+
+void pointers_mark_landing_pads(Survey *survey, const EhFunction *unwind) {
+    CallSites sites = pointers_call_sites(survey->image, unwind);
+    for (CallSite site; pointers_next_call_site(&sites, &site);)
+        if (site.pad)
+            marks_set(&survey->reached, site.pad);
 }
 
 static bool is_code(const Survey *survey, uintptr_t address) {

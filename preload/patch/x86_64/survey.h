@@ -98,6 +98,21 @@ void pointers_mark_landing_pads(Survey *survey, const EhFunction *unwind);
 void pointers_mark_jump_tables(Survey *survey);
 void pointers_mark_data(Survey *survey);
 
+/* A function's table of landing pads, which may be missing. */
+typedef struct {
+    EhCursor rest;
+    uint8_t encoding;
+    uintptr_t function, pad_base;
+} CallSites;
+
+typedef struct {
+    uintptr_t start, size;
+    uintptr_t pad; /* or 0 */
+} CallSite;
+
+CallSites pointers_call_sites(const Image *image, const EhFunction *unwind);
+bool pointers_next_call_site(CallSites *sites, CallSite *site);
+
 /* The end of the nops and int3s that start at `at`. */
 uintptr_t scan_padding(uintptr_t at, uintptr_t end);
 

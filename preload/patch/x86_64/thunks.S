@@ -5,6 +5,8 @@
 #define RSP 7
 #define RIP 16
 
+#define CFA_OFFSET 0x80
+#define CFA_DEF_CFA 0x0c
 #define CFA_DEF_CFA_EXPRESSION 0x0f
 #define CFA_VAL_EXPRESSION 0x16
 
@@ -220,6 +222,31 @@ machine_trampoline_unwind:
     .byte REGISTER(RIP), SIGNED(-LAYOUT_SIZE), OP_AND, ADD(LAYOUT_FUNCTION_END), FOLLOW, OP_PLUS
 5:  .balign 8
 .Lend:
+    .long 0
+
+/* All through a gate, the stack is as at a function's entry. */
+    .balign 8
+    .globl machine_gate_unwind
+    .hidden machine_gate_unwind
+machine_gate_unwind:
+    .byte 1, 0x1b, 0xff, 0xff
+    .long .Lgate_common - .
+.Lgate_common:
+    .long .Lgate_entry - . - 4
+    .long 0
+    .byte 1
+    .asciz "zR"
+    .byte 1, 0x78, RIP
+    .byte 1, 0
+    .byte CFA_DEF_CFA, RSP, 8, CFA_OFFSET + RIP, 1
+    .balign 8
+.Lgate_entry:
+    .long .Lgate_end - . - 4
+    .long . - .Lgate_common
+    .quad 1, 1 << 62
+    .byte 0
+    .balign 8
+.Lgate_end:
     .long 0
 
     .section .note.GNU-stack, "", @progbits
