@@ -23,6 +23,7 @@ subdir('profile')
 subdir('sources')
 subdir('compare')
 subdir('check')
+subdir('values')
 subdir('attach')
 subdir('output')
 

@@ -6,6 +6,7 @@
 #define FTRACE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Keeps the compiler from instrumenting a function. Its time goes to its caller. */
 #define FTRACE_NO_TRACE __attribute__((no_instrument_function))
@@ -22,7 +23,10 @@ enum ftrace_request {
     FTRACE_REQUEST_REGION_END = 4,
     FTRACE_REQUEST_MARK = 5,
     FTRACE_REQUEST_SNAPSHOT = 6,
-    FTRACE_REQUEST_CODE = 7
+    FTRACE_REQUEST_CODE = 7,
+    FTRACE_REQUEST_TAG = 8,
+    FTRACE_REQUEST_TAG_NUMBER = 9,
+    FTRACE_REQUEST_COUNTER = 10
 };
 int ftrace_request(enum ftrace_request request, const char *text, const void *start, size_t size)
     __attribute__((weak, visibility("default")));
@@ -66,6 +70,21 @@ FTRACE_INLINE void ftrace_region_end(void) {
 /* An instant on the thread's timeline. */
 FTRACE_INLINE void ftrace_mark(const char *name) {
     ftrace_send(FTRACE_REQUEST_MARK, name, NULL, 0);
+}
+
+/* Attaches a value to the innermost recorded call or region, where it appears as one more argument.
+ * The first 256 bytes of `text` are copied. */
+FTRACE_INLINE void ftrace_tag(const char *name, const char *text) {
+    ftrace_send(FTRACE_REQUEST_TAG, name, text, 0);
+}
+
+FTRACE_INLINE void ftrace_tag_number(const char *name, int64_t number) {
+    ftrace_send(FTRACE_REQUEST_TAG_NUMBER, name, &number, sizeof number);
+}
+
+/* A point of the process's curve of that name on the timeline. */
+FTRACE_INLINE void ftrace_counter(const char *name, int64_t number) {
+    ftrace_send(FTRACE_REQUEST_COUNTER, name, &number, sizeof number);
 }
 
 /* Copies the trace as it stands to `path`: in ring mode, the latest events of every thread. Returns

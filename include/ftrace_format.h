@@ -151,7 +151,9 @@ typedef enum {
     FT_LEFT_OUT = 9,  /* calls that a filter left out of the innermost frame: ft_left_out_code() */
     FT_GUESS = 10,    /* 0: the shim could not be sure of a call's parent */
     FT_VIA = 11,      /* function id: a dropped one that the next sample fell in, outermost first */
-    FT_EMPTY = 15,    /* the first unused slot of a live chunk */
+    FT_VALUE = 12,    /* a value of the innermost frame, or a counter: ft_value_code() */
+    FT_VALUE_PART = 14, /* more of that */
+    FT_EMPTY = 15,      /* the first unused slot of a live chunk */
 } FtEventKind;
 
 typedef enum { FT_LEAVE_ABANDONED = 0, FT_LEAVE_SUSPENDED = 1 } FtLeave;
@@ -190,6 +192,39 @@ static inline FtEntry ft_left_out_entry(uint32_t code) {
 
 static inline uint32_t ft_left_out_calls(uint32_t code) {
     return (code & FT_OPERAND_MASK) / FT_ENTRY_COUNT;
+}
+
+/* A value is an FT_VALUE and the FT_VALUE_PARTs that follow it at once, in the same chunk. One that
+ * lacks some of them is void. The operand holds its place, whether it is text, how many parts it
+ * has and its first bits. The first part of a tag or a counter is the function id of its label.
+ *
+ * A number is ft_zigzag() of its 64 bits, lowest bits first. The first bits of a text are its
+ * length and FT_TEXT_*, and each part has three of its bytes, the first in the lowest bits. */
+enum {
+    FT_MOST_ARGUMENTS = 29, /* whose places count from 0 */
+    FT_PLACE_RESULT = 29,
+    FT_PLACE_TAG = 30,
+    FT_PLACE_COUNTER = 31,
+
+    FT_VALUE_FIRST_BITS = 15,
+    FT_VALUE_MOST_PARTS = 127,
+    FT_VALUE_IS_TEXT = 1 << 22,
+    FT_VALUE_PLACE_SHIFT = 23,
+
+    FT_LONGEST_TEXT = 256,
+    FT_TEXT_BYTES_PER_PART = 3,
+    FT_TEXT_LENGTH_MASK = 0x1FF,
+    FT_TEXT_IS_CUT = 0x200,
+    FT_TEXT_IS_NULL = 0x400,
+};
+
+static inline uint32_t ft_value_code(uint32_t place, uint32_t parts, uint32_t first_bits) {
+    return ft_code(FT_VALUE,
+                   place << FT_VALUE_PLACE_SHIFT | parts << FT_VALUE_FIRST_BITS | first_bits);
+}
+
+static inline uint64_t ft_zigzag(uint64_t number) {
+    return number << 1 ^ -(number >> 63);
 }
 
 typedef struct {
@@ -296,6 +331,7 @@ typedef enum {
     FT_RECORD_CPU = 26,           /* FtCpuRecord */
     FT_RECORD_DROPPED = 28,       /* FtDroppedRecord */
     FT_RECORD_DETACHED = 40,      /* nothing: the exit that follows only ends the recording */
+    FT_RECORD_VALUE = 41,         /* FtValueRecord; name, enumerators as in 0=RED;1=GREEN */
     FT_RECORD_IMPORTS = 50,       /* FtImportsRecord; real path of the module, symbols */
     FT_RECORD_CALLEE = 51,        /* FtCalleeRecord; the symbol that it was called by */
     FT_RECORD_LOCKS = 55,         /* nothing: the process has FTRACE_LOCKS */
@@ -377,6 +413,24 @@ typedef struct {
     uint32_t function;
     uint32_t entry; /* FtEntry */
 } FtEntryRecord;
+
+typedef enum {
+    FT_TYPE_UNKNOWN,
+    FT_TYPE_SIGNED,
+    FT_TYPE_UNSIGNED,
+    FT_TYPE_BOOLEAN,
+    FT_TYPE_FLOAT,
+    FT_TYPE_DOUBLE,
+    FT_TYPE_POINTER,
+    FT_TYPE_TEXT,
+} FtValueType;
+
+/* Names an argument or the result of a function whose values are recorded. */
+typedef struct {
+    uint32_t function;
+    uint16_t place;
+    uint16_t type; /* FtValueType */
+} FtValueRecord;
 
 /* FTRACE_OVERHEAD has stopped tracing a function. */
 typedef struct {

@@ -92,6 +92,8 @@ shim_sources = files(
   'store/snapshot.c',
   'store/stream.c',
   'store/volume.c',
+  'values/encoding.c',
+  'values/targets.c',
 )
 wrapper_sources = files(
   'entry/bindings.c',
@@ -126,8 +128,10 @@ if host_machine.cpu_family() == 'x86_64'
     'entry/attach_reset.c', 'entry/patch_host.c', 'entry/patched.c', 'entry/preinit.c',
     'entry/x86_64/offsets.c', 'entry/x86_64/thunks.S')
   patching_sources += files('entry/libcalls.c')
+  patching_sources += files('entry/valued.c', 'values/answers.c', 'values/capture.c',
+    'values/choice.c', 'values/libc.c', 'values/signature.c')
   patching_parts = static_library('ftrace-fast-paths', 'entry/x86_64/fast_paths.c',
-    'entry/x86_64/vector_areas.c',
+    'entry/x86_64/valued_paths.c', 'entry/x86_64/vector_areas.c',
     c_args: [shim_arguments, '-mgeneral-regs-only', '-mno-red-zone', '-fno-stack-protector'],
     include_directories: shim_headers,
     gnu_symbol_visibility: 'hidden',

@@ -7,6 +7,7 @@ analyzer_sources += files(
   'function_match.c',
   'libcalls.c',
   'lock_records.c',
+  'open_values.c',
   'patching.c',
   'pattern_use.c',
   'perf_map.c',
@@ -19,5 +20,7 @@ analyzer_sources += files(
   'surveyor_state.c',
   'thread_filter.c',
   'thread_times.c',
+  'value_events.c',
+  'values.c',
   'walk.c',
 )

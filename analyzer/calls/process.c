@@ -10,9 +10,20 @@ static void *lookup(GHashTable *table, uint32_t id) {
     return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
 }
 
-static void free_thread(void *thread) {
-    g_ptr_array_unref(((Thread *)thread)->info.open_frames);
+static void free_thread(void *data) {
+    Thread *thread = data;
+    g_ptr_array_unref(thread->info.open_frames);
+    g_clear_pointer(&thread->info.open_values, g_ptr_array_unref);
+    g_clear_pointer(&thread->valued_frames, g_array_unref);
     g_free(thread);
+}
+
+static void free_function(void *data) {
+    Location *location = data;
+    if (location->signature && location->function)
+        symbols_set_signature(location->function, NULL);
+    g_clear_pointer(&location->signature, signature_free);
+    g_free(location);
 }
 
 Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key) {
@@ -25,7 +36,7 @@ Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key) {
         .command = g_string_new(NULL),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .modules = g_hash_table_new(NULL, NULL),
-        .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .functions = g_hash_table_new_full(NULL, NULL, NULL, free_function),
         .addresses = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .bytes_read = g_hash_table_new(NULL, NULL),
         .unnamed_functions = g_ptr_array_new(),
@@ -152,6 +163,7 @@ static void read_location(Process *process, const Record *record) {
         (Location){.module = lookup(process->modules, fields->module), .offset = fields->offset};
     g_hash_table_insert(table, GUINT_TO_POINTER(fields->id), location);
     process->function_counts[FT_ENTRY_HOOKED] += record->kind == FT_RECORD_FUNCTION;
+    process->may_have_values |= record->kind == FT_RECORD_LABEL; /* it may be a tag's */
     if (record->kind == FT_RECORD_LABEL)
         location->function = named(process, FUNCTION_LABEL, MODULE_LABELS, record->strings[0]);
     else
@@ -219,6 +231,19 @@ static void read_dropped(Process *process, const FtDroppedRecord *fields) {
         location->is_dropped = true;
         g_ptr_array_add(process->unnamed_functions, location);
     }
+}
+
+static void read_value(Process *process, const Record *record) {
+    Location *location = lookup(process->functions, record->as.value.function);
+    if (!location || !location->module)
+        return;
+    if (!location->signature) {
+        location->signature = signature_new();
+        g_ptr_array_add(process->unnamed_functions, location);
+    }
+    signature_add(location->signature, &record->as.value, keep(process, record->strings[0]),
+                  record->strings[1]);
+    process->may_have_values = true;
 }
 
 static void read_entry(Process *process, const FtEntryRecord *fields) {
@@ -324,6 +349,9 @@ static void read_record(void *data, const Record *record) {
     case FT_RECORD_DROPPED:
         read_dropped(process, &record->as.dropped);
         break;
+    case FT_RECORD_VALUE:
+        read_value(process, record);
+        break;
     case FT_RECORD_ENTRY:
         read_entry(process, &record->as.entry);
         break;
@@ -413,6 +441,8 @@ void process_name_functions(Process *process) {
                            : function_outside_modules(process, at->offset);
         if (at->is_dropped)
             symbols_mark_partial(at->function);
+        if (at->signature)
+            symbols_set_signature(at->function, at->signature);
     }
     g_ptr_array_set_size(process->unnamed_functions, 0);
 }
@@ -437,6 +467,10 @@ const Function *process_function(const Process *process, uint32_t id) {
 HookCost process_call_cost(const Process *process, uint32_t id) {
     const Location *location = lookup(process->functions, id);
     return process->costs[location ? location->entry : FT_ENTRY_HOOKED];
+}
+
+const Location *process_location(const Process *process, uint32_t function_id) {
+    return lookup(process->functions, function_id);
 }
 
 const Location *process_address(const Process *process, uint32_t id) {

@@ -9,6 +9,7 @@
 #include "calls/patching.h"
 #include "calls/pattern_use.h"
 #include "calls/run_info.h"
+#include "calls/values.h"
 #include "symbols/symbols.h"
 #include "trace/trace.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     const Function *function; /* NULL for an address outside every module */
     FtEntry entry;            /* how the calls of a function come to the recorder */
     bool is_dropped;          /* by FTRACE_OVERHEAD */
+    Signature *signature;     /* of a function whose values are recorded, or NULL */
 } Location;
 
 /* How much of a perf map has been read, and a hash of the last of that. */
@@ -91,6 +93,8 @@ typedef struct {
     uint64_t last_cpu_ns; /* the last reading of its CPU clock */
     ThreadTimes times;
     Books books;
+    GArray *valued_frames; /* calls/open_values.h, like the next */
+    uint32_t valued_frames_sequence;
 } Thread;
 
 struct Process {
@@ -105,6 +109,7 @@ struct Process {
     uint64_t last_seen_ticks; /* the last known time of any of its threads */
     bool replaced;            /* a later process of the run has its pid */
     bool known_to_have_ended;
+    bool may_have_values;
     bool holds_calls;    /* in memory, which only its exit would have written */
     bool death_was_seen; /* by the process that started it */
     HookCost costs[FT_ENTRY_COUNT];
@@ -160,7 +165,8 @@ const Function *process_function(const Process *process, uint32_t id);
 /* What recording one of its calls costs. */
 HookCost process_call_cost(const Process *process, uint32_t id);
 
-/* NULL if no record defines it. Any thread may call it. */
+/* NULL if no record defines it. Any thread may call these two. */
+const Location *process_location(const Process *process, uint32_t function_id);
 const Location *process_address(const Process *process, uint32_t id);
 
 /* Stands for sampled code that has no name. */

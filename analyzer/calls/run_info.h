@@ -38,7 +38,13 @@ typedef struct {
     bool running;           /* when the trace was last read */
     int64_t waited_ns;      /* for a CPU, by the scheduler's account; 0 if unknown */
     GPtrArray *open_frames; /* the Functions open at its last known time, outermost first */
+    GPtrArray *open_values; /* the Values of each, in a profile of news; or NULL */
 } ThreadInfo;
+
+static inline const struct Values *thread_open_values(const ThreadInfo *thread, guint depth) {
+    const GPtrArray *values = thread->open_values;
+    return values && depth < values->len ? values->pdata[depth] : NULL;
+}
 
 /* How the functions of a run came to be recorded. */
 typedef enum { TRACED_BY_HOOKS, TRACED_BY_PATCHES, TRACED_BY_BOTH } TracedBy;

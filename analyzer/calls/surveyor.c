@@ -1,6 +1,7 @@
 #include "calls/surveyor.h"
 
 #include "calls/plain_calls.h"
+#include "calls/value_events.h"
 
 /* What a leg saw of a frame that reaches outside it. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     Usage usage;
     Moment moment; /* when it closed or, if it is new and still open, when it opened */
     guint first_callee, callees_end;
+    Values *values;
 } Note;
 
 typedef struct LegNotes {
@@ -30,8 +32,15 @@ static size_t depth_of(const Surveyor *surveyor) {
 static void note_frame(Surveyor *surveyor, GArray *list, Moment moment, bool unfinished) {
     const Frame *frame = pop_frame(surveyor);
     GArray *callees = surveyor->notes->callees;
-    Note note = {frame->id,    frame->inherited, frame->resumed, unfinished,
-                 frame->usage, moment,           callees->len,   0};
+    Note note = {frame->id,
+                 frame->inherited,
+                 frame->resumed,
+                 unfinished,
+                 frame->usage,
+                 moment,
+                 callees->len,
+                 0,
+                 frame->is_surveyed ? frame->values : NULL};
     for (guint i = frame->list; i < surveyor->callees->len; i++)
         g_array_append_val(callees, g_array_index(surveyor->callees, ListedCallee, i).sums);
     drop_callees(surveyor, frame->list);
@@ -91,7 +100,7 @@ static void advance(Surveyor *surveyor, uint64_t ticks) {
         surveyor->top->usage.paused_ticks += (double)elapsed;
 }
 
-static void take_event(Surveyor *surveyor, uint32_t code) {
+static void take_event(Surveyor *surveyor, uint32_t code, const EventCursor *cursor) {
     FtEventKind kind = ft_code_kind(code);
     FrameChange change = frame_change(code);
     if (closes_frame(change)) {
@@ -99,6 +108,9 @@ static void take_event(Surveyor *surveyor, uint32_t code) {
             end_frame(surveyor, change == FRAME_LEFT);
     } else if (opens_frame(change)) {
         open_frame(surveyor, frame_id(code), change == FRAME_RESUMED);
+    } else if (kind == FT_VALUE && surveyor->top->is_surveyed && surveyor->survey.visit) {
+        value_event_add(&surveyor->top->values, surveyor->thread->process, surveyor->top->id, code,
+                        cursor);
     } else if (kind == FT_STATE) {
         surveyor->state = state_from_operand(code & FT_OPERAND_MASK);
     } else if (kind == FT_LEFT_OUT && !surveyor->plan->selection->raw) {
@@ -113,7 +125,7 @@ static void take_excerpt(Surveyor *surveyor, Excerpt *excerpt) {
         advance(surveyor, event.ticks);
         surveyor->now.position = excerpt_position(excerpt);
         surveyor->now.events++;
-        take_event(surveyor, event.code);
+        take_event(surveyor, event.code, &excerpt->cursor);
         take_plain_calls(surveyor, excerpt);
     }
     advance(surveyor, excerpt->end_ticks);
@@ -172,6 +184,10 @@ static Moment moment_after(Moment start, Moment within_leg) {
 static void add_note(Surveyor *surveyor, const LegNotes *notes, const Note *note) {
     Frame *top = surveyor->top;
     add_usage(&top->usage, note->usage);
+    if (top->is_surveyed)
+        values_merge(&top->values, note->values);
+    else
+        values_unref(note->values);
     for (guint i = note->first_callee; i < note->callees_end; i++) {
         const Callee *callee = &g_array_index(notes->callees, Callee, i);
         add_callee(surveyor, top->list, surveyor_state_of(surveyor, callee->function),

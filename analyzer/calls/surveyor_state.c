@@ -88,6 +88,7 @@ void surveyor_visit(Surveyor *surveyor, const Frame *frame, int64_t self_ns, int
                                   .resumed = frame->resumed,
                                   .position = start->position,
                                   .start_ns = trace_clock_time(clock, start->ticks),
+                                  .values = frame->values,
                                   .end_ns = trace_clock_time(clock, end->ticks),
                                   .total_ns = total_ns,
                                   .self_ns = self_ns,

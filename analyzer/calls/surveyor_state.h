@@ -57,7 +57,8 @@ typedef struct {
     bool resumed;
     bool inherited; /* open at the start of the leg */
     bool is_surveyed;
-    Moment start; /* only if it is surveyed */
+    Moment start; /* only if it is surveyed, like the next */
+    Values *values;
 } Frame;
 
 typedef struct {
@@ -163,6 +164,7 @@ EACH_CALL Frame *open_frame(Surveyor *surveyor, uint32_t id, bool resumed) {
     frame->is_surveyed = is_surveyed;
     if (is_surveyed) {
         frame->start = surveyor->now;
+        frame->values = NULL;
         if (surveyor->survey.wants_callees)
             frame->list = surveyor->callees->len;
     }
@@ -209,6 +211,8 @@ EACH_CALL void close_frame(Surveyor *surveyor, bool unfinished) {
     if (frame->is_surveyed) {
         count_call(surveyor, frame, self_ns, total_ns, unfinished);
         drop_callees(surveyor, frame->list);
+        if (G_UNLIKELY(frame->values))
+            values_unref(frame->values);
     }
     if (caller->list != NO_LIST)
         add_callee(surveyor, caller->list, frame->state, !frame->resumed, total_ns);

@@ -3,6 +3,7 @@
 #define CALLS_TIMELINE_H
 
 #include "calls/run_info.h"
+#include "calls/values.h"
 #include "symbols/function.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     bool resumed;   /* no new call: inherited, a coroutine's, or open before the window began */
     uint64_t position; /* of its start, as in a CallId; resumed calls may share one */
     int64_t start_ns;  /* real timestamps, since the start of the run */
+    Values *values; /* so far. They last until the call has ended, unless one takes a reference */
     /* Known when the call ends: */
     int64_t end_ns;
     int64_t total_ns; /* less the tracer's cost, unless Selection.raw */
@@ -27,6 +29,7 @@ typedef struct {
     void (*enter)(void *data, const Call *call);
     void (*leave)(void *data, const Call *call);
     void (*mark)(void *data, const Function *label, int64_t time_ns);
+    void (*counter)(void *data, const Function *label, int64_t number, int64_t time_ns);
     /* A stretch in a state other than FT_STATE_RUNNING, reported when it ends. */
     void (*state)(void *data, FtState state, int64_t start_ns, int64_t end_ns);
     void (*thread_end)(void *data, const ThreadInfo *thread);

@@ -1,5 +1,7 @@
 #include "calls/walk.h"
 
+#include "calls/value_events.h"
+
 enum { REMEMBERED_FRAMES = 4096 };
 
 typedef struct {
@@ -191,6 +193,8 @@ static void close_frame(Walk *walk, bool unfinished) {
         top_usage(walk)->callees_ns = MIN(top_usage(walk)->callees_ns + call->total_ns, MAX_NS);
     if (walk->observer->leave)
         walk->observer->leave(walk->data, call);
+    if (call->values)
+        values_unref(call->values);
 }
 
 static void close_frames_above(Walk *walk, size_t depth) {
@@ -208,6 +212,18 @@ static void change_state(Walk *walk, FtState state) {
     walk->state_start = walk->now;
 }
 
+static void take_value(Walk *walk, uint32_t code) {
+    const EventCursor *cursor = &walk->excerpt->cursor;
+    int64_t number;
+    const Function *label =
+        walk->observer->counter ? value_event_counter(walk->process, code, cursor, &number) : NULL;
+    if (label)
+        walk->observer->counter(walk->data, label, number, now_ns(walk));
+    else if (walk->frame_depth && top_frame(walk)->fate == FRAME_SHOWN)
+        value_event_add(&g_array_index(walk->calls, Call, walk->call_depth - 1).values,
+                        walk->process, top_frame(walk)->id, code, cursor);
+}
+
 static void take_event(Walk *walk, uint32_t code) {
     FtEventKind kind = ft_code_kind(code);
     uint32_t operand = code & FT_OPERAND_MASK;
@@ -217,6 +233,8 @@ static void take_event(Walk *walk, uint32_t code) {
             close_frame(walk, change == FRAME_LEFT);
     } else if (opens_frame(change)) {
         open_frame(walk, frame_id(code), change == FRAME_RESUMED);
+    } else if (kind == FT_VALUE) {
+        take_value(walk, code);
     } else if (kind == FT_STATE) {
         change_state(walk, state_from_operand(operand));
     } else if (kind == FT_LEFT_OUT && !walk->selection->raw) {

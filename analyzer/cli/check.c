@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "check/check.h"
+#include "cli/args_setup.h"
 #include "cli/console.h"
 #include "cli/launch.h"
 #include "cli/shim_options.h"
@@ -44,6 +45,11 @@ const Command check_command = {
 void check_explain_empty_run(const Invocation *invocation) {
     const char *program = invocation->program[0];
     console_message("%s recorded nothing.", program);
+    if (args_explain_empty_run() && !shim_options_value("FTRACE_PATCH")) {
+        console_message("Without --patch or hooks, only the functions of --args are traced, and "
+                        "none of them was called or could be patched.");
+        return;
+    }
     g_autofree char *path = g_find_program_in_path(program);
     g_autoptr(Diagnosis) diagnosis =
         diagnose(strchr(program, '/') || !path ? program : path, invocation, NULL);

@@ -1,5 +1,6 @@
 #include <locale.h>
 
+#include "cli/args_setup.h"
 #include "cli/arguments.h"
 #include "cli/attach.h"
 #include "cli/console.h"
@@ -13,6 +14,12 @@ static int dispatch(const Arguments *arguments, GError **error) {
         return EXIT_FINE;
     }
     if (!destination_check(&arguments->invocation.output, error))
+        return EXIT_ERROR;
+    bool records = arguments->attach || arguments->run ||
+                   (arguments->command && arguments->command->flags & COMMAND_RECORDS);
+    if (records &&
+        !args_setup((pid_t)MIN(arguments->attach, INT32_MAX),
+                    (const char *const *)arguments->invocation.symbol_directories, error))
         return EXIT_ERROR;
     if (arguments->attach)
         return attach_and_report(arguments, error);

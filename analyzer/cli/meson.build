@@ -1,4 +1,5 @@
 cli_sources = files(
+  'args_setup.c',
   'arguments.c',
   'attach.c',
   'check.c',

@@ -104,7 +104,7 @@ static bool fail_as_hung(const Runner *runner, Side side, int log, GError **erro
  * starts makes one run, but gets the settings that would trace it only once it is running. */
 static char *spare_the_shell(const char *command, char ***environment) {
     static const char *const variables[] = {"FTRACE_PATCH", "FTRACE_SAMPLE", "FTRACE_OVERHEAD",
-                                            "FTRACE_LIBCALLS"};
+                                            "FTRACE_LIBCALLS", "FTRACE_ARGS"};
     GString *script = g_string_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         const char *value = g_environ_getenv(*environment, variables[i]);

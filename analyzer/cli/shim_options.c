@@ -69,6 +69,12 @@ static OPTION_CALLBACK(add_patched) {
     return add_patterns("FTRACE_PATCH", option, value, error);
 }
 
+static OPTION_CALLBACK(add_args) {
+    if (!value[strspn(value, ", \t")])
+        return fail(error, "--args takes functions, such as serve or 'serve(request->id)'");
+    return add_patterns("FTRACE_ARGS", option, value, error);
+}
+
 static OPTION_CALLBACK(add_excluded) {
     return add_patterns("FTRACE_EXCLUDE", option, value, error);
 }
@@ -160,6 +166,7 @@ const GOptionEntry shim_options[] = {
     VALUE_OPTION("sample-source", "SOURCE", set_sample_source, "Sample with perf or timer only"),
     FLAG_OPTION("switches", set_switches, "Also record blocking and pre-emption"),
     FLAG_OPTION("libcalls", set_libcalls, "Also record calls into untraced libraries"),
+    VALUE_OPTION("args", "GLOBS", add_args, "Record the arguments and results of these"),
     VALUE_OPTION("exclude", "GLOBS", add_excluded, "Do not record these functions; or @FILE"),
     VALUE_OPTION("record-focus", "GLOBS", add_focused,
                  "Record only below these functions; or @FILE"),

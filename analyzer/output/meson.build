@@ -6,6 +6,7 @@ analyzer_sources += files(
   'source_file.c',
   'table.c',
   'text.c',
+  'value_forms.c',
 )
 subdir('views')
 subdir('diff')

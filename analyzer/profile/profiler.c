@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "calls/open_values.h"
 #include "calls/run_parts.h"
 #include "calls/survey_threads.h"
 #include "calls/thread_filter.h"
@@ -290,6 +291,9 @@ Profile *profiler_profile(Profiler *profiler, const Selection *selection, GError
 Profile *profiler_profile_news(Profiler *profiler, const Selection *selection,
                                ThreadNewsFunc show_thread, void *data, GError **error) {
     NewsRequest news = {show_thread, data, {.running = profiler_is_running(profiler, selection)}};
+    g_auto(ExcerptReader) reader = excerpt_reader_new();
+    for (guint i = 0; i < profiler->run->threads->len; i++)
+        open_values_update(profiler->run->threads->pdata[i], &reader);
     return make_profile(profiler, selection, &news, error);
 }
 

@@ -301,6 +301,18 @@ const char *debug_info_symbol(DebugInfo *info, uint64_t address) {
     return find_function(info, address, &function) ? symbol_of(&function) : NULL;
 }
 
+bool debug_info_function(DebugInfo *info, uint64_t address, const char *symbol,
+                         Dwarf_Die *function) {
+    Code *first = find_unit(info, address) ? range_map_find(info->functions, address) : NULL;
+    if (!first || first->range.start != address)
+        return false;
+    *function = first->die;
+    for (Code *code = first; code; code = code->folded)
+        if (symbol_of(&code->die) && symbol_is_defined_as(symbol, symbol_of(&code->die)))
+            *function = code->die;
+    return true;
+}
+
 void debug_info_folded_symbols(DebugInfo *info, uint64_t address, GPtrArray *symbols) {
     for (Code *unit = range_map_find(info->units, address); unit; unit = unit->folded)
         index_unit(info, &unit->die);

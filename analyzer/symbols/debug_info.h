@@ -2,6 +2,7 @@
 #ifndef SYMBOLS_DEBUG_INFO_H
 #define SYMBOLS_DEBUG_INFO_H
 
+#include <elfutils/libdw.h>
 #include <glib.h>
 
 #include "symbols/binary.h"
@@ -23,6 +24,10 @@ const char *debug_info_problem(const DebugInfo *info);
 
 /* The symbol, or else the name, under which the source defines the function there; or NULL. */
 const char *debug_info_symbol(DebugInfo *info, uint64_t address);
+
+/* The entry of the function whose code starts at `address`: of several, the one for `symbol`. */
+bool debug_info_function(DebugInfo *info, uint64_t address, const char *symbol,
+                         Dwarf_Die *function);
 
 /* Where several functions have the code at `address`, appends the same for the static ones. */
 void debug_info_folded_symbols(DebugInfo *info, uint64_t address, GPtrArray *symbols);

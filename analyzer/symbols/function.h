@@ -64,6 +64,7 @@ typedef struct {
     bool nameless;          /* it has no symbol, and is known only by its offset */
     bool calls_are_partial; /* some process stopped tracing it, so its counts are lower bounds */
     bool is_old_version;
+    const struct Signature *signature; /* of its recorded values in some process, or NULL */
     uint32_t alias_count;
     const Alias *aliases;
     const char *alias_list; /* the same as one text, for saved profiles */

@@ -71,3 +71,9 @@ const Symbol *symbol_map_at(SymbolMap *map, uint64_t address) {
     const Symbol *symbol = symbol_map_find(map, address);
     return symbol && symbol->range.start == address ? symbol : NULL;
 }
+
+void symbol_map_visit(SymbolMap *map, void (*visit)(const Symbol *symbols, void *data),
+                      void *data) {
+    for (GTreeNode *node = g_tree_node_first(map->firsts); node; node = g_tree_node_next(node))
+        visit(g_tree_node_key(node), data);
+}

@@ -35,4 +35,7 @@ const Symbol *symbol_map_find(SymbolMap *map, uint64_t address);
 /* The same for code that starts there. */
 const Symbol *symbol_map_at(SymbolMap *map, uint64_t address);
 
+/* Visits the first Symbol of each stretch, by falling address. */
+void symbol_map_visit(SymbolMap *map, void (*visit)(const Symbol *symbols, void *data), void *data);
+
 #endif

@@ -283,6 +283,10 @@ void symbols_mark_partial(const Function *function) {
     ((Function *)function)->calls_are_partial = true;
 }
 
+void symbols_set_signature(const Function *function, const struct Signature *signature) {
+    ((Function *)function)->signature = signature;
+}
+
 void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
                             uint32_t line) {
     Function *own = symbols->functions->pdata[function->index];

@@ -62,6 +62,9 @@ void symbols_name_for_comparison(Symbols *symbols, const GPtrArray *base, const 
 /* Sets its `calls_are_partial`. */
 void symbols_mark_partial(const Function *function);
 
+/* Sets its `signature`. */
+void symbols_set_signature(const Function *function, const struct Signature *signature);
+
 /* Gives a function the place that a saved profile remembers for it. */
 void symbols_place_function(Symbols *symbols, const Function *function, const char *file,
                             uint32_t line);

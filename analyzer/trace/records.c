@@ -29,6 +29,7 @@ static const uint8_t structure_sizes[] = {
     [FT_RECORD_CALLEE] = sizeof(FtCalleeRecord),
     [FT_RECORD_PATCH] = sizeof(FtPatchRecord),
     [FT_RECORD_PATCH_GLOB] = sizeof(FtPatchGlobRecord),
+    [FT_RECORD_VALUE] = sizeof(FtValueRecord),
     [FT_RECORD_PATTERN] = sizeof(FtPatternRecord),
 };
 

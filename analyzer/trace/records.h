@@ -34,6 +34,7 @@ typedef struct {
         FtLockSiteRecord lock_site;
         FtLockRoleRecord lock_role;
         FtLockAreaRecord lock_area;
+        FtValueRecord value;
         FtClockSync exit;
     } as;
     const char *strings[MAX_RECORD_STRINGS]; /* "" where there is none */

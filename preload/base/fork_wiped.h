@@ -12,6 +12,7 @@ typedef enum {
 
 typedef struct {
     _Alignas(LARGEST_PAGE) volatile Variant variant;
+    volatile uint32_t has_values; /* the exit thunk reads these two as one word */
     volatile Stage stage;
 
     _Alignas(128) uint32_t lock; /* a futex: 0 free, 1 held, 2 held and awaited */

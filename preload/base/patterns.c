@@ -53,13 +53,17 @@ static const char *end_of_pattern(const char *at) {
 }
 
 bool patterns_split(char *list, Patterns *patterns) {
+    return patterns_split_by(list, end_of_pattern, patterns);
+}
+
+bool patterns_split_by(char *list, const char *(*end_of_item)(const char *), Patterns *patterns) {
     Patterns split = {.globs = list};
     char *out = list;
     const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (strncmp(list, byte_order_mark, strlen(byte_order_mark)) == 0)
         list += strlen(byte_order_mark);
     while (*(list += strspn(list, ", \t\r\n"))) {
-        char *end = list + (end_of_pattern(list) - list);
+        char *end = list + (end_of_item(list) - list);
         size_t length = text_trimmed_length(list, (size_t)(end - list));
         if (*end == '#')
             end += strcspn(end, "\r\n");
@@ -140,6 +144,11 @@ static bool matches_module(const char *glob, void *path) {
     return matches_text(glob, strchr(glob, '/') ? path : text_file_name(path));
 }
 
+void patterns_note_match(const Patterns *patterns, size_t index) {
+    if (index < patterns->count && patterns->states[index] == PATTERN_UNMATCHED)
+        patterns->states[index] = patterns->states[patterns->count] = PATTERN_NEWLY_MATCHED;
+}
+
 static bool match_all(const Patterns *patterns, bool (*matches)(const char *glob, void *subject),
                       void *subject) {
     bool any = false;
@@ -149,8 +158,7 @@ static bool match_all(const Patterns *patterns, bool (*matches)(const char *glob
         if ((any && !is_unmatched) || !matches(glob, subject))
             continue;
         any = true;
-        if (is_unmatched)
-            patterns->states[i] = patterns->states[patterns->count] = PATTERN_NEWLY_MATCHED;
+        patterns_note_match(patterns, i);
     }
     return any;
 }

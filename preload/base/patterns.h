@@ -16,6 +16,11 @@ typedef struct {
  * inside the brackets of a name is part of it. False if there is no memory. */
 bool patterns_split(char *list, Patterns *patterns);
 
+/* The same for a list whose items end where `end_of_item` says. */
+bool patterns_split_by(char *list, const char *(*end_of_item)(const char *), Patterns *patterns);
+
+void patterns_note_match(const Patterns *patterns, size_t index);
+
 /* Each of these says whether one of the patterns matches, and notes all that do. Only inside a
  * section, with the lock held. */
 

@@ -34,6 +34,7 @@ static const struct {
     {SYS_clock_getres, {CLOCK_MONOTONIC_COARSE}, false},
     {SYS_getrandom, {0, 0, GRND_NONBLOCK}, false},
     {SYS_uname, {0}, false},
+    {SYS_process_vm_readv, {0}, false},
     {SYS_mremap, {0, 0, 0, MREMAP_MAYMOVE | MREMAP_DONTUNMAP}, false},
     {SYS_flock, {-1, LOCK_EX | LOCK_NB}, false},
     {SYS_kill, {INT32_MAX, 0}, false},

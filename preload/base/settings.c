@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "ftrace_args.h"
 
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
@@ -69,13 +70,14 @@ static bool read_quantity(const char *text, const Unit *units, uint64_t least, u
     return true;
 }
 
-static bool read_patterns(const char *value, const char *directory, Patterns *patterns) {
+/* A copy of the value, or the contents of its @file; or NULL. */
+static char *read_list(const char *value, const char *directory) {
     value += strspn(value, TEXT_BLANKS);
     size_t length = text_trimmed_length(value, strlen(value));
     char *list =
         value[0] == '@' ? system_allocate(MAX_PATTERN_FILE + 2) : arena_copy(value, length);
     if (!list)
-        return false;
+        return NULL;
     if (value[0] == '@') {
         Text path = {.chars = list, .capacity = MAX_PATTERN_FILE};
         if (value[1] != '/')
@@ -84,12 +86,17 @@ static bool read_patterns(const char *value, const char *directory, Patterns *pa
         const char *name = arena_copy(path.chars, path.length);
         long size = name ? system_read_file(name, list, MAX_PATTERN_FILE + 2) : -1;
         if (size < 0 || size > MAX_PATTERN_FILE || strlen(list) < (size_t)size)
-            return false;
+            return NULL;
         size_t kept = round_up((size_t)size + 2, LARGEST_PAGE); /* the program may be short of it */
         if (kept < MAX_PATTERN_FILE)
             system_unmap(list + kept, MAX_PATTERN_FILE + 2 - kept);
     }
-    return patterns_split(list, patterns);
+    return list;
+}
+
+static bool read_patterns(const char *value, const char *directory, Patterns *patterns) {
+    char *list = read_list(value, directory);
+    return list && patterns_split(list, patterns);
 }
 
 static bool read_choice(const char *value, const char *no, const char *yes, bool *result) {
@@ -136,7 +143,8 @@ const char *settings_variable(const char *name) {
 }
 
 bool settings_may_need_patcher(void) {
-    return settings_variable("FTRACE_PATCH") || settings_variable("FTRACE_LIBCALLS");
+    return settings_variable("FTRACE_PATCH") || settings_variable("FTRACE_LIBCALLS") ||
+           settings_variable("FTRACE_ARGS");
 }
 
 typedef struct {
@@ -226,6 +234,14 @@ static void read_overhead(Variable *it) {
     }
 }
 
+static void read_args(Variable *it, const char *directory) {
+    if (!is_set(it, "FTRACE_ARGS"))
+        return;
+    char *list = read_list(it->value, directory);
+    expect(it, list && patterns_split_by(list, ft_args_end_of_entry, &settings.args),
+           "functions, or @ and a readable text file of at most 4 MiB");
+}
+
 void settings_read(const char *directory, bool complain) {
     Variable variable = {.complain = complain}, *it = &variable;
     settings.directory = directory;
@@ -261,4 +277,5 @@ void settings_read(const char *directory, bool complain) {
     read_filters(it, directory);
     read_schedule(it, directory);
     read_overhead(it);
+    read_args(it, directory);
 }

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t ring_size;
     Patterns patch;
     bool libcalls;
+    Patterns args; /* the entries of FTRACE_ARGS */
     Patterns exclude;
     Patterns focus;
     uint64_t max_depth; /* 0: any */

@@ -15,6 +15,7 @@
 #include "stack/verdict.h"
 #include "store/records.h"
 #include "store/snapshot.h"
+#include "values/encoding.h"
 
 /* To the hooks, a region is a function that was inlined into the top frame. */
 static void begin_region(Thread *thread, const char *name) {
@@ -37,6 +38,29 @@ static void mark(Thread *thread, const char *name) {
     uint32_t id = site_cache_is_paused() ? 0 : ids_of_label(ids_label(thread, name)).id;
     if (id)
         sink->add_instant(thread, ft_code(FT_MARK, id));
+}
+
+static void add_value(Thread *thread, enum ftrace_request request, const char *name,
+                      const void *value) {
+    static bool has_noted_summary;
+    if (sink->times_by_sampling && !has_noted_summary) {
+        has_noted_summary = true;
+        uint64_t since = pause_begin();
+        RECORD_TEXT(FT_RECORD_NOTE,
+                    "Summary mode keeps no single call, and so no tags or counters.");
+        pause_end(thread, since);
+    }
+    bool is_wanted = !sink->times_by_sampling && !site_cache_is_paused();
+    uint32_t label = is_wanted ? ids_of_label(ids_label(thread, name)).id : 0;
+    if (!label)
+        return;
+    if (request == FTRACE_REQUEST_TAG)
+        encoding_add_text(thread, FT_PLACE_TAG, label, value,
+                          value ? strnlen(value, FT_LONGEST_TEXT + 1) : 0);
+    else if (request == FTRACE_REQUEST_TAG_NUMBER)
+        encoding_add_number(thread, FT_PLACE_TAG, label, *(const uint64_t *)value);
+    else
+        encoding_add_counter(thread, label, *(const uint64_t *)value);
 }
 
 static int snapshot(Thread *thread, const char *path) {
@@ -83,6 +107,11 @@ int ftrace_request(enum ftrace_request request, const char *text, const void *st
         return 0;
     case FTRACE_REQUEST_MARK:
         mark(thread, text);
+        return 0;
+    case FTRACE_REQUEST_TAG:
+    case FTRACE_REQUEST_TAG_NUMBER:
+    case FTRACE_REQUEST_COUNTER:
+        add_value(thread, request, text, start);
         return 0;
     case FTRACE_REQUEST_SNAPSHOT:
         return snapshot(thread, text);

@@ -6,6 +6,7 @@
 #include "base/late.h"
 #include "base/lock.h"
 #include "base/settings.h"
+#include "entry/valued.h"
 #include "life/threads.h"
 #include "record/filters.h"
 #include "record/libcalls.h"
@@ -33,7 +34,9 @@ static bool is_excluded(const PatchCallee *callee) {
 static uintptr_t thunk_for(const PatchCallee *callee) {
     if (!callee->function || is_excluded(callee))
         return 0;
-    return (uintptr_t)(callee->timing == FT_TIMED ? patched_enter_thunk : libcalls_count_thunk);
+    if (callee->timing != FT_TIMED)
+        return (uintptr_t)libcalls_count_thunk;
+    return (uintptr_t)(targets_find(callee->function) ? valued_enter_thunk : patched_enter_thunk);
 }
 
 void libcalls_choose(PatchedEntry *entry, uintptr_t unused, uintptr_t fp) {

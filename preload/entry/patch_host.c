@@ -13,17 +13,19 @@
 #include "base/text.h"
 #include "entry/calibrate.h"
 #include "entry/libcalls.h"
-#include "entry/patched.h"
+#include "entry/valued.h"
 #include "life/threads.h"
 #include "names/modules.h"
 #include "record/filters.h"
 #include "record/patching.h"
 #include "record/pause.h"
 #include "stack/site_cache.h"
+#include "values/choice.h"
 
 /* The lock guards these. */
 static char real_path[PATH_MAX];
-static bool is_named; /* the last module that was wanted is so by more than a * */
+static bool is_named;  /* the last module that was wanted is so by more than a * */
+static bool is_wanted; /* and not only for its values */
 static struct {
     Thread *thread;
     uint64_t since;
@@ -75,7 +77,7 @@ static bool matches_module(const char *glob, const char *path, bool is_executabl
 static bool wants_module(const char *path, bool is_executable) {
     if (!realpath(path, real_path))
         TEXT_ADD(&TEXT_IN(real_path), path);
-    bool is_wanted = false;
+    is_wanted = false;
     is_named = is_executable;
     const char *glob = settings.patch.globs;
     for (size_t i = 0; i < settings.patch.count; i++, glob += strlen(glob) + 1)
@@ -92,10 +94,24 @@ static bool wants_function(const struct link_map *map, uintptr_t function) {
            !filters_match_function(modules_locate_in(map, function)).is_excluded;
 }
 
+static bool wants_values(const struct link_map *map) {
+    return choice_take_module(map, real_path, is_wanted);
+}
+
+static bool takes_values(uintptr_t function) {
+    Target *target = targets_find(function);
+    return target && (target->is_patched = target->kind != TARGET_IMPORTED);
+}
+
 /* ---- What became of them ---- */
 
 static void report_module(const PatchReport *report) {
     static bool has_named_the_system;
+    choice_note_outcome(report);
+    if (!is_wanted)
+        return;
+    const PatchReport hooked = {.refusal = FT_REFUSED_HOOKS};
+    report = report->has_hooks ? &hooked : report;
     patching_note_module(report, real_path, is_named);
     FtPatchRefusal refusal = report->refusal;
     bool is_the_system = refusal == FT_REFUSED_NOT_WRITABLE || refusal == FT_REFUSED_SHADOW_STACK;
@@ -108,7 +124,7 @@ static void report_module(const PatchReport *report) {
 }
 
 static void forget_module(uintptr_t begin, uintptr_t end) {
-    (void)begin, (void)end;
+    targets_forget(begin, end);
     site_cache_unloading(0);
 }
 
@@ -168,10 +184,14 @@ bool patch_host_load(void) {
         .end = end_work,
         .wants_module = wants_module,
         .wants_function = settings.exclude.count || late_lease ? wants_function : NULL,
+        .wants_values = wants_values,
+        .takes_values = takes_values,
         .report = report_module,
         .module_gone = forget_module,
         .enter_thunk = (uintptr_t)patched_enter_thunk,
         .loop_thunk = (uintptr_t)patched_loop_thunk,
+        .values_thunk = (uintptr_t)valued_enter_thunk,
+        .values_loop_thunk = (uintptr_t)valued_loop_thunk,
         .exit_thunk = (uintptr_t)patched_exit_thunk,
         .wants_imports = libcalls_are_wanted,
         .report_imports = libcalls_report,
@@ -200,7 +220,7 @@ bool patch_host_load(void) {
 
 void patch_host_catch_up(void) {
     static bool has_tried;
-    if ((settings.patch.count || settings.libcalls) && !has_tried) {
+    if ((settings.patch.count || settings.libcalls || settings.args.count) && !has_tried) {
         has_tried = true;
         section_begin();
         if (has_room())

@@ -58,8 +58,7 @@ static void note_unwrapped(PatchStubStatus status) {
     has_complained = true;
 }
 
-/* 0 if the return cannot be wrapped. */
-static uintptr_t stub_for(Thread *thread, uintptr_t function, uintptr_t return_address) {
+uintptr_t patched_stub_for(Thread *thread, uintptr_t function, uintptr_t return_address) {
     static unsigned statuses_noted;
     PatchStub stub = patcher->find_stub(return_address);
     if (stub.address || (stub.status != PATCH_STUB_UNKNOWN && statuses_noted >> stub.status & 1))
@@ -108,7 +107,7 @@ void patched_enter(PatchedEntry *entry, uintptr_t unused, uintptr_t fp) {
                              (uintptr_t)(&entry->return_address + 1), fp);
     bool is_tail_call = patch_is_stub(patcher, return_address);
     bool needs_stub = !is_tail_call && return_address; /* a coroutine's root may have none */
-    uintptr_t stub = needs_stub ? stub_for(thread, entry->function, return_address) : 0;
+    uintptr_t stub = needs_stub ? patched_stub_for(thread, entry->function, return_address) : 0;
     if (stub)
         entry->target = stub;
     Call call = patched_call(entry, stub ? stub + PATCH_STUB_RETURN : return_address);

@@ -6,7 +6,7 @@
 #ifndef PRELOAD_PATCHED_H
 #define PRELOAD_PATCHED_H
 
-#include "record/frame.h"
+#include "record/thread.h"
 
 /* Tail calls share one return, so a loop of them would fill the shadow stack. From this many in a
  * row on, each takes the place of the last. */
@@ -26,6 +26,9 @@ void patched_unwrapped(void);
 
 /* Once the patcher is loaded. Only inside a section, with the lock held. */
 void patched_begin(void);
+
+/* 0 if the return cannot be wrapped. */
+uintptr_t patched_stub_for(Thread *thread, uintptr_t function, uintptr_t return_address);
 
 /* What a fast path leaves to do. `fp` is the program's frame pointer. */
 typedef void PatchedWork(PatchedEntry *entry, uintptr_t argument, uintptr_t fp);

@@ -24,6 +24,7 @@
 #include "store/pack.h"
 #include "store/records.h"
 #include "store/run.h"
+#include "values/targets.h"
 
 long process_pid;
 uint32_t process_generation;
@@ -103,6 +104,7 @@ bool process_begin(void) {
     patching_describe();
     libcalls_describe_modules();
     filters_begin();
+    targets_begin();
     records_repeat_notes();
     log_min_ticks = clock_ticks_in(clock_rate(clock_sync()), settings.min_time_ns);
     fork_wiped.stage = STAGE_RECORDING;

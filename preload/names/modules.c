@@ -5,7 +5,6 @@
 #include <sys/auxv.h>
 
 #include "names/holdings.h"
-#include "names/module_file.h"
 #include "store/records.h"
 
 /* A forked child keeps these, and describes them again under its own `generation`. */
@@ -164,6 +163,10 @@ Location modules_locate_in(const struct link_map *map, uintptr_t address) {
     bool is_found =
         _dl_find_object((void *)address, &object) == 0 || system_is_readable(map->l_addr);
     return (Location){is_found ? find_or_read(&object) : NULL, 0, address - map->l_addr};
+}
+
+const ModuleFile *modules_file(Location location) {
+    return location.module ? &location.module->file : NULL;
 }
 
 void modules_record_names(Location location) {

@@ -6,6 +6,7 @@
 #include <link.h>
 
 #include "base/patterns.h"
+#include "names/module_file.h"
 
 typedef struct {
     struct Module *module; /* NULL in generated code */
@@ -34,6 +35,9 @@ Location modules_locate_function(uintptr_t function, uintptr_t site);
 
 /* For a module that the loader may not have finished with. It is not described, so has no id. */
 Location modules_locate_in(const struct link_map *map, uintptr_t address);
+
+/* Of a location's module, or NULL. */
+const ModuleFile *modules_file(Location location);
 
 /* Copies the symbols of the function at `location` into the trace, once. */
 void modules_record_names(Location location);

@@ -8,20 +8,18 @@
 
 PatchHost patch_host;
 
-enum { TRACING_THUNK, LOOP_THUNK, UNWRAPPING_THUNK };
+enum { TRACING_THUNK, LOOP_THUNK, UNWRAPPING_THUNK, VALUES_THUNK, VALUES_LOOP_THUNK, NO_THUNK };
 
 static uintptr_t trampoline_of(const Area *area, size_t site) {
     return (uintptr_t)area->trampolines + site * TRAMPOLINE_SIZE;
 }
 
-static bool add_site(Area *area, const PlanEntry *entry, const PlanLoop *loops) {
+static bool add_site(Area *area, const PlanEntry *entry, const PlanLoop *loops, int thunk) {
     Move move = {.function = area->base + entry->function,
                  .skipped = entry->skipped,
                  .moved = entry->moved,
                  .address = trampoline_of(area, area->site_count),
-                 .thunk = &area->thunks[entry->reads_return ? UNWRAPPING_THUNK
-                                        : entry->may_loop   ? LOOP_THUNK
-                                                            : TRACING_THUNK]};
+                 .thunk = &area->thunks[thunk]};
     if (!machine_write_trampoline((uint8_t *)move.address, &move))
         return false;
 
@@ -42,18 +40,34 @@ static bool add_site(Area *area, const PlanEntry *entry, const PlanLoop *loops) 
     return true;
 }
 
-static void fill_area(Area *area, const Plan *plan, FunctionFilter *wants, PatchReport *report) {
+/* Every function with hooks reads its return address, for them; and none makes a tail call. */
+static int choose_thunk(const Area *area, const Image *image, const PlanEntry *entry,
+                        FunctionFilter *wants) {
+    uintptr_t function = area->base + entry->function;
+    if (entry->reads_return && !image->ignores_hooks)
+        return UNWRAPPING_THUNK;
+    if (wants && !wants(area->map, function))
+        return NO_THUNK;
+    if (area->thunks[TRACING_THUNK] == patch_host.enter_thunk && patch_host.takes_values &&
+        patch_host.takes_values(function))
+        return entry->may_loop ? VALUES_LOOP_THUNK : VALUES_THUNK;
+    return image->is_for_values ? NO_THUNK : entry->may_loop ? LOOP_THUNK : TRACING_THUNK;
+}
+
+static void fill_area(Area *area, const Plan *plan, const Image *image, FunctionFilter *wants,
+                      PatchReport *report) {
     const PlanLoop *loops = plan->loops.items;
     LIST_EACH (const PlanEntry, entry, &plan->entries) {
+        int thunk = choose_thunk(area, image, entry, wants);
         /* It is led to a thunk of the patcher's own instead: see modules.c. */
         if (area->base + entry->function == (uintptr_t)_dl_find_object &&
             area->thunks[TRACING_THUNK] == patch_host.enter_thunk)
             report->left[FT_LEFT_ALONE_CONVENTION]++;
-        else if (!entry->reads_return && wants && !wants(area->map, area->base + entry->function))
+        else if (thunk == NO_THUNK)
             report->left[FT_LEFT_ALONE_EXCLUDED]++;
-        else if (!add_site(area, entry, loops))
+        else if (!add_site(area, entry, loops, thunk))
             report->left[FT_LEFT_ALONE_UNMOVABLE]++;
-        else if (entry->reads_return)
+        else if (thunk == UNWRAPPING_THUNK)
             report->left[FT_LEFT_ALONE_READS_RETURN]++;
         else
             report->patched++;
@@ -155,12 +169,14 @@ Area *apply_plan(const Plan *plan, const Image *image, uintptr_t thunk, Function
     Area *area = area_new(image, count, count + plan->loops.count);
     if (!area)
         return refuse(report, FT_REFUSED_NO_MEMORY);
-    if (!wants)
+    if (!wants && !image->is_for_values)
         populate((uintptr_t)area->thunks, (uintptr_t)area->islands);
     area->thunks[TRACING_THUNK] = thunk;
     area->thunks[LOOP_THUNK] = thunk == patch_host.enter_thunk ? patch_host.loop_thunk : thunk;
     area->thunks[UNWRAPPING_THUNK] = (uintptr_t)machine_unwrap_thunk;
-    fill_area(area, plan, wants, report);
+    area->thunks[VALUES_THUNK] = patch_host.values_thunk;
+    area->thunks[VALUES_LOOP_THUNK] = patch_host.values_loop_thunk;
+    fill_area(area, plan, image, wants, report);
     bool is_empty = !area->site_count;
     if (!is_empty && install(area, plan, image))
         return area;

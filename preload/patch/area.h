@@ -21,7 +21,7 @@ typedef struct {
     uintptr_t base;
     const struct link_map *map;
     size_t size;
-    uintptr_t *thunks; /* three, at the start of the mapping */
+    uintptr_t *thunks; /* five, at the start of the mapping */
     uint8_t *trampolines;
     AreaSite *sites; /* one for each trampoline, by rising address */
     uint32_t *islands;

@@ -70,7 +70,7 @@ uint64_t cache_fingerprint(const Image *image) {
     /* A stripped copy has the same build id and code, but its symbols say less. */
     struct statx status = {0};
     system_stat(image->path, &status);
-    uint64_t sum = hash(mix(own_version, status.stx_size), image->headers,
+    uint64_t sum = hash(mix(own_version + image->ignores_hooks, status.stx_size), image->headers,
                         image->header_count * sizeof(Elf64_Phdr));
     IMAGE_EACH_HEADER (segment, image, PT_LOAD) {
         uintptr_t begin = image->bias + segment->p_vaddr, end = begin + segment->p_filesz;

@@ -11,6 +11,8 @@ typedef struct {
     const struct link_map *map;
     const char *path;
     bool is_executable;
+    bool is_for_values; /* only the functions that take values are to be patched */
+    bool ignores_hooks; /* which it is known to have */
     const Elf64_Phdr *headers;
     size_t header_count;
     uintptr_t bias;

@@ -72,6 +72,7 @@ typedef struct {
     uint32_t patched;
     uint32_t left[FT_LEFT_ALONE_COUNT];
     bool was_cached;
+    bool has_hooks; /* so only the functions that take values were patched */
 } PatchReport;
 
 /* Callbacks other than begin() run between begin() and end(). A module that dlopen() brings is
@@ -88,6 +89,11 @@ typedef struct {
     bool (*wants_module)(const char *path, bool is_executable);
     bool (*wants_function)(const struct link_map *map, uintptr_t function); /* NULL: all */
 
+    /* Asked after wants_module(), whatever that said. The functions that take values are patched
+     * even in a module that is not wanted or has hooks, and lead to the values thunks. */
+    bool (*wants_values)(const struct link_map *map);
+    bool (*takes_values)(uintptr_t function);
+
     /* Once for each wanted module, before its code runs. */
     void (*report)(const PatchReport *report);
 
@@ -97,6 +103,7 @@ typedef struct {
 
     uintptr_t enter_thunk, exit_thunk;
     uintptr_t loop_thunk; /* in place of the enter thunk, where a loop may lead to the trampoline */
+    uintptr_t values_thunk, values_loop_thunk;
 
     /* Library calls: see PatchGates. It is asked about each module that is patched or has hooks,
      * and told of each that it wanted, as in an FtImportsRecord. */

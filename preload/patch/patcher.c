@@ -38,7 +38,7 @@ static bool wants_imports(bool has_hooks) {
     return patch_host.wants_imports && patch_host.wants_imports(has_hooks);
 }
 
-static Area *trace_module(const Image *image, bool is_idle) {
+static Area *trace_module(Image *image, bool is_idle, bool has_values, bool *has_imports) {
     PatchReport report = {.path = image->path,
                           .map = image->map,
                           .begin = image->begin,
@@ -50,11 +50,18 @@ static Area *trace_module(const Image *image, bool is_idle) {
         report.refusal = FT_REFUSED_SHADOW_STACK;
     if (!report.refusal)
         report.refusal = find_plan(&plan, image, &report.was_cached);
+    if (report.refusal == FT_REFUSED_HOOKS && has_values) {
+        report.has_hooks = image->is_for_values = image->ignores_hooks = true;
+        plan_free(&plan);
+        report.refusal = find_plan(&plan, image, &report.was_cached);
+    }
     /* Asked last, because a module that has hooks is traced whatever the threads do. */
     if (!report.refusal && !is_idle)
         report.refusal = FT_REFUSED_THREADS;
-    if (!report.refusal && wants_imports(false))
-        imports_take(image, false, FT_ACCEPTED);
+    *has_imports = !report.refusal && (report.has_hooks || !image->is_for_values) &&
+                   wants_imports(report.has_hooks);
+    if (*has_imports)
+        imports_take(image, report.has_hooks, FT_ACCEPTED);
     if (!report.refusal)
         area = apply_plan(&plan, image, patch_host.enter_thunk, patch_host.wants_function, &report);
     plan_free(&plan);
@@ -124,9 +131,14 @@ Area *patcher_take_module(const Image *image, bool is_idle) {
     if (known_as_nongnu_unwinder(image))
         suit_nongnu_unwinder(image);
     Area *area = NULL;
-    if (patch_host.wants_module(image->path, image->is_executable))
-        area = trace_module(image, is_idle);
-    if (!area && wants_imports(true) && imports_have_hooks(image))
+    bool is_wanted = patch_host.wants_module(image->path, image->is_executable);
+    bool has_values = patch_host.wants_values && patch_host.wants_values(image->map);
+    bool has_imports = false;
+    Image traced = *image;
+    traced.is_for_values = !is_wanted;
+    if (is_wanted || has_values)
+        area = trace_module(&traced, is_idle, has_values, &has_imports);
+    if (!has_imports && wants_imports(true) && imports_have_hooks(image))
         take_hooked_imports(image, is_idle);
     list_free(&redirects);
     if (!area && is_idle && has_soname(image, "libc.so."))

@@ -23,6 +23,7 @@ static void record_lists(bool all) {
     record_patterns(&settings.focus, "FTRACE_FOCUS", all);
     record_patterns(&settings.start_at, "FTRACE_START_AT", all);
     record_patterns(&settings.timed, "FTRACE_SNAPSHOT_IF", all);
+    record_patterns(&settings.args, "FTRACE_ARGS", all);
 }
 
 void filters_begin(void) {
@@ -31,7 +32,7 @@ void filters_begin(void) {
     has_listed = true;
 }
 
-static void record_matches(void) {
+void filters_record_matches(void) {
     if (fork_wiped.stage == STAGE_RECORDING)
         record_lists(false);
 }
@@ -40,7 +41,7 @@ Matches filters_match_function(Location location) {
     Matches matches = {
         modules_match(location, &settings.exclude), modules_match(location, &settings.focus),
         modules_match(location, &settings.start_at), modules_match(location, &settings.timed)};
-    record_matches();
+    filters_record_matches();
     return matches;
 }
 
@@ -49,7 +50,7 @@ Matches filters_match_label(const char *name) {
                        patterns_match_symbol(&settings.focus, name),
                        patterns_match_symbol(&settings.start_at, name),
                        patterns_match_symbol(&settings.timed, name)};
-    record_matches();
+    filters_record_matches();
     return matches;
 }
 

@@ -18,4 +18,7 @@ Matches filters_match_label(const char *name);
 /* For a new process: lists the patterns in the trace, unless its parent has. */
 void filters_begin(void);
 
+/* Says which patterns have matched since the last time. */
+void filters_record_matches(void);
+
 #endif

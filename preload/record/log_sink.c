@@ -66,7 +66,8 @@ static bool add_left_out(Thread *thread, FtEntry entry, uint32_t calls) {
     enum { MOST_IN_ONE = 1 << 20 };
     uint64_t *slot = log_last_slot(thread), last = slot ? *slot : FT_EXIT;
     uint32_t code = (uint32_t)last, age = (uint32_t)clock_ticks() - (uint32_t)(last >> 32);
-    if (code != FT_EXIT && ft_code_kind(code) == FT_ENTER && age < log_min_ticks &&
+    const uint64_t *enter = age < log_min_ticks ? log_last_before_values(thread) : NULL;
+    if (enter && (uint32_t)*enter != FT_EXIT && ft_code_kind((uint32_t)*enter) == FT_ENTER &&
         calls < MOST_IN_ONE)
         return false; /* it would keep that call from being taken back */
     uint32_t before = ft_left_out_calls(code);

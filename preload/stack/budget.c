@@ -9,6 +9,7 @@
 #include "record/pause.h"
 #include "stack/site_cache.h"
 #include "store/records.h"
+#include "values/targets.h"
 
 enum {
     CALLS_PER_REVIEW = 512,
@@ -184,7 +185,8 @@ void budget_review(Thread *thread) {
 /* ---- Functions as they are met ---- */
 
 static Subject *note_subject(const Frame *frame, Facts facts) {
-    bool is_asked_for = facts.is_focused || facts.starts_recording || facts.is_timed;
+    bool is_asked_for = facts.is_focused || facts.starts_recording || facts.is_timed ||
+                        targets_find(frame->function);
     Subject *subject = &subjects[facts.id];
     subject->function = is_asked_for || frame->traits.kind == FRAME_REGION ? 0 : frame->function;
     subject->unloads = modules_unloads;

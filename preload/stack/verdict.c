@@ -10,6 +10,7 @@
 #include "stack/budget.h"
 #include "stack/schedule.h"
 #include "stack/site_cache.h"
+#include "values/targets.h"
 
 /* A scope is all that the filters need to know of a frame's ancestors. */
 enum { SCOPE_IN_FOCUS = 1, SCOPE_LEVEL = 2 };
@@ -55,6 +56,7 @@ void verdict_resolve(Thread *thread, Frame *frame, bool remember) {
         Facts facts = facts_of(thread, frame);
         if (facts.starts_recording && schedule_start_here(thread))
             salt = site_cache_salt();
+        facts.is_excluded |= targets_meet(thread, frame, facts.id);
         facts.is_excluded |=
             budget_refuses(thread, frame, facts) || site_cache_salt_is_paused(salt);
         uint32_t scope = sink->scope_of(frames_top(thread)->verdict);

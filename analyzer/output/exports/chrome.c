@@ -2,12 +2,14 @@
 #include <inttypes.h>
 
 #include "output/exports/slices.h"
-#include "output/json.h"
+#include "output/value_forms.h"
 
 typedef struct {
     Json *json;
     uint32_t pid;
     uint32_t tid;
+    const Value *values; /* of the next event */
+    size_t value_count;
 } Chrome;
 
 static void begin_event(const Chrome *chrome, const char *phase, const char *name) {
@@ -33,10 +35,18 @@ static void write_name(const Chrome *chrome, const char *kind, const char *name)
     json_end_object(chrome->json);
 }
 
-static void write_event(const Chrome *chrome, const char *phase, const Label *label,
-                        int64_t time_ns) {
+static void write_event(Chrome *chrome, const char *phase, const Label *label, int64_t time_ns) {
     begin_event(chrome, phase, label->text);
     write_time(chrome, time_ns);
+    if (chrome->value_count) {
+        json_begin_object(chrome->json, "args");
+        for (size_t i = 0; i < chrome->value_count; i++) {
+            g_autofree char *literal = value_literal(&chrome->values[i]);
+            json_number(chrome->json, chrome->values[i].name, literal);
+        }
+        json_end_object(chrome->json);
+    }
+    chrome->value_count = 0;
     json_end_object(chrome->json);
 }
 
@@ -86,11 +96,25 @@ static void on_wait(void *data, const SliceWait *wait) {
     write_wait_event(data, wait->waiter, "f", wait->from_name, wait->id, wait->end_ns);
 }
 
+static void on_values(void *data, const Value *values, size_t count) {
+    Chrome *chrome = data;
+    chrome->values = values;
+    chrome->value_count = count;
+}
+
+static void on_counter(void *data, const Label *label, int64_t number, int64_t time_ns) {
+    const Value value = {.name = "value", .type = FT_TYPE_SIGNED, .number = (uint64_t)number};
+    on_values(data, &value, 1);
+    write_event(data, "C", label, time_ns);
+}
+
 static const SliceSink sink = {
     .capacity = 500000,
     .track_begin = on_track,
     .begin = on_begin,
     .end = on_end,
+    .values = on_values,
+    .counter = on_counter,
     .mark = on_mark,
     .wait = on_wait,
 };

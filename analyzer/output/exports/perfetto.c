@@ -2,7 +2,7 @@
 #include "output/exports/perfetto.pb-c.h"
 #include "output/exports/protobuf.h"
 #include "output/exports/slices.h"
-#include "output/text.h"
+#include "output/value_forms.h"
 
 enum { SEQUENCE_ID = 1, SEQUENCE_STARTS = 1, SEQUENCE_CONTINUES = 2 };
 
@@ -12,6 +12,9 @@ typedef struct {
     GHashTable *interned;                  /* the Labels that have been written */
     GHashTable *thread_uuids, *lock_uuids; /* by tid */
     uint32_t last_uuid;
+    GPtrArray *annotations; /* of the next event */
+    uint32_t process_uuid;
+    GHashTable *counters; /* of the current process, from a Label to its track's uuid */
     /* Of the current thread: */
     uint32_t thread_uuid;
     uint32_t state_uuid; /* 0 until it has a state to show */
@@ -42,7 +45,8 @@ static void write_process(Perfetto *perfetto, const Track *row) {
     process.name = (char *)row->process_name;
     Perfetto__Track track = PERFETTO__TRACK__INIT;
     track.process = &process;
-    write_track(perfetto, &track);
+    perfetto->process_uuid = write_track(perfetto, &track);
+    g_hash_table_remove_all(perfetto->counters);
 }
 
 static void on_track(void *data, const Track *row) {
@@ -65,10 +69,14 @@ static void write_event(Perfetto *perfetto, Perfetto__Event *event, Perfetto__Ev
                         uint32_t track_uuid, int64_t time_ns) {
     event->type = type;
     event->track_uuid = track_uuid;
+    event->n_annotations = perfetto->annotations->len;
+    event->annotations = (Perfetto__Annotation **)perfetto->annotations->pdata;
     Perfetto__Packet packet = PERFETTO__PACKET__INIT;
     PROTOBUF_SET(packet, timestamp, time_ns);
     packet.event = event;
     write_packet(perfetto, &packet);
+    if (event->n_annotations)
+        g_ptr_array_set_size(perfetto->annotations, 0);
 }
 
 static void write_end(Perfetto *perfetto, uint32_t track_uuid, int64_t time_ns) {
@@ -166,11 +174,56 @@ static void on_wait(void *data, const SliceWait *wait) {
     write_event(perfetto, &to, PERFETTO__EVENT_TYPE__INSTANT, thread_uuid, wait->end_ns);
 }
 
+static void free_annotation(void *data) {
+    Perfetto__Annotation *annotation = data;
+    g_free(annotation->name);
+    g_free(annotation->text);
+    g_free(annotation);
+}
+
+static void on_values(void *data, const Value *values, size_t count) {
+    for (const Value *value = values; value < values + count; value++) {
+        Perfetto__Annotation annotation = PERFETTO__ANNOTATION__INIT;
+        FtValueType type = value->enumerator ? FT_TYPE_TEXT : value->type;
+        annotation.name = text_safe(value->name);
+        if (type == FT_TYPE_SIGNED)
+            PROTOBUF_SET(annotation, number, (int64_t)value->number);
+        else if (type == FT_TYPE_UNSIGNED)
+            PROTOBUF_SET(annotation, unsigned_number, value->number);
+        else if (type == FT_TYPE_BOOLEAN)
+            PROTOBUF_SET(annotation, flag, value->number != 0);
+        else if (type == FT_TYPE_FLOAT || type == FT_TYPE_DOUBLE)
+            PROTOBUF_SET(annotation, real, value_real(value));
+        else
+            annotation.text = value_text(value, false);
+        g_ptr_array_add(((Perfetto *)data)->annotations, g_memdup2(&annotation, sizeof annotation));
+    }
+}
+
+static void on_counter(void *data, const Label *label, int64_t number, int64_t time_ns) {
+    Perfetto *perfetto = data;
+    uint32_t uuid = GPOINTER_TO_UINT(g_hash_table_lookup(perfetto->counters, label));
+    if (!uuid) {
+        Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
+        Perfetto__Track track = PERFETTO__TRACK__INIT;
+        track.name = label->text;
+        track.counter = &counter;
+        PROTOBUF_SET(track, parent_uuid, perfetto->process_uuid);
+        uuid = write_track(perfetto, &track);
+        g_hash_table_insert(perfetto->counters, (void *)label, GUINT_TO_POINTER(uuid));
+    }
+    Perfetto__Event event = PERFETTO__EVENT__INIT;
+    PROTOBUF_SET(event, counter_value, number);
+    write_event(perfetto, &event, PERFETTO__EVENT_TYPE__COUNTER, uuid, time_ns);
+}
+
 static const SliceSink sink = {
     .capacity = 2000000,
     .track_begin = on_track,
     .begin = on_begin,
     .end = on_end,
+    .values = on_values,
+    .counter = on_counter,
     .mark = on_mark,
     .state = on_state,
     .wait = on_wait,
@@ -185,6 +238,9 @@ static bool write_perfetto(Report *report, GError **error) {
     Perfetto perfetto = {.stream = report->output.stream, .interned = interned};
     g_autoptr(GHashTable) thread_uuids = perfetto.thread_uuids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) lock_uuids = perfetto.lock_uuids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counters = perfetto.counters = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) annotations = perfetto.annotations =
+        g_ptr_array_new_with_free_func(free_annotation);
     return slices_write(&plan, labels, &perfetto, error);
 }
 

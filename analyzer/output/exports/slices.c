@@ -34,6 +34,7 @@ typedef struct {
     uint64_t waits;
     uint64_t too_deep;
     uint64_t marks;
+    uint64_t points; /* of counters */
 } Census;
 
 static void count_slice(Census *census, int64_t ns) {
@@ -66,8 +67,18 @@ static void count_wait(void *data, const SliceWait *wait) {
     count_slice(data, wait->end_ns - wait->start_ns);
 }
 
+static void count_point(void *data, const Function *label G_GNUC_UNUSED,
+                        int64_t number G_GNUC_UNUSED, int64_t time_ns G_GNUC_UNUSED) {
+    ((Census *)data)->points++;
+}
+
 static void fit_to_capacity(SlicePlan *plan, const Census *census) {
     GPtrArray *warnings = plan->report->profile->warnings;
+    plan->counter_step = (MAX(census->points, 1) - 1) / plan->capacity + 1;
+    if (plan->counter_step > 1)
+        g_ptr_array_add(warnings, g_strdup_printf("the timeline keeps one in %s of each counter's "
+                                                  "points. Change that with --limit or --all.",
+                                                  format_count(plan->counter_step).text));
     uint64_t kept = census->slices;
     unsigned bucket = 0;
     while (kept > plan->capacity)
@@ -117,6 +128,7 @@ bool slices_plan(SlicePlan *plan, Report *report, const SliceSink *sink, GError 
     TimelineObserver observer = {
         .leave = count_call,
         .mark = sink->mark ? count_mark : NULL,
+        .counter = sink->counter ? count_point : NULL,
         .state = sink->state ? count_state : NULL,
     };
     if (!profiler_walk(report->profiler, report->selection, &observer, &census, error))
@@ -137,6 +149,8 @@ typedef struct {
     GHashTable *tracks; /* a thread's key to its TrackIds */
     uint32_t begun;     /* how many of the open calls the sink has seen */
     uint64_t marks;
+    GHashTable *points; /* how many each counter has had */
+    Value values[FT_MOST_ARGUMENTS + MOST_TAGS + 1];
 } Slicer;
 
 /* Returns `id`, or a spare one if it belongs to another key. */
@@ -170,6 +184,21 @@ static void on_thread_begin(void *data, const ThreadInfo *thread) {
     slicer->plan->sink->track_begin(slicer->data, &track);
 }
 
+/* Arguments are known from a call's start; tags and the result only at its end. */
+static void pass_values(Slicer *slicer, const Call *call, bool early, bool late) {
+    ValueList list;
+    if (!slicer->plan->sink->values || !call->values ||
+        !values_list(call->values, call->function, &list))
+        return;
+    size_t count = 0;
+    for (guint i = 0; i < list.count; i++)
+        if (list.arguments[i].place == FT_PLACE_TAG ? late : early)
+            slicer->values[count++] = list.arguments[i];
+    if (late && list.result.name && !call->unfinished)
+        slicer->values[count++] = list.result;
+    slicer->plan->sink->values(slicer->data, slicer->values, count);
+}
+
 /* Whether a call is long enough is known only when it ends. Its callers are then too, so it is
  * begun together with those of them that are still waiting. */
 static void on_leave(void *data, const Call *call) {
@@ -179,8 +208,12 @@ static void on_leave(void *data, const Call *call) {
     if (call->depth >= MAX_DEPTH || (!wanted && call->depth >= slicer->begun))
         return;
     const Call *outermost = call - call->depth;
-    for (const Call *next = outermost + slicer->begun; next <= call; next++)
+    for (const Call *next = outermost + slicer->begun; next <= call; next++) {
+        pass_values(slicer, next, true, next == call);
         sink->begin(slicer->data, labels_get(slicer->labels, next->function), next->start_ns);
+    }
+    if (call->depth < slicer->begun)
+        pass_values(slicer, call, false, true);
     sink->end(slicer->data, labels_get(slicer->labels, call->function), call->end_ns);
     slicer->begun = call->depth;
 }
@@ -189,6 +222,16 @@ static void on_mark(void *data, const Function *label, int64_t time_ns) {
     Slicer *slicer = data;
     if (slicer->marks++ < slicer->plan->capacity)
         slicer->plan->sink->mark(slicer->data, labels_get(slicer->labels, label), time_ns);
+}
+
+static void on_counter(void *data, const Function *label, int64_t number, int64_t time_ns) {
+    Slicer *slicer = data;
+    const SlicePlan *plan = slicer->plan;
+    /* Each counter is thinned by itself, or two that take turns could hide each other. */
+    size_t seen = GPOINTER_TO_SIZE(g_hash_table_lookup(slicer->points, label));
+    g_hash_table_insert(slicer->points, (void *)label, GSIZE_TO_POINTER(seen + 1));
+    if (seen % plan->counter_step == 0)
+        plan->sink->counter(slicer->data, labels_get(slicer->labels, label), number, time_ns);
 }
 
 static void on_state(void *data, FtState state, int64_t start_ns, int64_t end_ns) {
@@ -212,10 +255,12 @@ bool slices_write(const SlicePlan *plan, Labels *labels, void *data, GError **er
     g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     Slicer slicer = {.plan = plan, .labels = labels, .data = data, .pids = pids, .tids = tids};
     g_autoptr(GHashTable) tracks = slicer.tracks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) points = slicer.points = g_hash_table_new(NULL, NULL);
     TimelineObserver observer = {
         .thread_begin = on_thread_begin,
         .leave = on_leave,
         .mark = plan->sink->mark ? on_mark : NULL,
+        .counter = plan->sink->counter ? on_counter : NULL,
         .state = plan->sink->state ? on_state : NULL,
         .thread_end = plan->sink->track_end ? on_thread_end : NULL,
         .done = write_failed,

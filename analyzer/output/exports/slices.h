@@ -15,12 +15,15 @@ typedef struct {
 } Track;
 
 /* Tracks come one after another. Within one, `begin` and `end` nest and come in time order; marks
- * and states may come a little early. The last three callbacks may be NULL. */
+ * and states may come a little early. The last five callbacks may be NULL. */
 typedef struct {
     uint64_t capacity; /* the slices that the viewer opens with ease */
     void (*track_begin)(void *data, const Track *track);
     void (*begin)(void *data, const Label *label, int64_t time_ns);
     void (*end)(void *data, const Label *label, int64_t time_ns);
+    /* Of the `begin` or `end` that comes next. The last is the result, if that is among them. */
+    void (*values)(void *data, const Value *values, size_t count);
+    void (*counter)(void *data, const Label *label, int64_t number, int64_t time_ns);
     void (*mark)(void *data, const Label *label, int64_t time_ns);
     void (*state)(void *data, FtState state, int64_t start_ns, int64_t end_ns);
     void (*track_end)(void *data);
@@ -31,7 +34,8 @@ typedef struct {
     Report *report;
     const SliceSink *sink;
     uint64_t capacity;
-    int64_t shortest_ns; /* what is shorter is dropped */
+    int64_t shortest_ns;   /* what is shorter is dropped */
+    uint64_t counter_step; /* one in so many points is kept */
 } SlicePlan;
 
 /* Reads the run once to choose what to drop, and adds warnings that say so. Honours --limit,

@@ -30,6 +30,7 @@ static void sums_publish(Sums *sums) {
 static void free_thread(void *data) {
     WatchedThread *thread = data;
     g_clear_pointer(&thread->info.open_frames, g_ptr_array_unref);
+    g_clear_pointer(&thread->info.open_values, g_ptr_array_unref);
     sums_clear(&thread->sums);
     g_free(thread);
 }
@@ -100,11 +101,18 @@ bool monitor_read(Monitor *monitor, GError **error) {
     return true;
 }
 
+static void *share_values(const void *values, G_GNUC_UNUSED void *data) {
+    return values_ref((Values *)values);
+}
+
 static void publish_thread(Monitor *monitor, WatchedThread *thread) {
     bool is_new = !thread->info.open_frames;
     g_clear_pointer(&thread->info.open_frames, g_ptr_array_unref);
+    g_clear_pointer(&thread->info.open_values, g_ptr_array_unref);
     thread->info = thread->latest;
     thread->info.open_frames = g_ptr_array_copy(thread->latest.open_frames, NULL, NULL);
+    if (thread->latest.open_values)
+        thread->info.open_values = g_ptr_array_copy(thread->latest.open_values, share_values, NULL);
     sums_publish(&thread->sums);
     if (is_new || view_call_count(thread->sums.recent) > 0)
         thread->last_call_ns = monitor->run.duration_ns;

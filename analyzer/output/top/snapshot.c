@@ -1,6 +1,7 @@
 #include "output/top/snapshot.h"
 
 #include "output/top/page.h"
+#include "output/value_forms.h"
 #include "output/views/view.h"
 
 enum { READABLE_ROWS = 20 };
@@ -42,6 +43,15 @@ static void write_json_stack(Json *json, const ThreadInfo *thread) {
     for (guint i = 0; i < thread->open_frames->len; i++)
         json_string(json, NULL, ((const Function *)thread->open_frames->pdata[i])->name);
     json_end_array(json);
+    if (thread->open_values) {
+        json_begin_array(json, "stack_values");
+        for (guint i = 0; i < thread->open_frames->len; i++) {
+            json_begin_object(json, NULL);
+            values_write_json(json, thread_open_values(thread, i), thread->open_frames->pdata[i]);
+            json_end_object(json);
+        }
+        json_end_array(json);
+    }
     json_end_object(json);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "output/top/rows.h"
+#include "output/value_forms.h"
 #include "output/views/view.h"
 
 enum { INNER_FRAMES_SHOWN = 24, OUTER_FRAMES_SHOWN = 6, OUTPUT_TAIL_BYTES = 64 << 10 };
@@ -17,15 +18,17 @@ static bool search_finds_thread(const Page *page, const char *label, const GPtrA
     return search_finds_text(page, label);
 }
 
-static void add_frame(GArray *rows, const Page *page, const Function *function, const char *note) {
-    Row *row =
-        rows_add_text(rows, STYLE_PLAIN, "    %s  (%s)%s",
-                      text_function_name(page->output, function), function->module->name, note);
+static void add_frame(GArray *rows, const Page *page, const Function *function, const char *values,
+                      const char *note) {
+    Row *row = rows_add_text(rows, STYLE_PLAIN, "    %s%s  (%s)%s",
+                             text_function_name(page->output, function), values,
+                             function->module->name, note);
     row->function = function;
 }
 
 /* Innermost first. A function that calls itself is one row, and a deep stack shows its two ends. */
-static void add_frames(GArray *rows, const Page *page, const GPtrArray *frames) {
+static void add_frames(GArray *rows, const Page *page, const ThreadInfo *thread) {
+    const GPtrArray *frames = thread->open_frames;
     bool shows_all = page->output->pruning.all || page->thread;
     for (guint left = frames->len, shown = 0; left > 0; shown++) {
         if (shown == INNER_FRAMES_SHOWN && left > OUTER_FRAMES_SHOWN + 1 && !shows_all) {
@@ -34,11 +37,15 @@ static void add_frames(GArray *rows, const Page *page, const GPtrArray *frames) 
             left = OUTER_FRAMES_SHOWN;
         }
         const Function *function = frames->pdata[left - 1];
+        const Values *values = thread_open_values(thread, left - 1);
         guint repeats = 0;
-        for (; left > 0 && frames->pdata[left - 1] == function; left--)
+        for (; left > 0 && frames->pdata[left - 1] == function &&
+               values_equal(thread_open_values(thread, left - 1), values);
+             left--)
             repeats++;
         g_autofree char *depth = g_strdup_printf(", %s deep", format_count(repeats).text);
-        add_frame(rows, page, function, repeats > 1 ? depth : "");
+        g_autofree char *text = values_text(values, function, false);
+        add_frame(rows, page, function, text, repeats > 1 ? depth : "");
     }
 }
 
@@ -47,7 +54,7 @@ static void add_sampled_place(GArray *rows, const Page *page, WatchedThread *thr
     const GArray *costs = monitor_profile(page->monitor, thread, page->since_start)->functions;
     const Function *busiest = costs->len ? g_array_index(costs, FunctionCost, 0).function : NULL;
     if (busiest && busiest->kind == FUNCTION_SAMPLED)
-        add_frame(rows, page, busiest, ", most often sampled");
+        add_frame(rows, page, busiest, "", ", most often sampled");
     else if (thread->info.open_frames->len == 0)
         rows_add_text(rows, STYLE_DIM, "    in no traced function");
 }
@@ -69,7 +76,7 @@ static void add_stack(GArray *rows, const Page *page, WatchedThread *thread) {
     title->id = (uintptr_t)thread;
     title->thread = thread;
     add_sampled_place(rows, page, thread);
-    add_frames(rows, page, info->open_frames);
+    add_frames(rows, page, info);
 }
 
 void rows_add_stacks(GArray *rows, const Page *page) {

@@ -22,6 +22,7 @@ analyzer_sources += files(
   'threads.c',
   'tree.c',
   'tree_table.c',
+  'values.c',
   'view.c',
   'views.c',
 )

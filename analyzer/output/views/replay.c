@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "output/value_forms.h"
 #include "output/views/replay_rows.h"
 #include "output/views/view.h"
 
@@ -13,6 +14,7 @@ static const GOptionEntry options[] = {
 
 typedef struct {
     const Output *output;
+    Json *json;
     Table *table; /* NULL while rows are only counted */
     size_t limit;
     size_t rows;
@@ -37,7 +39,11 @@ static void write_name(Listing *listing, const ReplayRow *row) {
         return;
     }
     g_autofree char *before = indentation(listing->output, row);
-    g_autoptr(GString) after = g_string_new(NULL);
+    g_autofree char *values =
+        values_text(row->call.values, row->call.function, !row->call.unfinished);
+    g_autofree char *fitted =
+        listing->output->width ? text_fit(values, listing->output->width / 2) : NULL;
+    g_autoptr(GString) after = g_string_new(fitted ? fitted : values);
     if (row->repeats > 1)
         g_string_append_printf(after, " ×%s", format_count(row->repeats).text);
     if (row->call.resumed)
@@ -72,6 +78,7 @@ static void write_row(Listing *listing, const ReplayRow *row) {
     table_flag(table, row->is_mark);
     table_flag(table, call->resumed);
     table_flag(table, call->unfinished);
+    values_write_cells(table, listing->json, call->values, call->function);
 }
 
 static bool take_row(const ReplayRow *row, void *data) {
@@ -114,7 +121,8 @@ static void write_foot(const Listing *listing, const ReplayLimits *limits) {
 }
 
 static bool write_replay(Report *report, GError **error) {
-    static const Column columns[] = {
+    bool is_csv = report->output.format == FORMAT_CSV;
+    const Column columns[] = {
         {.key = "pid"},
         {.key = "tid"},
         {.key = "depth"},
@@ -127,6 +135,8 @@ static bool write_replay(Report *report, GError **error) {
         {.key = "mark"},
         {.key = "resumed"},
         {.key = "unfinished"},
+        {.key = is_csv ? "args" : NULL},
+        {.key = is_csv ? "result" : NULL},
     };
     const Output *output = &report->output;
     ReplayLimits limits = {.depth = output->pruning.depth,
@@ -138,6 +148,7 @@ static bool write_replay(Report *report, GError **error) {
 
     Json *json = view_begin(report);
     Listing listing = {.output = output,
+                       .json = json,
                        .table = table_begin(output, json, "calls", columns, G_N_ELEMENTS(columns)),
                        .limit = output_row_limit(output, READABLE_ROWS)};
     bool read = replay_read(survey, &limits, take_row, &listing, error);

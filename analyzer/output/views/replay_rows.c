@@ -23,6 +23,10 @@ typedef struct {
     guint last_child; /* the held row of the innermost frame's latest finished child, or NO_ROW */
 } Reading;
 
+static void clear_row(void *row) {
+    values_unref(((ReplayRow *)row)->call.values);
+}
+
 static void pass_on(Reading *reading, const ReplayRow *row) {
     reading->ended = reading->ended || !reading->function(row, reading->data);
 }
@@ -37,7 +41,7 @@ static void release(Reading *reading, guint count) {
 static bool rows_match(const ReplayRow *a, const ReplayRow *b) {
     return a->call.function == b->call.function && a->call.depth == b->call.depth &&
            a->call.resumed == b->call.resumed && a->call.unfinished == b->call.unfinished &&
-           a->is_mark == b->is_mark;
+           a->is_mark == b->is_mark && values_equal(a->call.values, b->call.values);
 }
 
 /* Merges the rows from `second` to the end into those from `first`, if they have the same shape. */
@@ -110,6 +114,7 @@ static void open_frame(Reading *reading, const Call *call, const Call *large) {
             pass_on(reading, &row);
         } else {
             frame.row = reading->held->len;
+            row.call.values = NULL; /* until it ends */
             g_array_append_val(reading->held, row);
             reading->last_child = NO_ROW;
         }
@@ -141,6 +146,7 @@ static void on_leave(void *data, const Call *call) {
         reading->last_child = frame.previous;
     } else {
         g_array_index(reading->held, ReplayRow, frame.row).call = *call;
+        values_ref(call->values);
         settle(reading, frame.row, frame.previous);
     }
 }
@@ -180,6 +186,7 @@ bool replay_read(const ReplaySurvey *survey, const ReplayLimits *limits, ReplayF
     bool has_marks = report->profile->marks->len > 0;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(ReplayRow));
+    g_array_set_clear_func(held, clear_row);
     Reading reading = {.survey = survey,
                        .limits = limits,
                        .function = function,

@@ -18,10 +18,26 @@ static int compare_starts(const void *left, const void *right, void *ranks) {
     return (a->call.depth > b->call.depth) - (a->call.depth < b->call.depth);
 }
 
+static void clear_call(void *call) {
+    values_unref(((ThreadCall *)call)->call.values);
+}
+
+static GArray *new_calls(void) {
+    GArray *calls = g_array_new(FALSE, FALSE, sizeof(ThreadCall));
+    g_array_set_clear_func(calls, clear_call);
+    return calls;
+}
+
+static void add_calls(GArray *list, const void *calls, guint count) {
+    for (guint i = 0; i < count; i++)
+        values_ref(((const ThreadCall *)calls)[i].call.values);
+    g_array_append_vals(list, calls, count);
+}
+
 static void *begin_part(G_GNUC_UNUSED void *whole) {
     ReplaySurvey *part = g_new0(ReplaySurvey, 1);
-    part->large_calls = g_array_new(FALSE, FALSE, sizeof(ThreadCall));
-    part->longest_calls = g_array_new(FALSE, FALSE, sizeof(ThreadCall));
+    part->large_calls = new_calls();
+    part->longest_calls = new_calls();
     return part;
 }
 
@@ -30,9 +46,9 @@ static int64_t visit(void *data, const SurveyedCall *found) {
     GArray *longest = part->longest_calls;
     ThreadCall call = {found->call, found->thread};
     if (found->events > LARGE_CALL_EVENTS)
-        g_array_append_val(part->large_calls, call);
+        add_calls(part->large_calls, &call, 1);
     if (call.call.total_ns >= part->least_ns)
-        g_array_append_val(longest, call);
+        add_calls(longest, &call, 1);
     if (longest->len == 2 * LONGEST_CALLS) {
         g_array_sort(longest, compare_durations);
         part->least_ns = g_array_index(longest, ThreadCall, LONGEST_CALLS).call.total_ns + 1;
@@ -44,8 +60,8 @@ static int64_t visit(void *data, const SurveyedCall *found) {
 static void end_part(void *data, void *finished) {
     ReplaySurvey *whole = data;
     g_autoptr(ReplaySurvey) part = finished;
-    g_array_append_vals(whole->large_calls, part->large_calls->data, part->large_calls->len);
-    g_array_append_vals(whole->longest_calls, part->longest_calls->data, part->longest_calls->len);
+    add_calls(whole->large_calls, part->large_calls->data, part->large_calls->len);
+    add_calls(whole->longest_calls, part->longest_calls->data, part->longest_calls->len);
     whole->least_ns = MAX(whole->least_ns, part->least_ns);
 }
 

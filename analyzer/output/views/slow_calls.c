@@ -19,6 +19,7 @@ static void *step_key(int64_t ns) {
 
 static void free_slow_call(void *data) {
     SlowCall *slow = data;
+    values_unref(slow->call.values);
     g_ptr_array_unref(slow->stack);
     g_array_unref(slow->callees);
     g_free(slow);
@@ -81,6 +82,7 @@ static int64_t visit(void *part, const SurveyedCall *found) {
                          .events = found->events,
                          .stack = surveyed_call_stack(found, KEPT_FRAMES),
                          .callees = surveyed_call_callees(found)};
+        values_ref(slow.call.values);
         g_array_sort(slow.callees, compare_callees);
         keep(search, g_memdup2(&slow, sizeof slow));
     }

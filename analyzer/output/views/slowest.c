@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "output/value_forms.h"
 #include "output/views/lock_phrases.h"
 #include "output/views/slow_calls.h"
 #include "output/views/slow_path.h"
@@ -137,6 +138,12 @@ static Profile *tree_of(const Findings *findings, guint index) {
  * programs is write_details_json(). */
 static void write_details_text(const Report *report, const SlowCall *slow, const char *indent) {
     const Output *output = &report->output;
+    const Call *call = &slow->call;
+    g_autofree char *values = values_text(call->values, call->function, !call->unfinished);
+    if (*values && *indent)
+        text_line(output, STYLE_PLAIN, "%s%s", indent, values);
+    else if (*values)
+        text_paragraph(output, STYLE_PLAIN, "%s%s", call->function->qualified_name, values);
     if (slow->blocked_ns && slow->preempted_ns)
         text_line(output, STYLE_PLAIN, "%sBlocked for %s, pre-empted for %s", indent,
                   format_duration(slow->blocked_ns).text, format_duration(slow->preempted_ns).text);
@@ -245,10 +252,21 @@ static void write_details_json(const Findings *findings, Json *json, guint index
 
 static void write_call_rows(const Findings *findings, Json *json) {
     const Report *report = findings->report;
-    static const Column columns[] = {
-        {.key = "name"},     {.key = "pid"},        {.key = "tid"},        {.key = "start_ns"},
-        {.key = "total_ns"}, {.key = "self_ns"},    {.key = "blocked_ns"}, {.key = "preempted_ns"},
-        {.key = "stack"},    {.key = "unfinished"}, {.key = "end_ns"},     {.key = "call"},
+    const Column columns[] = {
+        {.key = "name"},
+        {.key = "pid"},
+        {.key = "tid"},
+        {.key = "start_ns"},
+        {.key = "total_ns"},
+        {.key = "self_ns"},
+        {.key = "blocked_ns"},
+        {.key = "preempted_ns"},
+        {.key = "stack"},
+        {.key = "unfinished"},
+        {.key = "end_ns"},
+        {.key = "call"},
+        {.key = json ? NULL : "args"},
+        {.key = json ? NULL : "result"},
     };
     bool knows_waits = view_knows_waits(report->profile);
     Table *table = table_begin(&report->output, json, "calls", columns, G_N_ELEMENTS(columns));
@@ -269,6 +287,7 @@ static void write_call_rows(const Findings *findings, Json *json) {
         table_flag(table, slow->call.unfinished);
         table_duration(table, slow->call.end_ns);
         table_text(table, id);
+        values_write_cells(table, json, slow->call.values, slow->call.function);
     }
     table_end(table);
 }

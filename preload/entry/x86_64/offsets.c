@@ -2,7 +2,7 @@
 #include "entry/x86_64/offsets.h"
 
 #include "base/fork_wiped.h"
-#include "entry/patched.h"
+#include "entry/valued.h"
 #include "stack/schedule.h"
 #include "stack/site_cache.h"
 
@@ -50,6 +50,12 @@ SAME(SCHEDULE_IS_OVER, offsetof(Schedule, is_over));
 SAME(SCHEDULE_LETS_PASS, offsetof(Schedule, lets_pass));
 SAME(NUMBER_OF_PATCHED, FRAME_PATCHED);
 SAME(0, offsetof(ForkWiped, variant));
+SAME(WIPED_HAS_VALUES, offsetof(ForkWiped, has_values));
+SAME(VALUED_KEPT, offsetof(ValuedEntry, kept));
+SAME(VALUED_ENTRY, offsetof(ValuedEntry, entry));
+SAME(NUMBER_OF_XMM0, BASE_XMM0);
+SAME(NUMBER_OF_SP, BASE_SP);
+SAME(NUMBER_OF_SP + 1, BASE_ZERO);
 SAME(NUMBER_OF_PLAIN, VARIANT_PLAIN);
 SAME(NUMBER_OF_SAMPLED, VARIANT_SAMPLED);
 SAME(NUMBER_OF_FILTERED, VARIANT_FILTERED);

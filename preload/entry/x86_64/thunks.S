@@ -195,22 +195,31 @@ begin patched_unwrapped
     jmp *PATCH_MOVED(%rsp)
 end patched_unwrapped
 
-.macro try_exit number, kind, name
-    cmpl $\number, VARIANT
-    je patched_\kind\()_\name
+.macro try_exit number, compare, name
+    \compare $\number, VARIANT
+    je patched_exit_\name
 .endm
 
-    .balign 64
-begin patched_exit_thunk
-    cmpl $NUMBER_OF_PLAIN, VARIANT
+.macro close_call compare
+    \compare $NUMBER_OF_PLAIN, VARIANT
     jne 1f
     exit_shortcut 0, patched_exit_plain
-1:  cmpl $NUMBER_OF_TREE, VARIANT
+1:  \compare $NUMBER_OF_TREE, VARIANT
     jne 1f
     exit_shortcut 1, patched_exit_tree
-1:  for_each_variant try_exit, exit
+1:  for_each_variant try_exit, \compare
+.endm
+
+/* The wide comparison takes in `has_values`, with which no variant matches. */
+    .balign 64
+begin patched_exit_thunk
+    close_call cmpq
+    cmpl $0, WIPED_HAS_VALUES + VARIANT
+    jne valued_exit_thunk
     jmp patched_exit_none
 end patched_exit_thunk
+
+#include "entry/x86_64/valued.inc"
 
 /* Calls the PatchedWork in %rax with the argument in %rdx, and keeps every other register. */
 #define WORK -8(%rbp)

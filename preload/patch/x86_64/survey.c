@@ -59,6 +59,8 @@ static void note_symbol(const Elf64_Sym *symbol, const char *name, void *data) {
     Survey *survey = data;
     if (!survey->refusal)
         survey->refusal = known_symbol(symbol, name);
+    if (survey->refusal == FT_REFUSED_HOOKS && survey->image->ignores_hooks)
+        survey->refusal = FT_ACCEPTED;
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
     uintptr_t address = survey->image->bias + symbol->st_value;
     if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE || type == STT_TLS ||

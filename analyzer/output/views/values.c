@@ -1,0 +1,232 @@
+/* The calls of a function, grouped by the value of an argument, a tag or the result. */
+#include "base/error.h"
+#include "output/value_forms.h"
+#include "output/views/view.h"
+#include "trace/clock.h"
+
+enum { READABLE_VALUES = 20 };
+
+typedef struct {
+    Value value; /* owns its text */
+    uint64_t calls;
+    int64_t total_ns, self_ns, max_ns;
+    CallId slowest;
+} Group;
+
+typedef struct {
+    const char *wanted; /* NULL for all the arguments together */
+    GHashTable *groups; /* a set */
+    GHashTable *names;  /* a set: of all the values that were met */
+} Grouping;
+
+static void free_group(void *group) {
+    g_free((char *)((Group *)group)->value.text);
+    g_free(group);
+}
+
+static guint hash_group(const void *group) {
+    return value_hash(&((const Group *)group)->value);
+}
+
+static gboolean same_group(const void *left, const void *right) {
+    return value_equal(&((const Group *)left)->value, &((const Group *)right)->value);
+}
+
+static void *begin_grouping(void *whole) {
+    Grouping grouping = {((Grouping *)whole)->wanted,
+                         g_hash_table_new_full(hash_group, same_group, free_group, NULL),
+                         g_hash_table_new(g_str_hash, g_str_equal)};
+    return g_memdup2(&grouping, sizeof grouping);
+}
+
+static void free_grouping(Grouping *grouping) {
+    g_hash_table_unref(grouping->groups);
+    g_hash_table_unref(grouping->names);
+    g_free(grouping);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, free_grouping)
+
+static void add_group(Grouping *grouping, const Group *more) {
+    Group *group = g_hash_table_lookup(grouping->groups, more);
+    if (!group) {
+        group = g_memdup2(more, sizeof *more);
+        const Value *value = &more->value;
+        group->value.text = value->text ? g_memdup2(value->text, value->length + 1) : NULL;
+        g_hash_table_add(grouping->groups, group);
+        return;
+    }
+    group->calls += more->calls;
+    group->total_ns = MIN(group->total_ns + more->total_ns, MAX_NS);
+    group->self_ns = MIN(group->self_ns + more->self_ns, MAX_NS);
+    if (more->max_ns > group->max_ns ||
+        (more->max_ns == group->max_ns && call_id_compare(more->slowest, group->slowest) < 0)) {
+        group->max_ns = more->max_ns;
+        group->slowest = more->slowest;
+    }
+}
+
+static const Value *find_value(Grouping *grouping, const ValueList *list) {
+    const Value *found = NULL;
+    for (guint i = 0; i <= list->count; i++) {
+        const Value *value = i < list->count ? &list->arguments[i] : &list->result;
+        if (!value->name)
+            continue;
+        g_hash_table_add(grouping->names, (void *)value->name);
+        bool is_only = !grouping->wanted && i == 0 && list->count <= 1;
+        if (is_only || g_strcmp0(value->name, grouping->wanted) == 0)
+            found = value;
+    }
+    return found;
+}
+
+static int64_t visit(void *part, const SurveyedCall *found) {
+    Grouping *grouping = part;
+    const Call *call = &found->call;
+    Group group = {{0}, 1, call->total_ns, call->self_ns, call->total_ns, found->id};
+    ValueList list;
+    values_list(call->values, call->function, &list);
+    const Value *value = find_value(grouping, &list);
+    g_autofree char *all = !grouping->wanted && list.count > 1 ? value_arguments_text(&list) : NULL;
+    if (all) /* only this has no name, and it is shown without quotes */
+        group.value = (Value){.type = FT_TYPE_TEXT, .text = all, .length = (uint32_t)strlen(all)};
+    else if (value)
+        group.value = *value;
+    add_group(grouping, &group);
+    return 0;
+}
+
+static void end_grouping(void *whole, void *finished) {
+    g_autoptr(Grouping) part = finished;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, part->groups);
+    for (void *group; g_hash_table_iter_next(&each, &group, NULL); g_hash_table_iter_remove(&each))
+        add_group(whole, group);
+    g_hash_table_iter_init(&each, part->names);
+    for (void *name; g_hash_table_iter_next(&each, &name, NULL);)
+        g_hash_table_add(((Grouping *)whole)->names, name);
+}
+
+/* ---- Writing ---- */
+
+static int compare_groups(const void *left, const void *right) {
+    const Group *a = *(Group *const *)left, *b = *(Group *const *)right;
+    if (a->total_ns != b->total_ns)
+        return a->total_ns > b->total_ns ? -1 : 1;
+    return call_id_compare(a->slowest, b->slowest);
+}
+
+static void write_group(Table *table, Json *json, const Group *group, int64_t whole_ns) {
+    const Value *value = &group->value;
+    g_autofree char *id = call_id_text(group->slowest);
+    g_autofree char *text =
+        json ? value_literal(value) : value_text(value, value->name && table_is_for_people(table));
+    view_share_cell(table, group->total_ns, whole_ns);
+    table_duration(table, group->total_ns);
+    table_duration(table, group->self_ns);
+    table_count(table, group->calls);
+    table_duration(table, group->total_ns / (int64_t)group->calls);
+    json_number(json, "value", text);
+    if (value->is_cut)
+        json_bool(json, "cut", true);
+    table_duration(table, group->max_ns);
+    table_text(table, id);
+    table_text(table, text);
+}
+
+static void write_groups(const Report *report, const Grouping *grouping) {
+    const Output *output = &report->output;
+    guint count = 0;
+    g_autofree Group **groups = (Group **)g_hash_table_get_keys_as_array(grouping->groups, &count);
+    qsort(groups, count, sizeof(Group *), compare_groups);
+    int64_t whole_ns = 0;
+    uint64_t calls = 0;
+    for (guint i = 0; i < count; i++) {
+        whole_ns = MIN(whole_ns + groups[i]->total_ns, MAX_NS);
+        calls += groups[i]->calls;
+    }
+
+    Json *json = view_begin(report);
+    if (output->format == FORMAT_TEXT)
+        text_line(output, STYLE_BOLD, "%s: %s in %s", report->argument,
+                  view_amount(count, "value", NULL).text, view_amount(calls, "call", NULL).text);
+    const Column columns[] = {
+        {.title = "share"},
+        {"total_ns", "total", 0, 0},
+        {"self_ns", "self", 0, 3},
+        {"calls", "calls", 0, 0},
+        {"mean_ns", "mean", 0, 2},
+        {"max_ns", "max", 0, 1},
+        {.key = "slowest_call"},
+        {json ? NULL : "value", grouping->wanted ? grouping->wanted : "arguments",
+         COLUMN_ELASTIC | COLUMN_CUT_END, 0},
+    };
+    Table *table = table_begin(output, json, "values", columns, G_N_ELEMENTS(columns));
+    size_t shown = MIN(count, output_row_limit(output, READABLE_VALUES));
+    for (size_t i = 0; i < shown; i++)
+        write_group(table, json, groups[i], whole_ns);
+    table_end(table);
+    if (shown < count) {
+        view_blank_line(output);
+        view_note(output, "Hid %s with less time. See more with --limit N or --all.",
+                  view_amount(count - shown, "value", NULL).text);
+    }
+    view_end(report, json);
+}
+
+static bool check_names(const Grouping *grouping, const char *function, GError **error) {
+    guint count = 0;
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(grouping->names, &count);
+    if (!count)
+        return fail(error, "no call of '%s' in the selection has values. Record with --args '%s'",
+                    function, function);
+    if (!grouping->wanted || g_hash_table_contains(grouping->names, grouping->wanted))
+        return true;
+    g_autoptr(GList) sorted =
+        g_list_sort(g_hash_table_get_keys(grouping->names), (GCompareFunc)strcmp);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (const GList *name = sorted; name; name = name->next)
+        g_string_append_printf(list, "%s%s", name->prev ? ", " : "", (char *)name->data);
+    return fail(error, "'%s' has no recorded value '%s'. It has: %s", function, grouping->wanted,
+                g_strdelimit(list->str, "\n", ' '));
+}
+
+/* The first single colon, outside an ABI tag; or NULL. */
+static char *find_colon(char *text) {
+    for (char *at = text; *at; at++) {
+        if (*at == ':' && at[1] != ':' && !(at - text >= 4 && strncmp(at - 4, "[abi", 4) == 0))
+            return at;
+        at += *at == ':' && at[1] == ':';
+    }
+    return NULL;
+}
+
+static bool write_values(Report *report, GError **error) {
+    g_autofree char *function = g_strdup(report->argument);
+    char *wanted = find_colon(function);
+    if (wanted)
+        *wanted++ = '\0';
+    Report by_function = *report;
+    by_function.argument = g_strstrip(function);
+    g_autoptr(GHashTable) chosen = view_chosen_functions(&by_function, error);
+    if (!chosen)
+        return false;
+    const Survey survey = {
+        .functions = chosen, .begin = begin_grouping, .visit = visit, .end = end_grouping};
+    g_autoptr(Grouping) grouping =
+        begin_grouping(&(Grouping){.wanted = wanted ? g_strstrip(wanted) : NULL});
+    g_autoptr(GHashTable) durations =
+        profiler_survey(report->profiler, report->selection, &survey, grouping, error);
+    if (durations && report->output.part && !g_hash_table_size(grouping->groups))
+        return true;
+    if (!durations || !check_names(grouping, function, error))
+        return false;
+    write_groups(report, grouping);
+    return true;
+}
+
+const Writer values_view = {
+    .name = "values",
+    .summary = "Its calls by value; FUNCTION:ARGUMENT picks one",
+    .flags = WRITER_NEEDS_ARGUMENT | WRITER_NEEDS_TRACE,
+    .write = write_values,
+};

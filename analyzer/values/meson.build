@@ -1,0 +1,11 @@
+analyzer_sources += files(
+  'convention.c',
+  'describe.c',
+  'location.c',
+  'object.c',
+  'parameters.c',
+  'request.c',
+  'result_use.c',
+  'service.c',
+  'types.c',
+)
