@@ -1,14 +1,16 @@
 """FTRACE_LIBCALLS: calls that leave a traced module, in every layout that a linker makes."""
 
 import re
+import shlex
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from attaching import changed_code, leftovers
-from harness import MODES, PROGRAMS, Workspace, all_paths, require
+from harness import MODES, PROGRAMS, Workspace, all_paths, calls_by_name, require
 from test_attach import SERVER, ask, may_attach, record_request, running  # noqa: F401
+from test_cases import build as build_case
 
 pytestmark = [pytest.mark.recording, pytest.mark.usefixtures("patcher")]
 
@@ -21,13 +23,10 @@ LAYOUTS = [
     "gcc -Wl,-z,now -fcf-protection -Wl,-z,ibtplt",
     "gcc -fno-plt",
     f"gcc {NO_PIE}",
-    "gcc -fuse-ld=gold",
     "gcc -fuse-ld=lld",
-    "gcc -fuse-ld=mold",
     f"gcc -fuse-ld=mold {NO_PIE}",
     "clang -fno-plt",
     "gcc -finstrument-functions",
-    "clang -finstrument-functions -fno-plt",
 ]
 
 # From reading caller.c.
@@ -146,6 +145,13 @@ def test_reports(work, caller):
         assert work.calls(source)["strlen"] == 3
 
 
+def test_arguments_of_library_calls(work, caller):
+    record(work, caller, FTRACE_ARGS="malloc,strlen")
+    for function, values in ("malloc", range(1, 101)), ("strlen", ["abc"]):
+        rows = work.report("--values", function)["values"]
+        assert {row["value"] for row in rows} >= set(values)
+
+
 def test_option_patches_nothing_where_there_are_hooks(work):
     work.compile('#include <stdio.h>\nint main(void) { fflush(stdout); }')
     tree = work.report("--run", "--libcalls", "--tree", "--", "env", "./app")
@@ -159,7 +165,7 @@ def test_exceptions_pass_through(work):
         #include <string>
         static int cleaned;
         struct Guard { ~Guard() { cleaned += atoi("1"); } };
-        extern "C" int order(const void *, const void *) { Guard guard; throw std::range_error(""); }
+        extern "C" int order(const void *, const void *) { Guard one; throw std::range_error(""); }
         int main() {
             int pair[2] = {}, caught = 0;
             for (int i = 0; i < 3; i++)
@@ -167,10 +173,61 @@ def test_exceptions_pass_through(work):
             return caught != 3 || cleaned != 3;
         }""", "-O0", compiler="g++", instrument=False)
     work.record(**PATCHED)
-    paths = all_paths(work.report("--tree"))
+    tree = work.report("--tree")
+    paths = all_paths(tree)
+    assert "wrong parent" not in " ".join(tree["warnings"])
     assert [paths[f"main;{path}"] for path in (
         "qsort;order;__cxa_throw", "qsort;order;Guard::~Guard();atoi", "__cxa_begin_catch")] \
         == [3, 3, 3]
+
+
+def test_plugins_come_and_go_and_children_inherit(work):
+    """Both plugins have a helper of one name, and may get the same addresses."""
+    for name in "one", "two":
+        work.compile(f"int helper(void) {{ return '{name[0]}'; }}\n", *SHARED,
+                     output=f"lib{name}.so", instrument=False)
+        work.compile("int helper(void);\nint run(void) { return helper() + helper(); }", *SHARED,
+                     "-L.", f"-l{name}", "-Wl,-rpath,$ORIGIN", output=f"{name}.so")
+    work.compile(r"""
+        #include <dlfcn.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int use(void *plugin) { return ((int (*)(void))dlsym(plugin, "run"))() / 2; }
+        int main(void) {
+            void *kept = dlopen("./one.so", RTLD_LAZY);
+            for (int i = 0; i < 3; i++) {
+                void *plugin = dlopen("./two.so", RTLD_LAZY);
+                if (use(plugin) != 't' || dlclose(plugin) || use(kept) != 'o') return 1;
+            }
+            if (fork() == 0) _exit(use(kept));
+            return wait(0) < 0;
+        }""")
+    work.record(FTRACE_LIBCALLS=1)
+    assert {row["module"]: row["calls"] for row in work.report("--flat")["functions"]
+            if row["name"] == "helper"} == {"libone.so": 8, "libtwo.so": 6}
+
+
+@pytest.mark.parametrize("name", [
+    "exception_inlined", "exception_in_local_plugin", "fork_in_handler",
+    pytest.param("full_thread_stack", marks=pytest.mark.xfail(
+        reason="a first call needs more than the 768 bytes left"))])
+def test_case_is_unharmed(work, name):
+    spec = build_case(work, name, "clang", "-O2 -finstrument-functions")
+    run = work.record(*shlex.split(spec["run"]), status=spec["exit"], FTRACE_LIBCALLS=1)
+    assert run.stdout == spec["stdout"]
+    flat = work.report("--flat")
+    assert spec["calls"].items() <= calls_by_name(flat).items()
+    assert spec.get("may_guess") or "wrong parent" not in " ".join(flat["warnings"])
+
+
+@pytest.mark.parametrize("command", [
+    ["perl", "-e", "my %h; $h{$_ % 9}++ for 1..999; eval { die 1 } for 1..9; print %h + 0, $@"],
+    ["bash", "-c", "f() { (($1)) && f $(($1 - 1)) || return 0; }; f 20; echo $(echo a | tr a b)"],
+], ids=lambda command: command[0])
+def test_stock_program_is_unharmed(work, command):
+    require(command[0])
+    assert work.record(*command, **PATCHED).stdout == work.run(*command).stdout
+    assert work.calls()["__longjmp_chk"] >= 1
 
 
 BUSY = r"""

@@ -12,6 +12,7 @@
 #include "record/libcalls.h"
 #include "record/patching.h"
 #include "record/pause.h"
+#include "stack/landing.h"
 
 /* In a process that was attached to, hooks are bound to glibc's, so their modules are not traced.
  */
@@ -34,6 +35,8 @@ static bool is_excluded(const PatchCallee *callee) {
 static uintptr_t thunk_for(const PatchCallee *callee) {
     if (!callee->function || is_excluded(callee))
         return 0;
+    if (strcmp(callee->name, "__cxa_begin_catch") == 0)
+        return (uintptr_t)libcalls_catch_thunk;
     if (callee->timing != FT_TIMED)
         return (uintptr_t)libcalls_count_thunk;
     return (uintptr_t)(targets_find(callee->function) ? valued_enter_thunk : patched_enter_thunk);
@@ -57,4 +60,11 @@ void libcalls_choose(PatchedEntry *entry, uintptr_t unused, uintptr_t fp) {
     entry->function = callee.function;
     if (thunk)
         entry->target = thunk;
+}
+
+void libcalls_begin_catch(PatchedEntry *entry, uintptr_t exception, uintptr_t fp) {
+    (void)fp;
+    Thread *thread = thread_if_recording((uintptr_t)&entry->return_address);
+    if (thread)
+        landing_catch(thread, (const void *)exception);
 }

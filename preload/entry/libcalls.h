@@ -12,6 +12,11 @@ PatchedWork libcalls_choose;
 /* Like the enter thunk, but the call ends at once, and the function gets its true caller. */
 void libcalls_count_thunk(void);
 
+/* For __cxa_begin_catch(), whose wrapper would close frames below the call's own: does that first.
+ */
+void libcalls_catch_thunk(void);
+PatchedWork libcalls_begin_catch;
+
 /* For the patcher. */
 bool libcalls_are_wanted(bool has_hooks);
 void libcalls_report(const char *path, FtPatchRefusal refusal, const char *escaping);

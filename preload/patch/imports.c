@@ -54,7 +54,9 @@ static void list_imports(List *imports, const Image *image, const Exports *expor
             bool is_public = table == 0 && symbol->st_shndx == SHN_UNDEF && symbol->st_value;
             LIST_ADD(imports, Import, .slot = image->bias + relocation->r_offset,
                      .public_entry = is_public ? image->bias + symbol->st_value : 0,
-                     .symbol = index, .escapes = is_public);
+                     .symbol = index,
+                     .takes_three = known_to_take_three(exports->names + symbol->st_name),
+                     .escapes = is_public);
         }
 }
 

@@ -87,11 +87,18 @@ bool known_as_plumbing(const char *name) {
            ft_is_listed(name + strspn(name, "_"), instrumentation);
 }
 
+bool known_to_take_three(const char *name) {
+    return ft_is_listed(name, STRINGS("memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen",
+                                      "malloc", "calloc", "realloc", "free"));
+}
+
 FtTiming known_import_timing(const char *name) {
     /* They would show a stub, or save its place. */
     static const char *const walkers[] = {"backtrace",  "unw_*",       "_Unwind_Backtrace",
                                           "_Ux86_64_*", "_ULx86_64_*", NULL};
-    if (ft_is_listed(name + strspn(name, "_"), odd_returns))
+    static const char *const throwers[] = {"_Unwind_RaiseException", "_Unwind_Resume*",
+                                           "_Unwind_ForcedUnwind", NULL};
+    if (ft_is_listed(name + strspn(name, "_"), odd_returns) || ft_is_listed(name, throwers))
         return FT_UNTIMED_CONVENTION;
     return ft_is_listed(name, ask_caller) || ft_is_listed(name, walkers) ? FT_UNTIMED_READS_RETURN
                                                                          : FT_TIMED;

@@ -17,6 +17,9 @@ KnownFunction known_function(const char *name);
 /* Whether an import is of start-up code or of instrumentation, and so no call of the program's. */
 bool known_as_plumbing(const char *name);
 
+/* Whether it is one of those that compilers call by themselves, with at most three arguments. */
+bool known_to_take_three(const char *name);
+
 /* What its name says against timing a call of an import. */
 FtTiming known_import_timing(const char *name);
 

@@ -14,8 +14,9 @@ typedef struct {
      * the whole process. Other modules then call it too, so it stays as it is. Otherwise 0. */
     uintptr_t public_entry;
     uint32_t symbol;
-    uint32_t gate; /* its number plus 1, once it has one */
-    bool escapes;  /* the code may do more with the function's address than call it */
+    uint32_t gate;    /* its number plus 1, once it has one */
+    bool takes_three; /* arguments at most */
+    bool escapes;     /* the code may do more with the function's address than call it */
 } Import;
 
 typedef enum {

@@ -1,18 +1,25 @@
 /* The thunks that only gates lead to: see entry/libcalls.h. They are entered like the enter thunk. */
 
-    .text
-begin libcalls_gate_thunk
+/* Runs a PatchedWork on the call's first argument, and goes on to the thunk in the entry's target. */
+.macro thunk_with_work name, work, next
+begin \name
     open_entry
-    lea libcalls_pass(%rip), %rax
+    lea \next(%rip), %rax
     mov %rax, TARGET(%rsp)
-    lea libcalls_choose(%rip), %rax
+    lea \work(%rip), %rax
+    mov %rdi, %rdx
     call patched_run_slowly
     mov FUNCTION(%rsp), %rax
     mov SLOT + PATCH_MOVED(%rsp), %rdx
     lea SLOT(%rsp), %rsp
     .cfi_def_cfa_offset 8
     jmp *TARGET - SLOT(%rsp)
-end libcalls_gate_thunk
+end \name
+.endm
+
+    .text
+thunk_with_work libcalls_gate_thunk, libcalls_choose, libcalls_pass
+thunk_with_work libcalls_catch_thunk, libcalls_begin_catch, patched_enter_thunk
 
 begin libcalls_pass
     mov %rdx, PATCH_MOVED(%rsp)

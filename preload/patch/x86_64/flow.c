@@ -10,7 +10,8 @@ typedef uint16_t Registers;
 #define ONLY(name) (1 << (ZYDIS_REGISTER_##name - ZYDIS_REGISTER_RAX))
 
 enum {
-    ARGUMENTS = ONLY(RDI) | ONLY(RSI) | ONLY(RDX) | ONLY(RCX) | ONLY(R8) | ONLY(R9) | ONLY(R10),
+    FIRST_THREE = ONLY(RDI) | ONLY(RSI) | ONLY(RDX),
+    ARGUMENTS = FIRST_THREE | ONLY(RCX) | ONLY(R8) | ONLY(R9) | ONLY(R10),
     PRESERVED = ONLY(RBX) | ONLY(RBP) | ONLY(R12) | ONLY(R13) | ONLY(R14) | ONLY(R15),
     MOST_VISITS = 1 << 16,
 };
@@ -74,6 +75,7 @@ typedef struct {
     Flows *flows;
     const Image *image;
     const EhFunction *function;
+    Registers own_arguments; /* of the function whose address it is */
     bool is_called;
 } Walk;
 
@@ -163,7 +165,8 @@ static bool step(Walk *walk, uintptr_t at, Registers held) {
     case FLOW_CALL: /* the compiler may know that the callee keeps more than it must */
         return !(held & ARGUMENTS) && go_past_call(walk, next, held);
     case FLOW_INDIRECT_CALL:
-        return !(held & ARGUMENTS) && go_past_call(walk, next, held & PRESERVED);
+        return !(held & (uses_it ? walk->own_arguments : ARGUMENTS)) &&
+               go_past_call(walk, next, held & PRESERVED);
     case FLOW_INDIRECT_JUMP:
         return uses_it || shape.base == BASE_RIP ? !(held & (ARGUMENTS | PRESERVED))
                                                  : go_to_cases(walk, at, held);
@@ -176,8 +179,11 @@ static bool step(Walk *walk, uintptr_t at, Registers held) {
 }
 
 bool flow_is_only_called(Flows *flows, const Image *image, const EhFunction *function,
-                         uintptr_t load) {
-    Walk walk = {.flows = flows, .image = image, .function = function};
+                         uintptr_t load, bool takes_three) {
+    Walk walk = {.flows = flows,
+                 .image = image,
+                 .function = function,
+                 .own_arguments = takes_three ? FIRST_THREE : ARGUMENTS};
     Shape shape = shape_at(load, end_of(&walk));
     Effect effect;
     flows->held.count = flows->visits.count = 0;

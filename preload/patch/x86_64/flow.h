@@ -16,7 +16,7 @@ typedef struct {
 
 /* Whether the instruction at `load` fills a register that, on every path, is at most called. */
 bool flow_is_only_called(Flows *flows, const Image *image, const EhFunction *function,
-                         uintptr_t load);
+                         uintptr_t load, bool takes_three);
 
 void flows_free(Flows *flows);
 

@@ -91,7 +91,8 @@ static void consider_slot(Finder *finder, uintptr_t end, Import *import) {
     if (shape.flow == FLOW_INDIRECT_CALL || shape.flow == FLOW_INDIRECT_JUMP) {
         if (!import->public_entry)
             LIST_ADD(finder->uses, Use, end, import, USE_THROUGH_SLOT);
-    } else if (flow_is_only_called(&finder->flows, finder->image, &finder->function, at)) {
+    } else if (flow_is_only_called(&finder->flows, finder->image, &finder->function, at,
+                                   import->takes_three)) {
         LIST_ADD(finder->uses, Use, end, import, USE_LOAD);
     } else {
         import->escapes = true;

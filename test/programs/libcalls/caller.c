@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
-#include <immintrin.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,8 @@
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+typedef double Vector __attribute__((vector_size(32)));
 
 #define APART __attribute__((noinline))
 #define CHECK(truth) ((truth) ? (void)0 : _exit(__LINE__))
@@ -21,7 +22,7 @@ void (*address_of_bump(void))(int);
 int replaced(void), fail_with(int error), chosen(void), age(void), old_age(void), next_own(void);
 __asm__(".symver old_age, age@V1");
 long double halve(long double value);
-__attribute__((target("avx"))) __m256d twice(__m256d values);
+__attribute__((target("avx"))) Vector twice(Vector values);
 double add_up(int count, ...);
 const char *who_calls(void);
 __attribute__((weak)) void missing(void);
@@ -64,7 +65,7 @@ APART void names(const char *text) {
 }
 
 __attribute__((target("avx"))) APART void vectors(void) {
-    __m256d result = twice((__m256d){1, 2, 3, 4});
+    Vector result = twice((Vector){1, 2, 3, 4});
     CHECK(result[0] == 2 && result[3] == 8);
 }
 

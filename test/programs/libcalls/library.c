@@ -1,8 +1,9 @@
 /* What caller.c calls. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <immintrin.h>
 #include <stdarg.h>
+
+typedef double Vector __attribute__((vector_size(32)));
 
 volatile int total;
 
@@ -32,7 +33,7 @@ int fail_with(int error) {
 long double halve(long double value) {
     return value / 2;
 }
-__attribute__((target("avx"))) __m256d twice(__m256d values) {
+__attribute__((target("avx"))) Vector twice(Vector values) {
     return values + values;
 }
 __thread int own_variable;
