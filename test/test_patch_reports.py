@@ -55,7 +55,7 @@ def test_many_functions_left_alone_are_warned_of(work, count, warns):
     build(work, CALLER, "./libf.so")
     work.record(FTRACE_PATCH="*")
     assert (f"{count} of the {count + 1} functions of" in warnings(work)) == warns
-    assert "exited from inside" not in warnings(work)
+    assert "open frames" not in warnings(work)
 
 
 def test_a_mere_launcher_is_pointed_out(work):

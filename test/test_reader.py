@@ -248,7 +248,7 @@ def test_a_thread_that_outlives_main_lasts_until_the_exit(work):
     trace.save(work / "trace.bin")
     tree = work.report("--tree")
     assert all_paths(tree, "self_ns") == {"main": 500, "wait": 500}
-    assert ["exited from inside main" in w for w in tree["warnings"]] == [False, True]
+    assert tree["warnings"] == []
 
 
 def test_a_thread_that_lost_events_does_not_last_until_the_exit(work):

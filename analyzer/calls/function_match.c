@@ -18,6 +18,17 @@ static bool names_match(const char *symbol, const char *name, const char *qualif
            (strpbrk(pattern, "<([ ") && text_matches(name, pattern));
 }
 
+/* The pattern may do without the signs of omitted arguments. */
+static bool short_name_matches(const char *name, const char *pattern) {
+    if (text_matches(name, pattern))
+        return true;
+    if (!strstr(name, OMITTED_ARGUMENTS ">"))
+        return false;
+    g_autoptr(GString) bare = g_string_new(name);
+    g_string_replace(bare, OMITTED_ARGUMENTS ">", ">", 0);
+    return text_matches(bare->str, pattern);
+}
+
 bool function_matches(const Function *function, const char *pattern) {
     if (names_match(function->symbol, function->name, function->qualified_name, pattern))
         return true;
@@ -28,7 +39,7 @@ bool function_matches(const Function *function, const char *pattern) {
     }
     if (strcmp(function->short_name, pattern) == 0)
         return true;
-    return strpbrk(pattern, "<([ ") && (text_matches(function->short_name, pattern) ||
+    return strpbrk(pattern, "<([ ") && (short_name_matches(function->short_name, pattern) ||
                                         strcmp(function->long_name, pattern) == 0);
 }
 
@@ -91,13 +102,70 @@ bool fail_unmatched(GError **error, const char *what, const char *pattern, const
     return fail(error, "no %s matches '%s'; %s", what, pattern, advice->str);
 }
 
-GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, GError **error) {
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
-    for (guint i = 0; i < functions->len; i++)
+char *function_complete_tail(const Function *function, const char *tail) {
+    const char *name = function->qualified_name;
+    for (const char *end = name; (end = strstr(end, "::"));) {
+        end += strlen("::");
+        g_autofree char *whole = g_strdup_printf("%.*s%s", (int)(end - name), name, tail);
+        if (function_matches(function, whole))
+            return g_steal_pointer(&whole);
+    }
+    return NULL;
+}
+
+static int compare_texts(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* The patterns that it may stand for, sorted: itself alone, if it matches as it is. */
+static GPtrArray *list_completions(const GPtrArray *functions, const char *pattern) {
+    GPtrArray *completions = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < functions->len && !completions->len; i++)
         if (function_matches(functions->pdata[i], pattern))
-            g_ptr_array_add(found, functions->pdata[i]);
-    if (found->len)
-        return g_steal_pointer(&found);
+            g_ptr_array_add(completions, g_strdup(pattern));
+    if (completions->len)
+        return completions;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < functions->len; i++) {
+        g_autofree char *whole = function_complete_tail(functions->pdata[i], pattern);
+        if (whole && !g_hash_table_contains(seen, whole)) {
+            g_hash_table_add(seen, whole);
+            g_ptr_array_add(completions, g_steal_pointer(&whole));
+        }
+    }
+    g_ptr_array_sort(completions, compare_texts);
+    return completions;
+}
+
+char *function_pattern_complete(const GPtrArray *functions, const char *pattern) {
+    g_autoptr(GPtrArray) completions = list_completions(functions, pattern);
+    return g_strdup(completions->len == 1 ? completions->pdata[0] : pattern);
+}
+
+static void fail_ambiguous(GError **error, const char *pattern, const GPtrArray *completions) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(completions->len, MAX_SUGGESTIONS); i++)
+        g_string_append_printf(list, "%s'%s'", i ? " or " : "", (char *)completions->pdata[i]);
+    if (completions->len > MAX_SUGGESTIONS)
+        g_string_append_printf(list, " or %u more", completions->len - MAX_SUGGESTIONS);
+    g_strdelimit(list->str, "\n", ' ');
+    fail(error, "'%s' may mean %s. Give more of the name, or '*::%s' for all.", pattern, list->str,
+         pattern);
+}
+
+GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, GError **error) {
+    g_autoptr(GPtrArray) completions = list_completions(functions, pattern);
+    if (completions->len > 1) {
+        fail_ambiguous(error, pattern, completions);
+        return NULL;
+    }
+    if (completions->len) {
+        GPtrArray *found = g_ptr_array_new();
+        for (guint i = 0; i < functions->len; i++)
+            if (function_matches(functions->pdata[i], completions->pdata[0]))
+                g_ptr_array_add(found, functions->pdata[i]);
+        return found;
+    }
 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < functions->len; i++) {

@@ -13,7 +13,15 @@ bool text_matches(const char *text, const char *pattern);
  * brackets or spaces as they do. The function's aliases count as well. */
 bool function_matches(const Function *function, const char *pattern);
 
-/* The Functions among `functions` that match. If none does, fails and suggests near names. */
+/* `tail` with as many of the function's outer scopes before it as make it match, or NULL. */
+char *function_complete_tail(const Function *function, const char *tail);
+
+/* A pattern that matches none of `functions` may lack its outer scopes. Returns it with them, if
+ * there is only one way to add them, and otherwise a plain copy. */
+char *function_pattern_complete(const GPtrArray *functions, const char *pattern);
+
+/* The Functions among `functions` that match the completed pattern. If none does, fails and
+ * suggests near names. */
 GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, GError **error);
 
 /* Fails with "no WHAT matches 'PATTERN'", and the nearest of the strings in `names`. */

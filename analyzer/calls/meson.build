@@ -5,6 +5,7 @@ analyzer_sources += files(
   'excerpt.c',
   'frame_filter.c',
   'function_match.c',
+  'idleness.c',
   'libcalls.c',
   'lock_records.c',
   'open_values.c',

@@ -137,6 +137,11 @@ static void place_thread(Thread *thread, bool trace_is_whole) {
         thread->info.cpu_ns = -1; /* its last reading may be from long before */
     if (thread->info.running)
         thread_update_name(thread);
+    bool is_clocked = thread->info.running && thread_update_cpu_time(thread);
+    uint64_t clocked_ticks =
+        is_clocked ? thread->end_ticks : MIN(thread->times.described_ticks, thread->end_ticks);
+    thread->info.unclocked_ns =
+        trace_clock_duration(clock, (double)(thread->end_ticks - clocked_ticks));
 }
 
 static void survey_threads(Run *run) {

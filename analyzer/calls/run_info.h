@@ -37,6 +37,8 @@ typedef struct {
     int64_t unexplained_ns; /* by which its times fail to add up; 0 if that is not notable */
     bool running;           /* when the trace was last read */
     int64_t waited_ns;      /* for a CPU, by the scheduler's account; 0 if unknown */
+    int64_t unclocked_ns;   /* the end of its life, which `cpu_ns` does not cover */
+    bool idle;              /* it slept while other selected threads worked: see idleness.h */
     GPtrArray *open_frames; /* the Functions open at its last known time, outermost first */
     GPtrArray *open_values; /* the Values of each, in a profile of news; or NULL */
 } ThreadInfo;

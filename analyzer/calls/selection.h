@@ -21,10 +21,16 @@ typedef struct {
     int64_t from_ns;      /* since the start of the run; calls are clipped to the window */
     int64_t to_ns;        /* 0: to the end */
     CallId call;          /* if it has a thread: only this call, as the root */
+    bool without_idle;    /* idle threads go to Profile.idle, and are in no timeline */
     bool fold_recursion;  /* a call of a function that is already open merges into that frame */
     bool raw;             /* leave the tracer's own cost in the times */
     bool cpu_clock;       /* leave blocked and pre-empted time out */
 } Selection;
+
+/* Whoever asks for certain threads or functions wants their waits too. */
+static inline bool selection_may_have_idle_threads(const Selection *selection) {
+    return !selection->threads && !selection->focus && !selection->cpu_clock;
+}
 
 static inline bool selection_has_window(const Selection *selection) {
     return selection->from_ns || selection->to_ns || selection->call.thread_key;

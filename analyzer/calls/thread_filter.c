@@ -20,6 +20,15 @@ static bool process_matches(const ProcessInfo *process, const char *pattern) {
            text_matches(program, pattern) || text_matches(base_name(program), pattern);
 }
 
+/* Entry functions are not known beforehand, so check_thread_pattern() asks later if a tail was
+ * clear. */
+static bool entry_has_tail(const ThreadInfo *thread, const char *pattern) {
+    g_autofree char *whole = thread->entry && strstr(pattern, "::")
+                                 ? function_complete_tail(thread->entry, pattern)
+                                 : NULL;
+    return whole != NULL;
+}
+
 static bool thread_matches(const ThreadInfo *thread, const char *pattern) {
     return number_matches(thread->tid, pattern) || text_matches(thread->name, pattern) ||
            (thread->entry && function_matches(thread->entry, pattern));
@@ -41,7 +50,7 @@ bool thread_may_be_selected(const ThreadInfo *thread, const Selection *selection
 bool thread_is_selected(const ThreadInfo *thread, const Selection *selection) {
     bool matched = !selection->threads || !*selection->threads;
     for (char **pattern = selection->threads; !matched && *pattern; pattern++)
-        matched = thread_matches(thread, *pattern);
+        matched = thread_matches(thread, *pattern) || entry_has_tail(thread, *pattern);
     return matched && thread_may_be_selected(thread, selection);
 }
 
@@ -57,6 +66,7 @@ static bool check_process_pattern(const Run *run, const char *pattern, GError **
 }
 
 static bool check_thread_pattern(const Run *run, const char *pattern, GError **error) {
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < run->threads->len; i++) {
         const ThreadInfo *thread = &((const Thread *)run->threads->pdata[i])->info;
@@ -65,6 +75,12 @@ static bool check_thread_pattern(const Run *run, const char *pattern, GError **e
         g_ptr_array_add(names, (void *)thread->name);
         if (thread->entry)
             g_ptr_array_add(names, (void *)thread->entry->qualified_name);
+        if (entry_has_tail(thread, pattern))
+            g_ptr_array_add(entries, (void *)thread->entry);
+    }
+    if (entries->len) {
+        g_autoptr(GPtrArray) found = functions_matching(entries, pattern, error);
+        return found != NULL;
     }
     return fail_unmatched(error, "thread", pattern, names);
 }

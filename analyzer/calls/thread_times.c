@@ -66,6 +66,23 @@ void thread_add_tail(const Thread *thread, Tree *tree, bool cpu_clock) {
         g_array_append_val(tree->nodes, waiting);
 }
 
+bool thread_update_cpu_time(Thread *thread) {
+    ThreadInfo *info = &thread->info;
+    g_autofree char *path =
+        g_strdup_printf("/proc/%u/task/%u/schedstat", info->process->pid, info->tid);
+    g_autofree char *figures = NULL;
+    uint64_t cpu_ns =
+        g_file_get_contents(path, &figures, NULL, NULL) ? g_ascii_strtoull(figures, NULL, 10) : 0;
+    if (cpu_ns > thread->last_cpu_ns) {
+        int64_t used_ns = (int64_t)MIN(cpu_ns - thread->last_cpu_ns, (uint64_t)MAX_NS);
+        info->cpu_ns = MIN(MAX(info->cpu_ns, 0) + used_ns, MAX_NS);
+        thread->last_cpu_ns = cpu_ns;
+    }
+    if (cpu_ns)
+        info->cpu_ns = MAX(info->cpu_ns, 0);
+    return cpu_ns > 0;
+}
+
 uint64_t thread_lifetime_ticks(const Thread *thread) {
     const Stream *stream = thread->stream;
     uint64_t born_ticks = thread->times.born_ticks;

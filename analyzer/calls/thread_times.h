@@ -22,6 +22,9 @@ void thread_find_tail(Thread *thread, uint64_t last_ticks);
  * unless it is known how much of it was running. */
 void thread_add_tail(const Thread *thread, Tree *tree, bool cpu_clock);
 
+/* Reads a running thread's CPU clock, which it records only as it starts and ends. */
+bool thread_update_cpu_time(Thread *thread);
+
 /* Summed over the threads that share its row. */
 uint64_t thread_lifetime_ticks(const Thread *thread);
 

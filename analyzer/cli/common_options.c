@@ -63,7 +63,7 @@ static OPTION_CALLBACK(set_min_time) {
 }
 
 static OPTION_CALLBACK(set_all) {
-    output_of(data)->pruning.all = true;
+    output_of(data)->pruning.all = output_of(data)->pruning.with_idle = true;
     return TRUE;
 }
 
@@ -82,7 +82,7 @@ void common_options_add_output(GOptionGroup *group, Invocation *invocation) {
     const GOptionEntry entries[] = {
         VALUE_OPTION("format", "FORMAT", set_format, "text, json or csv; diffs: markdown, junit"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output->path, "Write to this file", "FILE"},
-        FLAG_OPTION("all", set_all, "Do not prune text"),
+        FLAG_OPTION("all", set_all, "Do not prune text, nor set idle threads aside"),
         VALUE_OPTION("limit", "N", set_limit, "Show at most N rows"),
         VALUE_OPTION("depth", "N", set_depth, "Show at most N levels of a tree"),
         VALUE_OPTION("min-percent", "P", set_min_percent,

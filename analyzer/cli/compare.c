@@ -162,7 +162,7 @@ static bool count_events(Bench *bench, const Budget *budget, Counted *counted, G
         counted->refusal = "the hooks would add to them";
         return true;
     }
-    double threshold = budget_limits(budget, NULL).threshold;
+    double threshold = budget_limits(budget, NULL, NULL).threshold;
     do {
         if (!count_pair(bench, event, counted, error))
             return false;

@@ -20,6 +20,7 @@ struct Destination {
     char *final_path;     /* of a regular file, which is written as `temporary_path` */
     char *temporary_path; /* NULL once it is renamed */
     bool begun;
+    bool owes_legend;
     bool wants_pager;
     GPid pager;
 };
@@ -183,6 +184,7 @@ Destination *destination_open(const OutputRequest *request, bool binary, Output 
         .width = request->width ? request->width : console_width(descriptor),
         .full_names = request->full_names,
         .pruning = request->pruning,
+        .owes_legend = &destination->owes_legend,
     };
     destination->wants_pager =
         to_stdout && !request->no_pager && is_capable_terminal(descriptor) && isatty(STDIN_FILENO);

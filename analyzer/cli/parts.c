@@ -10,29 +10,35 @@ typedef struct {
     const ProcessInfo *process;
     const ThreadInfo *thread; /* NULL for a whole process */
     int64_t total_ns;
+    int64_t working_ns; /* of the threads that were not idle */
 } Unit;
 
 static int compare_units(const void *left, const void *right) {
     const Unit *a = left, *b = right;
+    if (a->working_ns != b->working_ns)
+        return a->working_ns < b->working_ns ? 1 : -1;
     return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
-/* The threads or processes in which anything is selected, the costliest first. */
-static GArray *list_units(const Profile *profile, Per per) {
+/* The threads or processes in which anything is selected, the costliest first and the idle last. */
+static GArray *list_units(const Profile *profile, Per per, bool for_people) {
     GArray *units = g_array_new(FALSE, FALSE, sizeof(Unit));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < profile->threads->len; i++) {
         const ThreadInfo *thread = profile->threads->pdata[i];
         if (!thread->calls && !thread->total_ns)
             continue;
+        int64_t working_ns = thread->idle && for_people ? 0 : thread->total_ns;
         void *place = NULL;
         if (per == PER_PROCESS &&
             g_hash_table_lookup_extended(places, thread->process, NULL, &place)) {
             g_array_index(units, Unit, GPOINTER_TO_UINT(place)).total_ns += thread->total_ns;
+            g_array_index(units, Unit, GPOINTER_TO_UINT(place)).working_ns += working_ns;
             continue;
         }
         g_hash_table_insert(places, (void *)thread->process, GUINT_TO_POINTER(units->len));
-        Unit unit = {thread->process, per == PER_THREAD ? thread : NULL, thread->total_ns};
+        Unit unit = {thread->process, per == PER_THREAD ? thread : NULL, thread->total_ns,
+                     working_ns};
         g_array_append_val(units, unit);
     }
     g_array_sort(units, compare_units);
@@ -60,6 +66,7 @@ static bool write_part(Report *whole, const Writer *view, const Unit *unit, Json
     Selection selection = *whole->selection;
     selection.process_key = unit->process->key;
     selection.thread_key = unit->thread ? unit->thread->key : 0;
+    selection.without_idle &= unit->working_ns > 0;
     g_autoptr(Profile) profile = profiler_profile(whole->profiler, &selection, error);
     if (!profile)
         return false;
@@ -87,7 +94,7 @@ bool parts_write(Report *whole, const Writer *view, Per per, GError **error) {
         return fail(error, "--per needs the trace: a saved profile has merged its threads.");
     if (!has_function(whole->profile, whole->argument, error))
         return false;
-    g_autoptr(GArray) units = list_units(whole->profile, per);
+    g_autoptr(GArray) units = list_units(whole->profile, per, output->format == FORMAT_TEXT);
     size_t limit =
         output->format == FORMAT_TEXT && !output->pruning.all ? READABLE_PARTS : SIZE_MAX;
 
@@ -105,9 +112,10 @@ bool parts_write(Report *whole, const Writer *view, Per per, GError **error) {
         view_note(output, "No calls are selected.");
     if (done < units->len) {
         view_blank_line(output);
-        view_note(output, "Hid %s with less time. See more with --thread, --process or --all.",
+        view_note(output, "Hid %s with less %s. See more with --thread, --process or --all.",
                   per == PER_THREAD ? view_amount(units->len - done, "thread", NULL).text
-                                    : view_amount(units->len - done, "process", "processes").text);
+                                    : view_amount(units->len - done, "process", "processes").text,
+                  g_array_index(units, Unit, units->len - 1).working_ns ? "time" : "work");
     }
     return true;
 }

@@ -1,8 +1,10 @@
 #include "cli/report.h"
 
 #include "base/error.h"
+#include "calls/function_match.h"
 #include "cli/console.h"
 #include "cli/parts.h"
+#include "output/views/view.h"
 
 static bool write_report(const Arguments *arguments, const Writer *writer, Report *report,
                          GError **error) {
@@ -20,6 +22,20 @@ static bool write_report(const Arguments *arguments, const Writer *writer, Repor
     return written && destination_commit(destination, error);
 }
 
+/* Sets idle threads aside where the selection says so, unless that leaves nothing. With --per, it
+ * is the parts that do. */
+static Profile *make_profile(const Arguments *arguments, Sources *sources, Selection *selection,
+                             GError **error) {
+    Selection whole = *selection;
+    whole.without_idle &= !arguments->per;
+    Profile *profile = sources_profile(sources, &whole, error);
+    if (!profile || !profile->idle || view_whole_ns(profile) > 0)
+        return profile;
+    profile_free(profile);
+    selection->without_idle = false;
+    return sources_profile(sources, selection, error);
+}
+
 bool report_on(const Arguments *arguments, const char *const *paths, GError **error) {
     const Invocation *invocation = &arguments->invocation;
     const Writer *writer = arguments->view ? arguments->view : invocation->export;
@@ -34,16 +50,23 @@ bool report_on(const Arguments *arguments, const char *const *paths, GError **er
             error,
             "%s%s needs each call's time, and a saved profile holds only sums. Give it the trace.",
             arguments->view ? "--" : "--export ", writer->name);
-    g_autoptr(Profile) profile = sources_profile(sources, &invocation->selection, error);
+    Selection selection = invocation->selection;
+    selection.without_idle = writer->flags & WRITER_SETS_IDLE_ASIDE && !arguments->function &&
+                             invocation->output.format == FORMAT_TEXT &&
+                             !invocation->output.pruning.with_idle;
+    g_autoptr(Profile) profile = make_profile(arguments, sources, &selection, error);
     if (!profile)
         return false;
+    g_autoptr(GPtrArray) functions = arguments->function ? profile_function_list(profile) : NULL;
+    g_autofree char *function =
+        functions ? function_pattern_complete(functions, arguments->function) : NULL;
 
     Report report = {.profile = profile,
                      .sources = sources,
                      .profiler = sources_profiler(sources),
                      .symbols = symbols,
-                     .selection = &invocation->selection,
-                     .argument = arguments->function};
+                     .selection = &selection,
+                     .argument = function};
     bool written = write_report(arguments, writer, &report, error);
     if (written)
         symbols_warn_of_lines(symbols, profile->warnings);

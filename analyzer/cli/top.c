@@ -277,7 +277,11 @@ static int run_top(const Invocation *invocation, GError **error) {
 
     g_autoptr(Symbols) symbols = symbols_new((const char *const *)invocation->symbol_directories);
     g_autoptr(Monitor) monitor = monitor_new(&selection, symbols);
-    Watch watch = {.page = {.monitor = monitor, .since_start = since_start_option, .search = ""},
+    Watch watch = {.page = {.monitor = monitor,
+                            .since_start = since_start_option,
+                            .with_idle = invocation->output.pruning.with_idle ||
+                                         invocation->output.format != FORMAT_TEXT,
+                            .search = ""},
                    .monitor = monitor};
     int status = follow(&watch, invocation, error);
     g_free(watch.ending);

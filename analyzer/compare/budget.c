@@ -231,14 +231,25 @@ Limits budget_defaults(const Budget *budget) {
     return limits;
 }
 
-Limits budget_limits(const Budget *budget, const Function *function) {
+GPtrArray *budget_patterns(const Budget *budget, const GPtrArray *functions) {
+    GPtrArray *patterns = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < budget->sections->len; i++) {
+        const Section *section = budget->sections->pdata[i];
+        g_ptr_array_add(patterns, section->scope == IN_FUNCTION
+                                      ? function_pattern_complete(functions, section->pattern)
+                                      : NULL);
+    }
+    return patterns;
+}
+
+Limits budget_limits(const Budget *budget, const GPtrArray *patterns, const Function *function) {
     Limits limits = budget_defaults(budget);
     if (!function)
         limits.calls_increase = INFINITY; /* the functions' own counts say it better */
     for (guint i = 0; i < budget->sections->len; i++) {
         const Section *section = budget->sections->pdata[i];
         if (section->scope == IN_TOTAL ? !function
-                                       : function && function_matches(function, section->pattern))
+                                       : function && function_matches(function, patterns->pdata[i]))
             apply(section, &limits);
     }
     return limits;

@@ -32,8 +32,11 @@ bool budget_load(Budget *budget, const char *path, GError **error);
 
 Limits budget_defaults(const Budget *budget);
 
-/* The limits of a function, or of the whole program if it is NULL. */
-Limits budget_limits(const Budget *budget, const Function *function);
+/* Its patterns, each with the outer scopes that it lacks among these Functions. */
+GPtrArray *budget_patterns(const Budget *budget, const GPtrArray *functions);
+
+/* The limits of a function; or, with two NULLs, of the whole program. */
+Limits budget_limits(const Budget *budget, const GPtrArray *patterns, const Function *function);
 
 /* Whether any limit is on calls or on total time, which only tracing can measure. */
 bool budget_needs_every_call(const Budget *budget);

@@ -23,9 +23,7 @@ static void add_series(Series sum, Series part) {
 }
 
 static void warn_of_budget(const Matching *matching, const Budget *budget, GPtrArray *warnings) {
-    g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    for (guint i = 0; i < matching->matches->len; i++)
-        g_ptr_array_add(functions, (void *)((const Match *)matching->matches->pdata[i])->function);
+    g_autoptr(GPtrArray) functions = matching_functions(matching);
     budget_warn_unmatched(budget, functions, warnings);
 }
 

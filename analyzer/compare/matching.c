@@ -102,6 +102,13 @@ static void take_census(Matching *matching, Side side, const DigestSet *census) 
     }
 }
 
+GPtrArray *matching_functions(const Matching *matching) {
+    GPtrArray *functions = g_ptr_array_new();
+    for (guint i = 0; i < matching->matches->len; i++)
+        g_ptr_array_add(functions, (void *)((const Match *)matching->matches->pdata[i])->function);
+    return functions;
+}
+
 Matching *matching_new(DigestSet *const sets[SIDES], const Budget *budget,
                        bool without_preemption) {
     Matching *matching = g_new(Matching, 1);
@@ -112,13 +119,15 @@ Matching *matching_new(DigestSet *const sets[SIDES], const Budget *budget,
                            .without_preemption = without_preemption,
                            .headers_are_libraries = true};
     identify_functions(sets, match_function, &(Pairing){matching, sets});
+    g_autoptr(GPtrArray) functions = matching_functions(matching);
+    g_autoptr(GPtrArray) patterns = budget_patterns(budget, functions);
     for (guint i = 0; i < matching->matches->len; i++) {
         Match *match = matching->matches->pdata[i];
-        match->limits = budget_limits(budget, match->function);
+        match->limits = budget_limits(budget, patterns, match->function);
         match->is_helper = matching_is_library(matching, match->function);
     }
     matching->outside->limits = budget_defaults(budget);
-    matching->total->limits = budget_limits(budget, NULL);
+    matching->total->limits = budget_limits(budget, NULL, NULL);
     matching->total->limits.floor = 0;
     for (Side side = BASE; side < SIDES; side++) {
         for (guint run = 0; run < sets[side]->runs->len; run++)

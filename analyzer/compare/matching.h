@@ -60,4 +60,7 @@ Match *matching_find(const Matching *matching, const Function *function);
 /* Whether a function's time belongs to the nearest caller of which this is not true. */
 bool matching_is_library(const Matching *matching, const Function *function);
 
+/* The Function of each Match. */
+GPtrArray *matching_functions(const Matching *matching);
+
 #endif

@@ -11,6 +11,7 @@ typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_JUN
 /* How much to show. By default, text fits a screen or two and the rest is complete. */
 typedef struct {
     bool all;            /* --all, or one of the two minimums: no default limit applies */
+    bool with_idle;      /* --all itself: no thread is set aside */
     unsigned limit;      /* --limit: rows, or 0 */
     unsigned depth;      /* --depth: levels, or 0 */
     double min_percent;  /* --min-percent, or 0 */
@@ -32,7 +33,8 @@ typedef struct {
     unsigned width; /* of the terminal, or 0 for no limit */
     bool full_names;
     Pruning pruning;
-    const Part *part; /* or NULL */
+    const Part *part;  /* or NULL */
+    bool *owes_legend; /* set when a numbered name is shown; or NULL */
 } Output;
 
 static inline bool output_is_for_people(const Output *output) {

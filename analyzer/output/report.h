@@ -21,6 +21,7 @@ typedef enum {
     WRITER_NEEDS_TRACE = 1 << 2,
     WRITER_NEEDS_LOCATIONS = 1 << 3, /* Function.file and .line, even in text */
     WRITER_BINARY = 1 << 4,          /* not for a terminal */
+    WRITER_SETS_IDLE_ASIDE = 1 << 5, /* in text or a picture, unless it is about one function */
 } WriterFlags;
 
 /* A view (--NAME) or an export (--export NAME). Each is defined in its own file, and listed in

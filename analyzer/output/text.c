@@ -5,8 +5,15 @@
 
 enum { WIDEST_PARAGRAPH = 100 };
 
+static bool is_numbered(const Function *function, const char *shown) {
+    return (strstr(shown, " #") || strstr(shown, "[#")) && !g_str_equal(shown, function->name);
+}
+
 const char *text_function_name(const Output *output, const Function *function) {
-    return output->full_names ? function->long_name : function->short_name;
+    const char *name = output->full_names ? function->long_name : function->short_name;
+    if (output->owes_legend && output->format == FORMAT_TEXT && is_numbered(function, name))
+        *output->owes_legend = true;
+    return name;
 }
 
 static bool is_harmless(gunichar character) {

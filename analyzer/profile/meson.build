@@ -2,6 +2,7 @@ analyzer_sources += files(
   'bookmark.c',
   'books.c',
   'builder.c',
+  'idle_threads.c',
   'edges.c',
   'line_costs.c',
   'loss_warnings.c',

@@ -69,6 +69,7 @@ void profile_free(Profile *profile) {
     patched_modules_clear(&profile->patched);
     g_ptr_array_unref(profile->warnings);
     g_ptr_array_unref(profile->storage);
+    profile_free(profile->idle);
     g_free(profile->index);
     g_free(profile);
 }

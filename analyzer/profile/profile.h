@@ -53,7 +53,7 @@ typedef struct {
 } MarkCount;
 
 /* A Profile borrows Functions, Modules and strings from its source, which must outlive it. */
-typedef struct {
+typedef struct Profile {
     RunInfo run;
     GArray *nodes;        /* Node; a parent comes before its children */
     GArray *functions;    /* FunctionCost of each function in the tree, by falling self time */
@@ -63,6 +63,7 @@ typedef struct {
     GPtrArray *threads;   /* the selected ThreadInfos */
     GPtrArray *modules;   /* Module */
     PatchedModules patched;
+    struct Profile *idle;       /* the nodes, functions and threads that were set aside, or NULL */
     GPtrArray *warnings;        /* owned text */
     GPtrArray *storage;         /* blocks that are freed with the profile, by g_free() */
     struct ProfileIndex *index; /* private: finds a node's children */

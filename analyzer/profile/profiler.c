@@ -11,6 +11,7 @@
 #include "locks/locks.h"
 #include "profile/bookmark.h"
 #include "profile/builder.h"
+#include "profile/idle_threads.h"
 #include "profile/warnings.h"
 
 struct Profiler {
@@ -189,15 +190,16 @@ static Tally tally_thread(Workers *workers, const Thread *thread, const Selectio
     return tally;
 }
 
-static void list_processes(Profile *profile, const Run *run, const GPtrArray *threads,
-                           const Selection *selection) {
+static void list_processes(Profile *profile, const Run *run, const Selection *selection) {
     g_autoptr(GHashTable) with_threads = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < threads->len; i++)
-        g_hash_table_add(with_threads, ((const Thread *)threads->pdata[i])->process);
-    bool by_thread = selection->threads && *selection->threads;
+    for (guint i = 0; i < profile->threads->len; i++)
+        g_hash_table_add(with_threads,
+                         (void *)((const ThreadInfo *)profile->threads->pdata[i])->process);
+    bool by_thread =
+        (selection->threads && *selection->threads) || selection->call.thread_key || profile->idle;
     for (guint i = 0; i < run->processes->len; i++) {
         Process *process = run->processes->pdata[i];
-        if (by_thread ? g_hash_table_contains(with_threads, process)
+        if (by_thread ? g_hash_table_contains(with_threads, &process->info)
                       : process_is_selected(&process->info, selection))
             g_ptr_array_add(profile->processes, &process->info);
     }
@@ -214,11 +216,23 @@ static void report_news(NewsRequest *news, const Selector *selector, Thread *thr
     news->show_thread(news->data, profile);
 }
 
-/* Returns the Threads that were selected. */
+/* Starts `idle` for the first thread. */
+static void set_aside(Builder *idle, const Selector *whole, Thread *thread, const Tally *tally) {
+    if (!whole->profile->idle) {
+        whole->profile->idle = profile_new();
+        *idle = builder_start(whole->profile->idle, whole->filter, whole->selection);
+    }
+    builder_add_thread(idle, thread, tally);
+}
+
+/* Returns the Threads that were selected, with any that were set aside. */
 static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *builder,
                               NewsRequest *news) {
     const Selection *selection = builder->selector.selection;
     GPtrArray *selected = g_ptr_array_new();
+    Builder idle = {0};
+    if (!news && !run_keyed_process(profiler->run, selection))
+        mark_idle_threads(scope->threads, selection);
     Workers *workers = profiler->workers;
     workers_report_progress(workers, profiler->progress, scope->chunk_count);
     workers_spare_a_core(workers, news && news->following.running);
@@ -231,7 +245,11 @@ static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *b
         if (!thread->info.entry && !selection->call.thread_key)
             thread->info.entry = tally_entry(thread->process, &tally);
         thread->entry_known = true;
-        if (thread_is_selected(&thread->info, selection)) {
+        confirm_idle_thread(thread, &tally);
+        if (thread->info.idle && selection->without_idle) {
+            set_aside(&idle, &builder->selector, thread, &tally);
+            g_ptr_array_add(selected, thread);
+        } else if (thread_is_selected(&thread->info, selection)) {
             builder->selector.profile->run.events += events;
             builder_add_thread(builder, thread, &tally);
             g_ptr_array_add(selected, thread);
@@ -239,6 +257,8 @@ static GPtrArray *sum_threads(Profiler *profiler, const Scope *scope, Builder *b
                 report_news(news, &builder->selector, thread, &tally, bookmark);
         }
     }
+    if (builder->selector.profile->idle)
+        builder_finish(&idle);
     if (profiler->progress)
         profiler->progress(1);
     return selected;
@@ -277,7 +297,7 @@ static Profile *make_profile(Profiler *profiler, const Selection *selection, New
     if (unmatched)
         g_ptr_array_add(profile->warnings, g_strconcat("So far, ", unmatched->message, NULL));
 
-    list_processes(profile, run, threads, selection);
+    list_processes(profile, run, selection);
     g_ptr_array_extend(profile->modules, run->catalogue.modules, NULL, NULL);
     add_run_warnings(profile, run, threads, selection, following);
     profiler->damaged = profile->run.damaged;
@@ -319,9 +339,12 @@ static bool narrow_to_timelines(Profiler *profiler, Scope *scope, const Selectio
             return false;
     }
     guint kept = 0;
-    for (guint i = 0; i < scope->threads->len; i++)
-        if (thread_is_selected(&((const Thread *)scope->threads->pdata[i])->info, selection))
-            scope->threads->pdata[kept++] = scope->threads->pdata[i];
+    for (guint i = 0; i < scope->threads->len; i++) {
+        Thread *thread = scope->threads->pdata[i];
+        if (thread_is_selected(&thread->info, selection) &&
+            !(thread->info.idle && selection->without_idle))
+            scope->threads->pdata[kept++] = thread;
+    }
     g_ptr_array_set_size(scope->threads, (int)kept);
     return true;
 }

@@ -58,8 +58,6 @@ static void warn_of_nameless_code(Profile *profile) {
 /* ---- Frames that never ended ---- */
 
 typedef enum {
-    END_EXIT,
-    END_OUTLIVED,
     END_THREAD,
     END_EXEC,
     END_RUNNING,
@@ -70,8 +68,6 @@ typedef enum {
 } Ending;
 
 static const char *const ending_phrases[END_KINDS] = {
-    [END_EXIT] = "exited from inside",
-    [END_OUTLIVED] = "was, when its process exited, still in",
     [END_THREAD] = "ended inside",
     [END_EXEC] = "called exec inside",
     [END_RUNNING] = "is still running, and was last seen in",
@@ -85,12 +81,8 @@ static Ending ending_of(const Thread *thread) {
     const Process *process = thread->process;
     if (process->info.detached && !thread->ended)
         return END_DETACHED;
-    if (process->info.exited && thread->info.tid == process->info.pid)
-        return END_EXIT;
     if (thread->ended)
         return END_THREAD;
-    if (process->info.exited)
-        return END_OUTLIVED;
     if (process->replaced)
         return END_EXEC;
     if (process->trace->file->header.control & FT_CONTROL_SNAPSHOT)
@@ -131,13 +123,17 @@ static void warn_of_ending(Profile *profile, const Thread *thread, guint others)
     warn(profile, "%s.", text->str);
 }
 
-/* With libc patched, every thread and process ends inside it, after the program has returned. */
+/* exit() may come from anywhere, and find the other threads anywhere. With libc patched, every
+ * thread ends inside it, after the program has returned. */
 static bool has_ended_normally(const Thread *thread) {
+    const ProcessInfo *process = &thread->process->info;
     const GPtrArray *frames = thread->info.open_frames;
+    if (process->exited && (!process->detached || thread->info.idle))
+        return true;
     for (guint i = 0; i < frames->len; i++)
         if (!g_str_has_prefix(((const Function *)frames->pdata[i])->module->name, "libc.so."))
             return false;
-    return !frames->len || ending_of(thread) == END_EXIT || ending_of(thread) == END_THREAD;
+    return !frames->len || ending_of(thread) == END_THREAD;
 }
 
 static void warn_of_open_frames(Profile *profile, const GPtrArray *threads,

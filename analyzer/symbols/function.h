@@ -44,6 +44,9 @@ typedef struct {
     const char *qualified_name;
 } Alias;
 
+/* In a short name, ends a list of template arguments that goes on. */
+#define OMITTED_ARGUMENTS ", ..."
+
 typedef struct {
     uint32_t index; /* in the function list of its Symbols or Profile */
     FunctionKind kind;

@@ -88,6 +88,19 @@ static void list_show(List *list, size_t index) {
 
 static void append_term(GString *text, const Term *term);
 
+/* What the standard library fills in by default, so that source code does not spell it either. */
+static bool is_default_argument(const Term *item) {
+    static const char *const defaults[] = {
+        "allocator", "char_traits", "default_delete", "equal_to", "hash", "less", NULL};
+    return item->parsed->lists->len == 1 && g_strv_contains(defaults, item->parsed->outline->str);
+}
+
+static bool omits_arguments(List *list, size_t shown) {
+    while (list_item(list, shown) && is_default_argument(list_item(list, shown)))
+        shown++;
+    return list_item(list, shown) != NULL;
+}
+
 static void append_list(GString *text, List *list, size_t count) {
     if (list->text->bracket == '<' && g_str_has_suffix(text->str, "<"))
         g_string_append_c(text, ' ');
@@ -97,6 +110,8 @@ static void append_list(GString *text, List *list, size_t count) {
             g_string_append(text, ", ");
         append_term(text, list_item(list, i));
     }
+    if (list->text->bracket == '<' && omits_arguments(list, count))
+        g_string_append(text, OMITTED_ARGUMENTS);
     g_string_append_c(text, list->text->bracket == '<' ? '>' : ')');
     Span qualifiers = list->text->qualifiers;
     g_string_append_len(text, qualifiers.start, qualifiers.end - qualifiers.start);

@@ -176,6 +176,7 @@ static void write_readable(const Output *output, const Comparison *comparison) {
     write_changes(output, comparison);
     for (size_t i = 0; i < G_N_ELEMENTS(lesser_notes); i++)
         write_notes(output, comparison, &lesser_notes[i]);
+    view_names_legend(output);
 }
 
 /* Whole lines go, so that no table row or code span is left open. */

@@ -93,16 +93,24 @@ static void write_edges(const Graph *graph) {
     }
 }
 
-static void write_caption(const Graph *graph) {
+static void write_caption(const Graph *graph, const Report *report) {
     g_autofree char *command = text_safe(graph->profile->run.command);
     g_autofree char *fitted = text_fit(command, 2 * NAME_WIDTH);
     fputs("  label=\"", graph->stream);
     write_escaped(graph->stream, fitted);
     fprintf(graph->stream, ": %s", format_duration(graph->whole_ns).text);
+    g_autofree char *idle = view_idle_text(report);
+    if (idle) {
+        fputs("\\n", graph->stream);
+        write_escaped(graph->stream, idle);
+    }
     guint shown = g_hash_table_size(graph->shown);
     if (shown < graph->profile->functions->len)
         fprintf(graph->stream, "\\n%u of %u functions; see --min-percent, --limit and --all", shown,
                 graph->profile->functions->len);
+    const char *legend = view_take_names_legend(&report->output);
+    if (legend)
+        fprintf(graph->stream, "\\n%s", legend);
     fputs("\";\n", graph->stream);
 }
 
@@ -127,7 +135,7 @@ static bool write_dot(Report *report, GError **error G_GNUC_UNUSED) {
           graph.stream);
     write_nodes(&graph, pruning->limit ? pruning->limit : SIZE_MAX);
     write_edges(&graph);
-    write_caption(&graph);
+    write_caption(&graph, report);
     fputs("}\n", graph.stream);
     return true;
 }
@@ -135,5 +143,6 @@ static bool write_dot(Report *report, GError **error G_GNUC_UNUSED) {
 const Writer dot_export = {
     .name = "dot",
     .summary = "the call graph, for Graphviz",
+    .flags = WRITER_SETS_IDLE_ASIDE,
     .write = write_dot,
 };

@@ -126,7 +126,9 @@ static bool write_picture(const Picture *picture) {
     g_autoptr(GArray) boxes = lay_out(picture, &cut);
     uint32_t depth =
         profile_node(picture->profile, g_array_index(boxes, Box, boxes->len - 1).node)->depth;
-    unsigned height = TOP + (depth + 1 + cut) * ROW + MARGIN;
+    g_autoptr(Labels) labels = labels_new(picture->output, picture->profile);
+    const char *legend = view_take_names_legend(picture->output);
+    unsigned height = TOP + (depth + 1 + (cut || legend)) * ROW + MARGIN;
 
     fprintf(stream,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
@@ -140,22 +142,26 @@ static bool write_picture(const Picture *picture) {
     write_text(stream, picture->caption, CAPTION_LETTERS);
     fputs("</text>\n", stream);
 
-    g_autoptr(Labels) labels = labels_new(picture->output, picture->profile);
     for (guint i = 0; i < boxes->len; i++)
         write_box(picture, &g_array_index(boxes, Box, i), labels);
     if (cut)
         fprintf(stream, "<text x=\"%d\" y=\"%u\" fill=\"#626973\">Cut at depth %u.</text>\n",
                 MARGIN, height - MARGIN - 2, depth);
+    if (legend)
+        fprintf(stream, "<text x=\"%d\" y=\"%u\" fill=\"#626973\" text-anchor=\"end\">%s</text>\n",
+                WIDTH - MARGIN, height - MARGIN - 2, legend);
     fputs("</svg>\n", stream);
     return cut;
 }
 
 static bool write_svg(Report *report, GError **error G_GNUC_UNUSED) {
     Profile *profile = report->profile;
-    g_autofree char *caption = g_strdup_printf(
-        "%s in all. A frame is as wide as its total time; the redder, the more self time its "
-        "function has.",
-        format_duration(view_whole_ns(profile)).text);
+    g_autofree char *idle = view_idle_text(report);
+    g_autofree char *caption =
+        g_strdup_printf("%s in all. %s", format_duration(view_whole_ns(profile)).text,
+                        idle ? idle
+                             : "A frame is as wide as its total time; the redder, the more self "
+                               "time its function has.");
     Picture picture = {&report->output, profile, NULL, profile->run.command, caption};
     if (write_picture(&picture) && !report->output.pruning.depth)
         g_ptr_array_add(profile->warnings,
@@ -176,5 +182,6 @@ void svg_write_comparison(const Output *output, const Comparison *comparison) {
 const Writer svg_export = {
     .name = "svg",
     .summary = "a flame graph as a static picture",
+    .flags = WRITER_SETS_IDLE_ASIDE,
     .write = write_svg,
 };

@@ -142,7 +142,7 @@ static void write_foot(const Browser *browser, const char *quit_hint) {
 
 void browser_draw(Browser *browser, const char *quit_hint) {
     Output *output = &browser->output;
-    unsigned other_lines = PAGE_LINES_ABOVE_ROWS + 1 + shows_warning(browser);
+    unsigned other_lines = page_lines_above_rows(browser->page) + 1 + shows_warning(browser);
     output->width = screen_width();
     browser->rows_shown = MAX(screen_height(), other_lines + 1) - other_lines;
     make_rows(browser);
@@ -156,7 +156,8 @@ void browser_draw(Browser *browser, const char *quit_hint) {
     output->stream = open_memstream(&foot, &size);
     write_foot(browser, quit_hint);
     fclose(output->stream);
-    int cursor_line = PAGE_LINES_ABOVE_ROWS + (int)(browser->at.cursor - browser->at.first_shown);
+    int cursor_line =
+        page_lines_above_rows(browser->page) + (int)(browser->at.cursor - browser->at.first_shown);
     screen_show(body, browser->rows->len ? cursor_line : -1, foot);
 }
 
@@ -296,6 +297,9 @@ static void press_command(Browser *browser, int input) {
         break;
     case 'i':
         page->since_start = !page->since_start;
+        break;
+    case 'a':
+        page->with_idle = !page->with_idle;
         break;
     case 'p':
     case ' ':

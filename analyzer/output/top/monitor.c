@@ -1,6 +1,10 @@
 #include "output/top/monitor.h"
 
+#include "calls/idleness.h"
 #include "output/views/view.h"
+
+/* In one interval, even the timers of a server at rest are the work. */
+enum { LEAST_WORK_NS = 100000 };
 
 static void sums_clear(Sums *sums) {
     profile_free(sums->unpublished);
@@ -50,7 +54,15 @@ Monitor *monitor_new(const Selection *selection, Symbols *symbols) {
     return monitor;
 }
 
+static void forget_work(Monitor *monitor) {
+    for (size_t i = 0; i < G_N_ELEMENTS(monitor->work); i++) {
+        profile_free(monitor->work[i].profile);
+        monitor->work[i] = (Work){0};
+    }
+}
+
 void monitor_free(Monitor *monitor) {
+    forget_work(monitor);
     sums_clear(&monitor->sums);
     g_hash_table_unref(monitor->threads_by_key);
     g_ptr_array_unref(monitor->threads);
@@ -109,6 +121,8 @@ static void publish_thread(Monitor *monitor, WatchedThread *thread) {
     bool is_new = !thread->info.open_frames;
     g_clear_pointer(&thread->info.open_frames, g_ptr_array_unref);
     g_clear_pointer(&thread->info.open_values, g_ptr_array_unref);
+    thread->recent_cpu_ns =
+        MAX(thread_most_cpu_ns(&thread->latest) - MAX(thread->info.cpu_ns, 0), 0);
     thread->info = thread->latest;
     thread->info.open_frames = g_ptr_array_copy(thread->latest.open_frames, NULL, NULL);
     if (thread->latest.open_values)
@@ -128,6 +142,7 @@ void monitor_publish(Monitor *monitor) {
     monitor->interval_ns = MAX(monitor->latest_run.duration_ns - monitor->run.duration_ns, 0);
     monitor->run = monitor->latest_run;
     sums_publish(&monitor->sums);
+    forget_work(monitor);
     g_ptr_array_set_size(monitor->threads, 0);
     GHashTableIter each;
     g_hash_table_iter_init(&each, monitor->threads_by_key);
@@ -144,4 +159,36 @@ const Profile *monitor_profile(Monitor *monitor, WatchedThread *thread, bool sin
         profile_finish(sums->total);
     sums->total_is_finished = true;
     return sums->total;
+}
+
+static void find_work(Monitor *monitor, bool since_start, Work *work) {
+    const GPtrArray *threads = monitor->threads;
+    g_autofree bool *is_idle = g_new0(bool, threads->len);
+    g_autoptr(GArray) activities = g_array_new(false, false, sizeof(Activity));
+    for (guint i = 0; i < threads->len; i++) {
+        WatchedThread *thread = threads->pdata[i];
+        Activity activity = {
+            .time_ns = view_whole_ns(monitor_profile(monitor, thread, since_start)),
+            .cpu_ns = since_start ? thread_most_cpu_ns(&thread->info) : thread->recent_cpu_ns,
+            .is_idle = &is_idle[i]};
+        g_array_append_val(activities, activity);
+    }
+    find_idle_threads(activities, LEAST_WORK_NS);
+    for (guint i = 0; i < threads->len; i++)
+        work->idle_threads += is_idle[i] ? ((WatchedThread *)threads->pdata[i])->info.merged : 0;
+    if (!work->idle_threads)
+        return;
+    work->profile = profile_new();
+    for (guint i = 0; i < threads->len; i++)
+        if (!is_idle[i])
+            profile_add(work->profile, monitor_profile(monitor, threads->pdata[i], since_start));
+    profile_finish(work->profile);
+}
+
+const Work *monitor_work(Monitor *monitor, bool since_start) {
+    Work *work = &monitor->work[since_start];
+    if (!work->is_known && selection_may_have_idle_threads(monitor->selection))
+        find_work(monitor, since_start, work);
+    work->is_known = true;
+    return work;
 }

@@ -15,11 +15,19 @@ typedef struct {
 } Sums;
 
 typedef struct {
-    ThreadInfo info;      /* its `open_frames` are those of the last publication */
-    int64_t last_call_ns; /* when it was last seen to make a call, in the time of the run */
-    ThreadInfo latest;    /* private, like the next */
+    ThreadInfo info;       /* its `open_frames` are those of the last publication */
+    int64_t last_call_ns;  /* when it was last seen to make a call, in the time of the run */
+    int64_t recent_cpu_ns; /* the most that it may have used in the last interval */
+    ThreadInfo latest;     /* private, like the next */
     Sums sums;
 } WatchedThread;
+
+/* The sums of the threads that were not idle. */
+typedef struct {
+    bool is_known;    /* private */
+    Profile *profile; /* NULL if none was idle */
+    uint64_t idle_threads;
+} Work;
 
 typedef struct {
     RunInfo run; /* as published */
@@ -36,6 +44,7 @@ typedef struct {
     RunInfo latest_run;
     GHashTable *threads_by_key;
     Sums sums;
+    Work work[2]; /* by `since_start` */
 } Monitor;
 
 /* It is empty until monitor_open(), for a program that has yet to make its trace. */
@@ -60,5 +69,8 @@ void monitor_publish(Monitor *monitor);
 /* `thread` is NULL for all of them. Only nodes and functions are filled in. The profile lasts until
  * the next publication. */
 const Profile *monitor_profile(Monitor *monitor, WatchedThread *thread, bool since_start);
+
+/* It too lasts until the next publication. */
+const Work *monitor_work(Monitor *monitor, bool since_start);
 
 #endif

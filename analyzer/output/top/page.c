@@ -40,8 +40,13 @@ static void append_threads(GString *text, const Page *page) {
         if (page->since_start || monitor_profile(page->monitor, thread, false)->nodes->len > 1)
             busy += thread->info.merged;
     }
+    busy -= page_idle_threads(page);
     if (busy > 1)
         g_string_append_printf(text, ", summed over %s", view_amount(busy, "thread", NULL).text);
+}
+
+unsigned page_lines_above_rows(const Page *page) {
+    return page_idle_threads(page) ? 4 : 3;
 }
 
 void page_write_heading(const Page *page) {
@@ -64,6 +69,11 @@ void page_write_heading(const Page *page) {
     if (*page->search)
         g_string_append_printf(text, "; only '%s'", page->search);
     text_line(page->output, STYLE_PLAIN, "%s", text->str);
+    uint64_t idle = page_idle_threads(page);
+    if (idle)
+        text_line(page->output, STYLE_PLAIN, "Set aside %s. %s includes %s.",
+                  view_amount(idle, "idle thread", NULL).text, page->folds ? "The key a" : "--all",
+                  idle == 1 ? "it" : "them");
 }
 
 /* ---- Rows with costs ---- */

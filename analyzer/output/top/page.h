@@ -5,8 +5,8 @@
 #include "output/json.h"
 #include "output/top/rows.h"
 
-/* In text, what comes before the first row: two lines of heading, and the titles. */
-enum { PAGE_LINES_ABOVE_ROWS = 3 };
+/* In text, what comes before the first row: the heading and the titles. */
+unsigned page_lines_above_rows(const Page *page);
 
 /* The time that the page covers. */
 int64_t page_span_ns(const Page *page);

@@ -5,7 +5,17 @@
 #include "output/views/view.h"
 #include "profile/edges.h"
 
+uint64_t page_idle_threads(const Page *page) {
+    bool has_functions =
+        page->kind == PAGE_FUNCTIONS || page->kind == PAGE_NEIGHBOURS || page->kind == PAGE_TREE;
+    if (page->with_idle || page->thread || !has_functions)
+        return 0;
+    return monitor_work(page->monitor, page->since_start)->idle_threads;
+}
+
 const Profile *page_profile(const Page *page) {
+    if (page_idle_threads(page))
+        return monitor_work(page->monitor, page->since_start)->profile;
     WatchedThread *thread = page->kind == PAGE_THREADS ? NULL : page->thread;
     return monitor_profile(page->monitor, thread, page->since_start);
 }

@@ -31,6 +31,7 @@ typedef struct {
     const Function *function; /* of PAGE_NEIGHBOURS */
     WatchedThread *thread;    /* NULL for all */
     bool since_start;
+    bool with_idle; /* threads */
     SortOrder sort;
     const char *search; /* "" for none */
     Folds *folds;
@@ -55,6 +56,7 @@ typedef struct {
 GArray *rows_of_page(const Page *page);
 
 const Profile *page_profile(const Page *page);
+uint64_t page_idle_threads(const Page *page); /* how many its profile leaves out */
 
 Folds *folds_new(void);
 void folds_free(Folds *folds);

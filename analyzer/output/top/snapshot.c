@@ -25,6 +25,7 @@ static void write_text(const Page *page, unsigned number, bool with_stacks) {
         view_blank_line(page->output);
     page_write_heading(page);
     write_functions(page, NULL);
+    view_names_legend(page->output);
     if (!with_stacks)
         return;
     Page stacks = *page;

@@ -128,6 +128,7 @@ static const char *const help_lines[] = {
     "Enter        callers and callees of the function",
     "Esc          drop the search, or go back",
     "i            last interval, or since the start",
+    "a            all threads, or only those that worked",
     "s            sort by self time, total time, calls or name",
     "/            search functions and modules",
     "p, Space     pause the screen; the program goes on",
@@ -136,6 +137,7 @@ static const char *const help_lines[] = {
     "",
     "~            too short, or too seldom sampled, to be timed reliably",
     "-            known from samples alone, so its calls are not counted",
+    "#2           one of several functions that look alike; see --full-names",
 };
 
 static void add_wrapped(GArray *rows, const Page *page, const char *paragraph) {

@@ -131,6 +131,6 @@ static bool write_callers(Report *report, GError **error) {
 const Writer callers_view = {
     .name = "callers",
     .summary = "The inverted tree: who is responsible",
-    .flags = WRITER_TAKES_ARGUMENT,
+    .flags = WRITER_TAKES_ARGUMENT | WRITER_SETS_IDLE_ASIDE,
     .write = write_callers,
 };

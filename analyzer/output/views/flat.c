@@ -248,5 +248,6 @@ const Writer flat_view = {
     .name = "flat",
     .summary = "Time and calls of each function",
     .options = options,
+    .flags = WRITER_SETS_IDLE_ASIDE,
     .write = write_flat,
 };

@@ -228,6 +228,6 @@ static bool write_graph(Report *report, GError **error) {
 const Writer graph_view = {
     .name = "graph",
     .summary = "Callers and callees of each function",
-    .flags = WRITER_TAKES_ARGUMENT,
+    .flags = WRITER_TAKES_ARGUMENT | WRITER_SETS_IDLE_ASIDE,
     .write = write_graph,
 };

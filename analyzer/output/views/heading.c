@@ -141,7 +141,8 @@ int64_t view_contention_ns(const Report *report) {
 }
 
 static void write_contention(const Report *report) {
-    int64_t waited_ns = view_contention_ns(report);
+    /* It is known only for whole threads. */
+    int64_t waited_ns = selection_has_window(report->selection) ? 0 : view_contention_ns(report);
     if (waited_ns)
         text_paragraph(&report->output, STYLE_RED,
                        "The machine was busy: times include %s of waiting for a CPU. %s with "
@@ -184,10 +185,27 @@ static void write_unexplained(const Report *report) {
                   format_duration(run->unseen_cpu_ns).text);
 }
 
+/* Modules bear the names of files, and a program may have been started by a link. */
+static void write_executable(const Report *report) {
+    const GPtrArray *processes = report->profile->processes;
+    const ProcessInfo *process = processes->len ? processes->pdata[0] : NULL;
+    if (!process || !*process->executable ||
+        !g_str_equal(process->command, report->profile->run.command))
+        return;
+    g_autofree char *word = g_strndup(process->command, strcspn(process->command, " "));
+    g_autofree char *started = g_path_get_basename(word),
+                    *file = g_path_get_basename(process->executable);
+    if (*word && *word != '\'' && !g_str_has_prefix(file, started))
+        text_line(&report->output, STYLE_PLAIN, "%s is the file %s", started, process->executable);
+}
+
 static void write_run(const Report *report) {
     const Output *output = &report->output;
     const RunInfo *run = &report->profile->run;
     g_autofree char *safe_command = text_safe(run->command);
+    /* A server that rewrites its title leaves a row of empty arguments. */
+    while (g_str_has_suffix(safe_command, " '' ''"))
+        safe_command[strlen(safe_command) - strlen(" ''")] = '\0';
     g_autofree char *command = text_fit(safe_command, LONGEST_COMMAND);
     g_autofree char *merged =
         run->trace_count > 1 ? g_strdup_printf(", %u files", run->trace_count) : g_strdup("");
@@ -198,6 +216,7 @@ static void write_run(const Report *report) {
               run->libcall_modules ? ", library calls" : "", merged,
               format_duration(run->duration_ns).text);
 
+    write_executable(report);
     if (run->time_source && run->time_source != FT_SOURCE_EVERY_CALL)
         text_paragraph(
             output, STYLE_PLAIN, "%s are sampled every %s (%s)",
@@ -233,11 +252,13 @@ Json *view_begin(const Report *report) {
         text_line(output, STYLE_BOLD, "== %s", output->part->label);
     }
     write_totals(report);
+    view_idle_lines(report);
     view_blank_line(output);
     return NULL;
 }
 
 void view_end(const Report *report, Json *json) {
+    view_names_legend(&report->output);
     symbols_warn_of_lines(report->symbols, report->profile->warnings);
     json_end_document(json, report->profile->warnings);
 }

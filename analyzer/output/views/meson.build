@@ -5,6 +5,7 @@ analyzer_sources += files(
   'gcc_flags.c',
   'graph.c',
   'heading.c',
+  'idle.c',
   'info.c',
   'lines.c',
   'lock_phrases.c',

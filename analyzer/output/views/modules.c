@@ -123,5 +123,6 @@ static bool write_modules(Report *report, G_GNUC_UNUSED GError **error) {
 const Writer modules_view = {
     .name = "modules",
     .summary = "Time by executable and library",
+    .flags = WRITER_SETS_IDLE_ASIDE,
     .write = write_modules,
 };

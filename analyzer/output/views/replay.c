@@ -161,7 +161,7 @@ static bool write_replay(Report *report, GError **error) {
 const Writer replay_view = {
     .name = "replay",
     .summary = "The calls in time order",
-    .flags = WRITER_NEEDS_TRACE,
+    .flags = WRITER_NEEDS_TRACE | WRITER_SETS_IDLE_ASIDE,
     .options = options,
     .write = write_replay,
 };

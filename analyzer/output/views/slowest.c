@@ -159,15 +159,14 @@ static void write_title(const Findings *findings, guint index) {
     const SlowCall *slow = findings->calls->slowest->pdata[index];
     const Call *call = &slow->call;
     int64_t median_ns = histogram_quantile(findings->calls->durations, 0.5);
-    g_autofree char *thread = view_thread_label(output, slow->thread);
     g_autofree char *ratio =
         median_ns && call->total_ns >= 2 * median_ns
             ? g_strdup_printf(", %s× the median,",
                               format_count((call->total_ns + median_ns / 2) / median_ns).text)
             : g_strdup("");
-    text_paragraph(output, STYLE_BOLD, "%u. %s%s%s at %.6f s in %s", index + 1,
+    text_paragraph(output, STYLE_BOLD, "%u. %s%s%s at %.6f s in thread %u (%s)", index + 1,
                    format_duration(call->total_ns).text, call->unfinished ? " (unfinished)" : "",
-                   ratio, (double)call->start_ns / 1e9, thread);
+                   ratio, (double)call->start_ns / 1e9, slow->thread->tid, slow->thread->name);
 }
 
 static void write_in_full(const Findings *findings, guint index, const Profile *tree) {

@@ -7,6 +7,10 @@ static int compare_by_time(const void *left, const void *right) {
     return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
+static int compare_by_idleness(const void *left, const void *right) {
+    return (*(const ThreadInfo *const *)left)->idle - (*(const ThreadInfo *const *)right)->idle;
+}
+
 static int compare_by_start(const void *left, const void *right) {
     const ThreadInfo *a = *(void *const *)left, *b = *(void *const *)right;
     return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
@@ -37,6 +41,8 @@ static GPtrArray *choose_threads(const Report *report) {
             g_ptr_array_add(threads, thread);
     }
     g_ptr_array_sort(threads, compare_by_time);
+    if (report->output.format == FORMAT_TEXT)
+        g_ptr_array_sort(threads, compare_by_idleness); /* a stable sort */
     size_t limit = output_row_limit(&report->output, READABLE_ROWS);
     g_ptr_array_set_size(threads, (int)MIN(threads->len, limit));
     group_by_process(threads);
@@ -80,6 +86,7 @@ static Table *begin_table(const Report *report, Json *json) {
         {.key = "merged"},
         {.key = "open_frames"},
         {"unexplained_ns", report->profile->run.unexplained_ns ? "unexplained" : NULL, 0, 0},
+        {.key = "idle"},
     };
     return table_begin(&report->output, json, "threads", columns, G_N_ELEMENTS(columns));
 }
@@ -100,6 +107,7 @@ static void write_thread(Table *table, const ThreadInfo *thread, int64_t whole_n
     table_duration(table, thread->end_ns);
     table_affix(table, NULL, others);
     table_text(table, thread->name);
+    table_affix(table, NULL, thread->idle ? " [idle]" : NULL);
     if (thread->entry)
         table_function(table, thread->entry);
     else
@@ -108,6 +116,7 @@ static void write_thread(Table *table, const ThreadInfo *thread, int64_t whole_n
     const GPtrArray *frames = thread->open_frames;
     table_stack(table, frames ? (const Function **)frames->pdata : NULL, frames ? frames->len : 0);
     table_duration(table, thread->unexplained_ns);
+    table_flag(table, thread->idle);
 }
 
 static void write_process_line(Table *table, const ProcessInfo *process, bool many_hosts) {
@@ -148,7 +157,7 @@ static bool write_threads(Report *report, GError **error) {
 
     view_blank_line(output);
     if (threads->len < profile->threads->len)
-        view_note(output, "Hid %s with less time. See more with --limit N or --all.",
+        view_note(output, "Hid %s with less time or work. See more with --limit N or --all.",
                   view_amount(profile->threads->len - threads->len, "thread", NULL).text);
     view_note(output, "cpu is the thread's own CPU clock, tracer included.%s",
               view_knows_waits(profile) ? ""

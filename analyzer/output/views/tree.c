@@ -11,5 +11,6 @@ static bool write_tree(Report *report, G_GNUC_UNUSED GError **error) {
 const Writer tree_view = {
     .name = "tree",
     .summary = "The call tree, costliest first",
+    .flags = WRITER_SETS_IDLE_ASIDE,
     .write = write_tree,
 };

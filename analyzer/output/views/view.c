@@ -112,6 +112,23 @@ void view_legend(const Report *report, const Legend *legend) {
         view_note(output, "[sampled] not instrumented: timed from samples, with no call count.");
 }
 
+const char *view_take_names_legend(const Output *output) {
+    if (!output->owes_legend || !*output->owes_legend)
+        return NULL;
+    *output->owes_legend = false;
+    return output->full_names ? "#N tells apart functions of one name."
+                              : "#N tells apart functions that would look alike; --full-names "
+                                "shows all their types.";
+}
+
+void view_names_legend(const Output *output) {
+    const char *legend = view_take_names_legend(output);
+    if (!legend)
+        return;
+    view_blank_line(output);
+    view_note(output, "%s", legend);
+}
+
 void view_open_frames(const Report *report) {
     const Output *output = &report->output;
     const GPtrArray *threads = report->profile->threads;

@@ -37,6 +37,9 @@ int64_t view_contention_ns(const Report *report);
 /* The filters as options, "--focus parse --thread 12", or "". */
 char *view_selection_text(const Selection *selection);
 
+/* "Set aside 3 idle threads: ...", or NULL if none was. */
+char *view_idle_text(const Report *report);
+
 const char *view_source_name(FtSource source);
 
 /* "thread 4012 (worker, serve)" and "process 4010 (./app -v)". */
@@ -62,8 +65,13 @@ void view_name_cell(Table *table, const char *before, const Function *function, 
 bool view_is_uncertain(const Profile *profile, const Function *function, int64_t self_ns,
                        uint64_t calls);
 
+/* What #2 means, if a name has shown it since the last call; or NULL. */
+const char *view_take_names_legend(const Output *output);
+
 /* These write text only. */
 void view_legend(const Report *report, const Legend *legend);
+void view_idle_lines(const Report *report);
+void view_names_legend(const Output *output);
 void view_open_frames(const Report *report); /* where threads stood when they ended */
 void view_blank_line(const Output *output);
 void view_note(const Output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
