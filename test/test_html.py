@@ -7,7 +7,7 @@ import pytest
 
 from export_inputs import (BAKERY_SELF_MS, BAKERY_TOTAL_MS, HOSTILE_SHOWN, MS, bakery_line, export,
                            hostile_recording, made_up_bakery, made_up_interpreter, recorded)
-from harness import Workspace
+from harness import Workspace, require_patcher
 from html_page import DOWN, ENTER, ESCAPE, LEFT, RIGHT, UP, Page, nanoseconds
 from saved_profiles import write_profile, write_sides
 from trace_writer import BLOCKED, PREEMPTED, Trace
@@ -302,6 +302,27 @@ def test_lower_bounds_are_marked(page, work):
     assert "lower bound" in page.text("#details")
     page.click("Functions")
     assert (page.column("Calls"), page.column("Per call")) == (["≥12,399", "1"], ["–", "6.00 ms"])
+
+
+def test_library_calls_are_told_from_the_programs_own(page, work):
+    require_patcher()
+    work.compile("""#include <setjmp.h>
+        #include <stdlib.h>
+        static int order(const void *a, const void *b) { return *(char *)a - *(char *)b; }
+        int main(void) { jmp_buf place; char word[] = "trace"; setjmp(place);
+                         qsort(word, 5, 1, order); }""")
+    work.record(FTRACE_LIBCALLS=1)
+    path = export(work, "html")[0]
+    for name, note in ("qsort", "A library call: "), ("_setjmp", "counted but not timed"):
+        page.load(path, function=name)
+        assert note in page.text("#details")
+    page.load(path, function="order")
+    assert "library" not in page.text("#details") and "library call" in page.text(".legend")
+    page.click("Inverted")
+    for caller in "qsort", "main":
+        page.click(caller, within="section[@class='callers']")
+        red, green, _ = page.colour_at(0.5, 1)
+        assert (green > red) == (caller == "qsort")
 
 
 def test_locks_have_their_waiters_and_holders(page, work):

@@ -2,6 +2,7 @@
  * cannot show one thread's beside another's. */
 #include "base/units.h"
 #include "output/exports/exports.h"
+#include "output/exports/html_libcalls.h"
 #include "output/exports/html_locks.h"
 #include "output/exports/html_page.h"
 #include "output/exports/numbering.h"
@@ -181,6 +182,7 @@ static bool write_html(Report *report, GError **error) {
     bool written = write_threads(&page, report, &places, error);
     json_end_array(page.json);
     write_places(&page, &places);
+    html_write_libcalls(&page, profile);
     html_page_end(&page, profile->warnings);
     return written;
 }

@@ -10,6 +10,7 @@ analyzer_sources += files(
   'gzip.c',
   'html.c',
   'html_comparison.c',
+  'html_libcalls.c',
   'html_locks.c',
   'html_page.c',
   'labels.c',

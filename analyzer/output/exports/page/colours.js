@@ -43,7 +43,9 @@ class Colours {
     if (fn.kind === "region") {
       return this.plain("region");
     }
-    return this.blend("cool", "hot", (runningTime(cost) / (this.tree.mostRunning || 1)) ** 0.7);
+    const heat = (runningTime(cost) / (this.tree.mostRunning || 1)) ** 0.7;
+    const scale = fn.kind === "call" ? "call-" : "";
+    return this.blend(`${scale}cool`, `${scale}hot`, heat);
   }
 
   legend() {
@@ -64,6 +66,7 @@ class Colours {
         key(`function's self time${blocked + preempted > 0 ? ", running" : ""}`, "cool", "hot"),
       blocked > 0 && key("blocked", "blocked"),
       preempted > 0 && key("pre-empted", "preempted"),
+      has("call") && key("library call", "call-cool", "call-hot"),
       has("sampled") && key("sampled", "library"),
       has("region") && key("region", "region"),
     ].filter(Boolean);

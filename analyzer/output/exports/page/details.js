@@ -38,6 +38,10 @@ function notes({ tree }, cost) {
     waits.length > 0 && `Of its self time, it was ${waits.join(" and ")}.`,
     tree.measure.key && `These figures are ${tree.measure.noun} only.`,
     fn.kind === "sampled" && "Not instrumented: its time comes from samples.",
+    fn.kind === "call" && (fn.untimed ? "A library call that is counted but not timed: its time " +
+      "and its callees are its caller's."
+      : "A library call: its self time includes untraced callees."),
+    fn.escaping && "Its address is taken, and calls through a pointer are not seen.",
     fn.partial && "≥ Tracing of it stopped early, so its calls are a lower bound and its time " +
       "comes from samples.",
     tree.uncertain.has(fn) && "~ Its self time is too short to measure reliably.",

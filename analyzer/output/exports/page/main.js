@@ -110,8 +110,11 @@ class App {
 }
 
 /* Links the report's functions and what it says about them by their numbers. */
-function linkFunctions({ functions, comparison }) {
+function linkFunctions({ functions, libraryCalls = [], comparison }) {
   functions.forEach((fn, id) => { fn.id = id; });
+  for (const call of libraryCalls) {
+    Object.assign(functions[call.function], call, { kind: "call" });
+  }
   for (const row of comparison?.functions ?? []) {
     row.fn = functions[row.function];
     row.fn.comparison = row;

@@ -46,9 +46,9 @@ function callsColumn() {
   return numberColumn("Calls", (row) => row.calls, cell, { width: 108 });
 }
 
-/* The total time of a call, or -1 where the calls were not all counted. */
+/* The total time of a call, or -1 where the calls were not all counted and timed. */
 function timePerCall({ fn, calls, total }) {
-  return calls > 0 && !fn.partial ? total / calls : -1;
+  return calls > 0 && !fn.partial && !fn.untimed ? total / calls : -1;
 }
 
 function onlyMatching(app, rows) {
