@@ -1,11 +1,14 @@
 """FTRACE_LOCKS and --locks, against programs that time their own waits and holds."""
 
 import csv
+import json
+import random
+import re
 import signal
 from collections import Counter
 
 import pytest
-from harness import MODES, PROGRAMS, Workspace, require_patcher
+from harness import ARCHIVE, MODES, PROGRAMS, Workspace, require_patcher
 
 MS = 1_000_000
 
@@ -160,9 +163,8 @@ def test_selections_and_formats(work, programs):
     assert (list(parties(lock, "waiters")), list(parties(lock, "holders"))) == \
         (["hold_second"], ["hold_first"])
 
-    [thread] = [thread for thread in work.report("--threads")["threads"]
-                if thread["entry"] == "hold_second"]
-    middle = (thread["start_ns"] + thread["end_ns"]) // 2
+    events = json.loads(work.analyze("--export", "chrome").stdout)["traceEvents"]
+    middle = int(max(event["ts"] for event in events if event["ph"] == "b") * 1000) + 10 * MS
     [whole], [early], [late] = (ranked(work, *window).values() for window in
                                 ([], ["--to", f"{middle}ns"], ["--from", f"{middle}ns"]))
     assert early["wait_ns"] > 0 < late["wait_ns"]
@@ -206,3 +208,50 @@ def test_many_locks_take_no_more_room(work, programs, mode):
     assert (sizes[1] < sizes[0] + 1000) == (mode != "trace")
     assert (lock["waits"] == 40_000) == (mode != "ring")
     assert any("latest waits" in warning for warning in report["warnings"]) == (mode == "ring")
+
+
+def test_waits_that_do_not_fit_are_counted(work, programs):
+    record(work, programs / "plain", "many", 5000, FTRACE_MAX_SIZE="128K")
+    report = work.report("--locks")
+    [missing] = [warning.split()[0] for warning in report["warnings"] if "waits for" in warning]
+    assert report["locks"][0]["waits"] + int(missing.replace(",", "")) == 5000
+
+
+def test_the_waits_of_threads_that_have_come_and_gone(work):
+    work.compile(r"""
+        #include <pthread.h>
+        static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+        static void *knock(void *unused) {
+            pthread_mutex_timedlock(&gate, &(struct timespec){0});
+            return unused;
+        }
+        int main(void) {
+            pthread_mutex_lock(&gate);
+            for (pthread_t thread, i = 0; i < 200; i++, pthread_join(thread, 0))
+                pthread_create(&thread, 0, knock, 0);
+        }""", instrument=False)
+    for mode in ("trace", "summary"):
+        record(work, FTRACE_MODE=mode)
+        lock = ranked(work)["gate"]
+        assert (lock["waits"], list(parties(lock, "holders"))) == (200, ["main"])
+    record(work, FTRACE_MODE="ring")
+    assert any("latest waits" in warning for warning in work.report("--locks")["warnings"])
+
+
+def test_the_static_library_says_that_it_cannot_see_locks(work):
+    work.compile("int main(void) {}\n", ARCHIVE, "-llz4")
+    assert "ignoring FTRACE_LOCKS" in work.run("./app", FTRACE_LOCKS=1).stderr
+    assert "has no locks" in work.analyze("--locks").stderr
+
+
+def test_live_chunks_may_hold_anything(work, programs):
+    record(work, programs / "plain", "deadlines", "many", 20, "deadlock", status=-signal.SIGKILL)
+    whole, chance = (work / "trace.bin").read_bytes(), random.Random(17)
+    starts = [found.start() + 40 for found in re.finditer(rb"\xe9\xb5\xf1\xc7\x09\0\0\0", whole)]
+    assert len(starts) >= 3
+    for view in [["--locks"], ["--export", "chrome"]] * 6:
+        data = bytearray(whole)
+        for _ in range(200):
+            data[chance.choice(starts) + chance.randrange(1920)] = chance.choice([0, 1, 4, 255])
+        (work / "trace.bin").write_bytes(data)
+        work.analyze(*view)

@@ -157,10 +157,11 @@ def test_a_trace_that_goes_through_a_pipe(work, programs):
         [1, 2, 4, 2000]
 
 
-def test_a_patched_libc_sees_the_calls_that_the_program_makes(work):
+@pytest.mark.parametrize("patch, libcalls", [("*", 0), ("1", 1), ("*", 1)])
+def test_traced_lock_functions_have_the_programs_own_calls(work, programs, patch, libcalls):
     require_patcher()
-    work.compile("contended.c", instrument=False)
-    work.record("./app", "global", FTRACE_LOCKS=1, FTRACE_PATCH="*")
+    work.record(programs / "hooked", "global", FTRACE_LOCKS=1, FTRACE_PATCH=patch,
+                FTRACE_LIBCALLS=libcalls)
     assert meetings(work.report("--locks")) == {"table_lock": (1, ["look_up"], ["rebuild"])}
     calls = work.calls("--focus", "grab")
     assert (calls["pthread_mutex_lock"], calls["pthread_mutex_trylock"]) == (2, 0)

@@ -79,6 +79,10 @@ const Thread *process_find_thread(const Process *process, uint32_t number) {
     return lookup(process->threads, number);
 }
 
+guint process_count_named_threads(const Process *process) {
+    return g_hash_table_size(process->threads);
+}
+
 /* ---- Records ---- */
 
 /* Equal texts get equal pointers. */

@@ -147,6 +147,9 @@ Thread *process_thread(Process *process, uint32_t number);
 /* NULL if there is no such thread. */
 const Thread *process_find_thread(const Process *process, uint32_t number);
 
+/* How many its records name, with a stream or without. */
+guint process_count_named_threads(const Process *process);
+
 /* The three steps of taking in new records. Every process finishes one before any starts the next:
  * symbols name functions, and functions tell traced code from sampled code. */
 void process_read_records(Process *process);

@@ -1,22 +1,8 @@
 #include "locks/locks.h"
 
-#include <inttypes.h>
-
 #include "base/units.h"
+#include "locks/lock_names.h"
 #include "locks/lock_stream.h"
-#include "locks/site_names.h"
-#include "symbols/variables.h"
-
-/* One lock of one process. Sums of any number of others have no address, and go by their site. */
-typedef struct {
-    const Process *process;
-    uint64_t address;
-    uint32_t area_or_site;
-    LockClass class;
-
-    const LockSite *sites[4]; /* the first few that waited for it */
-    Lock *lock;
-} Instance;
 
 typedef struct {
     uint64_t first, last;
@@ -31,109 +17,11 @@ typedef struct {
 struct Locks {
     const Run *run;
     SiteNames *site_names;
-    GHashTable *threads;   /* a thread's key to its ThreadWaits */
-    GHashTable *instances; /* a set */
-    GHashTable *by_looks;  /* to a Lock */
-    GHashTable *variables; /* by Module */
-    GHashTable *weights;   /* a LockSite to the ticks waited there, as a double */
-    GStringChunk *strings;
+    LockNames *names;
+    GHashTable *threads; /* a thread's key to its ThreadWaits */
     bool were_recorded, has_gaps;
     uint64_t lost_waits;
 };
-
-/* ---- Instances ---- */
-
-static guint hash_instance(const void *data) {
-    const Instance *instance = data;
-    return g_int64_hash(&instance->address) * 31 + instance->area_or_site +
-           instance->process->info.key;
-}
-
-static gboolean instances_are_equal(const void *left, const void *right) {
-    const Instance *a = left, *b = right;
-    return a->process == b->process && a->address == b->address &&
-           a->area_or_site == b->area_or_site && a->class == b->class;
-}
-
-static Instance *instance_of(Locks *locks, const Process *process, const FtLockWait *wait) {
-    Instance key = {process, wait->lock, wait->lock ? wait->area : wait->site,
-                    .class = wait->kind == FT_LOCK_MUTEX       ? LOCK_MUTEX
-                             : wait->kind == FT_LOCK_CONDITION ? LOCK_CONDITION
-                                                               : LOCK_READ_WRITE};
-    Instance *instance = g_hash_table_lookup(locks->instances, &key);
-    if (!instance)
-        g_hash_table_add(locks->instances, instance = g_memdup2(&key, sizeof key));
-    return instance;
-}
-
-static double *weight_of(Locks *locks, const LockSite *site) {
-    double *weight = g_hash_table_lookup(locks->weights, site);
-    if (!weight)
-        g_hash_table_insert(locks->weights, (void *)site, weight = g_new0(double, 1));
-    return weight;
-}
-
-static Instance *note_wait(Locks *locks, const Process *process, const FtLockWait *wait) {
-    Instance *instance = instance_of(locks, process, wait);
-    const LockSite *site = site_names_find(locks->site_names, process, wait->site);
-    *weight_of(locks, site) += (double)wait->ticks;
-    size_t lightest = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(instance->sites); i++) {
-        if (!instance->sites[i] || instance->sites[i] == site) {
-            instance->sites[i] = site;
-            return instance;
-        }
-        if (*weight_of(locks, instance->sites[i]) < *weight_of(locks, instance->sites[lightest]))
-            lightest = i;
-    }
-    if (*weight_of(locks, site) > *weight_of(locks, instance->sites[lightest]))
-        instance->sites[lightest] = site;
-    return instance;
-}
-
-/* ---- Names ---- */
-
-static char *name_variable(Locks *locks, const Module *module, uint64_t offset) {
-    Variables *variables = g_hash_table_lookup(locks->variables, module);
-    if (!variables)
-        g_hash_table_insert(locks->variables, (void *)module, variables = variables_open(module));
-    char *name = variables_name_lock(variables, offset);
-    return name ? name : g_strdup_printf("%s+0x%" PRIx64, module->name, offset);
-}
-
-/* By the site that waits most in the whole run, so that the shards of one table get one name. */
-static char *name_by_site(Locks *locks, const Instance *instance) {
-    const LockSite *site = instance->sites[0];
-    for (size_t i = 1; i < G_N_ELEMENTS(instance->sites) && instance->sites[i]; i++)
-        if (*weight_of(locks, instance->sites[i]) > *weight_of(locks, site))
-            site = instance->sites[i];
-    const char *what = instance->class == LOCK_CONDITION ? "condition" : "lock";
-    g_autofree char *file = g_path_get_basename(site->file);
-    return *site->file
-               ? g_strdup_printf("%s in %s (%s:%u)", what, site->short_name, file, site->line)
-               : g_strdup_printf("%s in %s", what, site->short_name);
-}
-
-static void name_instance(Locks *locks, Instance *instance) {
-    const LockArea *area =
-        instance->address ? lock_records_area(&instance->process->locks, instance->area_or_site)
-                          : NULL;
-    const Module *module = area ? area->module : NULL;
-    uint64_t offset = module ? instance->address - area->bias : 0;
-    g_autofree char *name =
-        module ? name_variable(locks, module, offset) : name_by_site(locks, instance);
-    g_autofree char *looks =
-        g_strdup_printf("%d %p %" PRIx64 " %s", instance->class, (void *)module, offset, name);
-    Lock *lock = g_hash_table_lookup(locks->by_looks, looks);
-    if (!lock) {
-        lock = g_new(Lock, 1);
-        *lock =
-            (Lock){g_string_chunk_insert(locks->strings, name), instance->class, module != NULL, 0};
-        g_hash_table_insert(locks->by_looks, g_steal_pointer(&looks), lock);
-    }
-    lock->instances++;
-    instance->lock = lock;
-}
 
 /* ---- Opening ---- */
 
@@ -144,7 +32,7 @@ typedef struct {
 
 static void survey_wait(void *data, const Thread *thread, const RawWait *raw) {
     Survey *survey = data;
-    note_wait(survey->locks, thread->process, &raw->wait);
+    lock_names_note(survey->locks->names, thread->process, &raw->wait);
     if (!raw->is_sum) {
         survey->span.first = MIN(survey->span.first, raw->wait.start);
         survey->span.last = MAX(survey->span.last, raw->wait.start + raw->wait.ticks);
@@ -154,7 +42,7 @@ static void survey_wait(void *data, const Thread *thread, const RawWait *raw) {
 static void keep_unfinished(void *data, const Thread *thread, const RawWait *raw) {
     Locks *locks = data;
     ThreadWaits *waits = g_hash_table_lookup(locks->threads, GUINT_TO_POINTER(thread->info.key));
-    note_wait(locks, thread->process, &raw->wait);
+    lock_names_note(locks->names, thread->process, &raw->wait);
     g_array_append_val(waits->unfinished, *raw);
 }
 
@@ -185,6 +73,8 @@ static void survey_process(Locks *locks, const Process *process) {
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     uint64_t last_ticks = 0;
     locks->were_recorded |= process->locks.are_recorded;
+    locks->has_gaps |= process->locks.are_recorded && process->mode == FT_MODE_RING &&
+                       process_count_named_threads(process) > process->thread_count;
     for (guint i = 0; i < process->thread_count; i++) {
         Thread *thread = locks->run->threads->pdata[process->first_thread + i];
         if (!thread->lock_stream)
@@ -210,29 +100,18 @@ Locks *locks_open(const Run *run) {
         .run = run,
         .site_names = site_names_new(run->catalogue.symbols),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread_waits),
-        .instances = g_hash_table_new_full(hash_instance, instances_are_equal, g_free, NULL),
-        .by_looks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .variables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)variables_close),
-        .weights = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .strings = g_string_chunk_new(4096),
     };
+    locks->names = lock_names_new(locks->site_names);
     for (guint i = 0; i < run->processes->len; i++)
         survey_process(locks, run->processes->pdata[i]);
-    GHashTableIter instances;
-    g_hash_table_iter_init(&instances, locks->instances);
-    for (void *instance; g_hash_table_iter_next(&instances, &instance, NULL);)
-        name_instance(locks, instance);
+    lock_names_settle(locks->names);
     return locks;
 }
 
 void locks_free(Locks *locks) {
     site_names_free(locks->site_names);
     g_hash_table_unref(locks->threads);
-    g_hash_table_unref(locks->instances);
-    g_hash_table_unref(locks->by_looks);
-    g_hash_table_unref(locks->variables);
-    g_hash_table_unref(locks->weights);
-    g_string_chunk_free(locks->strings);
+    lock_names_free(locks->names);
     g_free(locks);
 }
 
@@ -246,10 +125,10 @@ void locks_warn(const Locks *locks, GPtrArray *warnings) {
             warnings, g_strdup_printf("%s waits for locks are missing: there was no room for them.",
                                       format_count(locks->lost_waits).text));
     if (locks->has_gaps)
-        g_ptr_array_add(
-            warnings, g_strdup(locks->run->info.mode == FT_MODE_RING
-                                   ? "the ring has kept only each thread's latest waits for locks."
-                                   : "some waits for locks are missing from the trace."));
+        g_ptr_array_add(warnings,
+                        g_strdup(locks->run->info.mode == FT_MODE_RING
+                                     ? "the rings have kept only the latest waits for locks."
+                                     : "some waits for locks are missing from the trace."));
 }
 
 /* ---- Visiting ---- */
@@ -295,16 +174,12 @@ static void visit_wait(void *data, const Thread *thread, const RawWait *raw) {
     Locks *locks = visit->locks;
     const Process *process = thread->process;
     const TraceClock *clock = &process->trace->clock;
-    Instance *instance = instance_of(locks, process, &raw->wait);
-    if (!instance->lock) /* its writer has come to it since */
-        name_instance(locks, note_wait(locks, process, &raw->wait));
-
     LockShare shares[FT_MOST_SHARES];
     for (uint32_t i = 0; i < raw->wait.share_count; i++)
         shares[i] = (LockShare){site_names_find(locks->site_names, process, raw->shares[i].site),
                                 thread_numbered(process, raw->shares[i].thread),
                                 trace_clock_duration(clock, (double)raw->shares[i].ticks)};
-    LockWait wait = {.lock = instance->lock,
+    LockWait wait = {.lock = lock_names_find(locks->names, process, &raw->wait),
                      .thread = &thread->info,
                      .site = site_names_find(locks->site_names, process, raw->wait.site),
                      .ns = trace_clock_duration(clock, (double)raw->wait.ticks),

@@ -1,1 +1,1 @@
-analyzer_sources += files('lock_stream.c', 'locks.c', 'ranking.c', 'site_names.c')
+analyzer_sources += files('lock_names.c', 'lock_stream.c', 'locks.c', 'ranking.c', 'site_names.c')

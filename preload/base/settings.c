@@ -271,6 +271,9 @@ void settings_read(const char *directory, bool complain) {
         expect(it, read_choice(it->value, "0", "1", &settings.switches), "0 or 1");
     if (is_set(it, "FTRACE_LOCKS"))
         expect(it, read_choice(it->value, "0", "1", &settings.locks), "0 or 1");
+#ifdef FTRACE_ARCHIVE
+    settings.locks &= expect(it, !settings.locks, "0 with libftrace.a, which cannot see locks");
+#endif
     if (is_set(it, "FTRACE_CLOCK"))
         expect(it, read_choice(it->value, "auto", "monotonic", &settings.monotonic_clock),
                "auto or monotonic");

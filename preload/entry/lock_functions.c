@@ -157,16 +157,16 @@ static int c11_error(int result) {
 
 /* A lock function, its try, and those with a deadline on the real-time clock and on any. */
 #define DEFINE_TAKING(Lock, kind, plain, try, timed, clocked)                                      \
-    STAND_IN wrap_##plain(Lock *lock) {                                                            \
+    STAND_IN wrap_##plain(typeof(Lock) *lock) {                                                    \
         TAKE(plain, try, kind, true, same_error);                                                  \
     }                                                                                              \
-    STAND_IN wrap_##try(Lock *lock) {                                                              \
+    STAND_IN wrap_##try(typeof(Lock) *lock) {                                                      \
         TRY(try, kind);                                                                            \
     }                                                                                              \
-    STAND_IN wrap_##timed(Lock *lock, const struct timespec *time) {                               \
+    STAND_IN wrap_##timed(typeof(Lock) *lock, const struct timespec *time) {                       \
         TAKE(timed, try, kind, is_deadline(CLOCK_REALTIME, time), same_error, time);               \
     }                                                                                              \
-    STAND_IN wrap_##clocked(Lock *lock, clockid_t clock, const struct timespec *time) {            \
+    STAND_IN wrap_##clocked(typeof(Lock) *lock, clockid_t clock, const struct timespec *time) {    \
         TAKE(clocked, try, kind, is_deadline(clock, time), same_error, clock, time);               \
     }
 
@@ -204,7 +204,7 @@ static OPAQUE void release(Locker *locker, const void *lock, bool is_mutex, Rele
 }
 
 #define DEFINE_RELEASE(name, Lock, is_mutex)                                                       \
-    STAND_IN wrap_##name(Lock *lock) {                                                             \
+    STAND_IN wrap_##name(typeof(Lock) *lock) {                                                     \
         Locker *locker = locker_to_give(lock, CALLER_STACK_POINTER());                             \
         if (LIKELY(locker) && UNLIKELY(!waits_try_release(locker, (uintptr_t)lock)))               \
             release(locker, lock, is_mutex, RELEASE_WHOLE, CALLER());                              \
@@ -260,7 +260,7 @@ STAND_IN wrap_cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespe
 }
 
 #define DEFINE_SIGNAL(name, Condition, wakes_all)                                                  \
-    STAND_IN wrap_##name(Condition *condition) {                                                   \
+    STAND_IN wrap_##name(typeof(Condition) *condition) {                                           \
         Locker *locker = locker_to_give(condition, CALLER_STACK_POINTER());                        \
         if (locker && board_may_have_waiters((uintptr_t)condition)) {                              \
             Caller caller = CALLER();                                                              \

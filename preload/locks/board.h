@@ -30,9 +30,9 @@ ALWAYS_INLINE bool board_may_have_waiters(uintptr_t object) {
 }
 
 #define BOARD_EACH_SEAT(seat)                                                                      \
-    for (Seat *seat = board->seats,                                                                \
-              *end = seat + __atomic_load_n(&board->seat_count, __ATOMIC_ACQUIRE);                 \
-         seat < end; seat++)
+    for (Seat * (seat) = board->seats,                                                             \
+                *end = (seat) + __atomic_load_n(&board->seat_count, __ATOMIC_ACQUIRE);             \
+         (seat) < end; (seat)++)
 
 /* Changes a word of a seat. Any thread may. */
 static inline void board_post(uintptr_t *word, uintptr_t object) {

@@ -168,8 +168,15 @@ static bool add_to_sums(Locker *locker, const FtLockWait *wait, const FtLockShar
 /* ---- The journal ---- */
 
 void journal_add(Locker *locker, const FtLockWait *wait, const FtLockShare *shares) {
-    bool is_kept = settings.mode == FT_MODE_SUMMARY ? add_to_sums(locker, wait, shares)
-                                                    : append(locker, wait, shares) != NULL;
+    bool is_kept = false;
+    if (!locker->journal.is_busy) {
+        locker->journal.is_busy = true;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        is_kept = settings.mode == FT_MODE_SUMMARY ? add_to_sums(locker, wait, shares)
+                                                   : append(locker, wait, shares) != NULL;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        locker->journal.is_busy = false;
+    }
     locker->state->lost_waits += !is_kept && locker->state->lost_waits < UINT32_MAX;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t sequence;
     uint32_t block_count;
     uint32_t sum_count;
+    volatile bool is_busy; /* a signal handler must keep out */
 } Journal;
 
 /* locks/sites.h: the stack of the latest call whose holder is still to be found. */

@@ -55,6 +55,7 @@ static void inherit(Locker *locker, const Thread *thread) {
     locker->state->hold_count = 0;
     locker->state->wait.lock = 0;
     locker->trial.lock = 0;
+    locker->journal.is_busy = false;
 }
 
 static Locker *take_locker(Thread *thread) {

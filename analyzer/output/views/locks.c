@@ -226,12 +226,16 @@ static void write_text(const Report *report, const LockRanking *ranking) {
         write_section(report, "Locks, by the time that threads waited for them", ranking->locks,
                       &lock_words);
     else
-        text_line(output, STYLE_PLAIN, "No thread had to wait for a lock.");
+        text_line(output, STYLE_PLAIN, "No thread had to wait for a pthread, C11 or C++ lock.");
     if (ranking->conditions->len) {
         view_blank_line(output);
         write_section(report, "Condition variables: idleness, not contention", ranking->conditions,
                       &condition_words);
     }
+    const GPtrArray *processes = report->profile->processes;
+    if (processes->len && ((const ProcessInfo *)processes->pdata[0])->detached)
+        view_note(output, "Waits that began before --attach are not seen, nor is a deadlock from "
+                          "then. --threads shows where each thread stands.");
 }
 
 static bool write_locks(Report *report, GError **error) {
