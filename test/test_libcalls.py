@@ -158,6 +158,18 @@ def test_option_patches_nothing_where_there_are_hooks(work):
     assert all_paths(tree) == {"main": 1, "main;fflush": 1}
 
 
+def test_no_compiler_flag_is_suggested_for_a_library_function(work):
+    work.compile("""
+        #include <stdlib.h>
+        int main(void) {
+            for (int i = 0; i < 2000; i++) i += labs(0);
+            for (volatile int i = 0; i < 50000000; i++) {}
+        }""", "-O0", "-fno-builtin")
+    work.record(FTRACE_LIBCALLS=1)
+    advice = work.analyze("--suggest").stdout
+    assert "labs" in advice and "list=labs" not in advice
+
+
 def test_exceptions_pass_through(work):
     work.compile(r"""
         #include <cstdlib>

@@ -74,6 +74,14 @@ def test_threads_in_every_mode(emulated):
         assert all_paths(emulated.report("--tree")) == THREE_THREADS
 
 
+@pytest.mark.parametrize("machine", TRIPLETS)
+def test_library_calls_are_refused_clearly(emulated):
+    emulated.compile("int main(void) { return 0; }\n", compiler=emulated.compiler)
+    assert "FTRACE_LIBCALLS: library calls can be traced only on x86-64" in \
+        emulated.record("./app", FTRACE_LIBCALLS=1).stderr
+    assert emulated.calls() == {"main": 1}
+
+
 def cases():
     for machine in TRIPLETS:
         left_out = BEYOND_QEMU[machine] if machine in NEEDS_QEMU else ()

@@ -65,6 +65,7 @@ static const SavedField function_fields[] = {
     TEXT(Function, unit),
     TEXT(Function, alias_list),
     FLAG(Function, is_old_version),
+    FLAG(Function, is_library_call),
     FLAG(Function, calls_are_partial),
     TEXT(Function, file),
     ID(Function, line),

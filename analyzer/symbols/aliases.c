@@ -132,6 +132,7 @@ void aliases_name_function(Function *function, const Symbol *symbols, const Nami
     function->symbol = all->symbol->name;
     function->unit = all->symbol->unit;
     function->is_old_version = is_old_version(all->symbol);
+    function->is_library_call = all->symbol->traits & SYMBOL_CALLED;
     function->name = function->long_name = all->names.name;
     function->qualified_name = all->names.qualified_name;
     function->short_name = function->name;

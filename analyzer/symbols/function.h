@@ -67,6 +67,7 @@ typedef struct {
     bool nameless;          /* it has no symbol, and is known only by its offset */
     bool calls_are_partial; /* some process stopped tracing it, so its counts are lower bounds */
     bool is_old_version;
+    bool is_library_call;              /* its calls are recorded as they leave a traced module */
     const struct Signature *signature; /* of its recorded values in some process, or NULL */
     uint32_t alias_count;
     const Alias *aliases;

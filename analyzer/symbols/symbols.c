@@ -130,7 +130,8 @@ void symbols_add_called(Symbols *symbols, const Module *module, uint64_t offset,
 }
 
 void symbols_add_saved(Symbols *symbols, const Function *saved) {
-    uint32_t traits = SYMBOL_CHOSEN | (saved->is_old_version ? FT_SYMBOL_OLD_VERSION : 0);
+    uint32_t traits = SYMBOL_CHOSEN | (saved->is_old_version ? FT_SYMBOL_OLD_VERSION : 0) |
+                      (saved->is_library_call ? SYMBOL_CALLED : 0);
     symbols_add(symbols, saved->module,
                 &(Symbol){{saved->offset, 1}, saved->symbol, saved->unit, .traits = traits});
     aliases_restore(module_state_of(saved->module)->recorded, saved->offset, saved->alias_list);

@@ -98,6 +98,8 @@ GPtrArray *gcc_flags(const Exclusions *exclusions, size_t longest, uint64_t *cov
     Flag names = flag_new("-finstrument-functions-exclude-function-list", longest);
     for (guint i = 0; i < MIN(exclusions->excluded->len, MOST_FUNCTIONS); i++) {
         const FunctionCost *cost = ((const Choice *)exclusions->excluded->pdata[i])->cost;
+        if (cost->function->is_library_call) /* it has no hooks to remove */
+            continue;
         const char *file = file_for_gcc(cost->function, staying);
         const char *item = file ? file : name_for_gcc(cost->function, staying);
         if (item && flag_add(file ? &files : &names, item))
