@@ -121,6 +121,34 @@ def test_nothing_is_recorded_after_the_duration(work, way, mode):
     assert work.calls()["trigger"] == 1 and "work" not in work.calls()
 
 
+GOES_ON = """
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+static volatile int total;
+__attribute__((noipa)) void leaf(void) { total++; }
+__attribute__((noipa)) void *idle(void *unused) { pause(); return unused; }
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, idle, NULL);
+    for (int i = 0; i < 300; i++)
+        leaf(), usleep(1000);
+    sleep(1);
+    puts(*(volatile unsigned char *)leaf == 0xe9 ? "patched" : "whole");
+}
+"""
+
+
+@pytest.mark.parametrize("mode", ["trace", "summary"])
+def test_the_duration_ends_for_an_idle_thread_too_and_the_patches_come_off(work, patcher, mode):
+    work.compile(GOES_ON, "-O2", "-fcf-protection=none", instrument=False)
+    start = time.monotonic()
+    result = work.record(FTRACE_PATCH=1, FTRACE_DURATION="150ms", FTRACE_MODE=mode)
+    before_the_sleep_ns = (time.monotonic() - start - 1) * 1e9
+    assert result.stdout == "whole\n"
+    assert max(f["total_ns"] for f in work.report("--flat")["functions"]) < before_the_sleep_ns
+
+
 @EVERY_WAY
 def test_a_ring_is_kept_when_a_call_is_slow(work, way):
     with running(work, way, FTRACE_MODE="ring", FTRACE_SNAPSHOT_IF="serve = 1s") as tell:

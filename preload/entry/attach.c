@@ -47,29 +47,10 @@ static FtEditsOutcome pause_for_edits(PatchEdits edits) {
 
 /* ---- Ending ---- */
 
-static bool is_recording_here(void) {
-    return fork_wiped.stage == STAGE_RECORDING && SYSTEM_CALL(getpid) == process_pid;
-}
-
-/* This thread may have been interrupted in the recorder, so it is treated like the others. */
-static void finish_trace(void) {
-    Task *task = task_current();
-    Thread *own = task->thread;
-    FtClockSync end = clock_sync();
-    task->thread = NULL;
-    threads_finish();
-    task->thread = own;
-    RECORD_TEXT(FT_RECORD_DETACHED, NULL);
-    process_end(end);
-}
-
 /* With the lock held. */
 static void end_recording(void) {
     late_end_lease();
-    if (is_recording_here())
-        finish_trace();
-    fork_wiped.variant = VARIANT_NONE;
-    fork_wiped.stage = STAGE_OFF;
+    threads_stop_recording();
     lock_bindings_undo();
     if (patcher)
         patcher->live->undo();
@@ -111,7 +92,7 @@ static FtAttachAnswer end(void) {
         return FT_ATTACH_IDLE;
     section_begin();
     lock_acquire();
-    if (is_recording_here())
+    if (process_is_recording())
         thread_pool_visit(stop_timer);
     PatchEdits edits = patcher->live->freeze();
     lock_release();

@@ -27,8 +27,7 @@ void load_settings(void) {
 }
 
 void load_finish(void) {
-    if (fork_wiped.stage != STAGE_RECORDING || section_depth() > 0 ||
-        SYSTEM_CALL(getpid) != process_pid)
+    if (section_depth() > 0 || !process_is_recording())
         return;
     section_begin();
     lock_acquire();

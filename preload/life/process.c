@@ -114,6 +114,10 @@ bool process_begin(void) {
     return true;
 }
 
+bool process_is_recording(void) {
+    return fork_wiped.stage == STAGE_RECORDING && SYSTEM_CALL(getpid) == process_pid;
+}
+
 void process_end(FtClockSync end) {
     if (settings.sample_hz)
         perf_map_copy(process_pid, start_realtime_ns);

@@ -20,4 +20,7 @@ bool process_begin(void);
 /* Says that the process exited at `end`, and packs its records. */
 void process_end(FtClockSync end);
 
+/* False in a child of vfork() too. Anywhere. */
+bool process_is_recording(void);
+
 #endif

@@ -11,6 +11,7 @@
 #include "locks/lockers.h"
 #include "locks/waits.h"
 #include "record/log.h"
+#include "record/patching.h"
 #include "record/sink.h"
 #include "record/thread_record.h"
 #include "record/upcalls.h"
@@ -132,7 +133,7 @@ static Thread *activate(uintptr_t sp) {
     const Task *task = task_current();
     Thread *thread = task->thread;
     if (task->section.depth > 0 || fork_wiped.stage == STAGE_OFF ||
-        (schedule.is_over && (!is_current(thread) || thread->ended)))
+        (schedule.is_over && !is_current(thread)))
         return NULL;
     if (task_is_crowded() && is_current(thread) && !thread->closed && !thread->vfork.pending)
         return thread;
@@ -170,12 +171,18 @@ static void end_recording(Thread *thread) {
     section_end();
 }
 
-/* FTRACE_DURATION has run out. */
+/* FTRACE_DURATION has run out. An analyzer that has attached restores the code itself. */
 static void retire(Thread *thread) {
+    if (thread->vfork.pending)
+        return;
     section_begin();
-    if (!thread->ended)
-        end_recording(thread);
+    lock_acquire();
+    if (patcher && !late_lease && fork_wiped.stage == STAGE_RECORDING)
+        patcher->restore_all();
+    threads_stop_recording();
+    sampler_halt(thread);
     section_activate(NULL);
+    lock_release();
     section_end();
 }
 
@@ -187,11 +194,14 @@ Thread *thread_for_event(uintptr_t sp) {
     Thread *thread = active_thread;
     if (!(thread && fork_wiped.stage != STAGE_NEW) && !(thread = activate(sp)))
         return NULL;
-    log_settle(thread);
-    sampler_collect(thread, false);
+    if (!schedule.is_over) {
+        log_settle(thread);
+        sampler_collect(thread, false);
+    }
     if (thread->probe_verdict.bits)
         return thread;
-    schedule_catch_up(thread);
+    if (!schedule.is_over)
+        schedule_catch_up(thread);
     if (!schedule.is_over)
         return thread;
     retire(thread);
@@ -250,6 +260,22 @@ void threads_settle(void) {
 void threads_finish(void) {
     threads_settle();
     thread_pool_visit(finish);
+}
+
+/* This thread may have been interrupted in the recorder, so it is treated like the others. */
+void threads_stop_recording(void) {
+    if (process_is_recording()) {
+        Task *task = task_current();
+        Thread *own = task->thread;
+        FtClockSync end = clock_sync();
+        task->thread = NULL;
+        threads_finish();
+        task->thread = own;
+        RECORD_TEXT(FT_RECORD_DETACHED, NULL);
+        process_end(end);
+    }
+    fork_wiped.variant = VARIANT_NONE;
+    fork_wiped.stage = STAGE_OFF;
 }
 
 static void send(Thread *thread) {

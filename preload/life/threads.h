@@ -23,4 +23,8 @@ void threads_settle(void); /* accounts for their time so far: the process may be
 void threads_finish(void);
 void threads_send(void); /* writes out copies of blocks that are plain memory */
 
+/* Ends the trace for good, though the process goes on. Only inside a section, with the lock held.
+ */
+void threads_stop_recording(void);
+
 #endif

@@ -129,6 +129,12 @@ void areas_retire(bool frees) {
     }
 }
 
+void areas_visit(void (*visit)(const Area *area)) {
+    for (const Area *area = areas; area < areas + area_count; area++)
+        if (area->size)
+            visit(area);
+}
+
 /* Searches items that each start with an offset, and are in its order. */
 ALWAYS_INLINE const void *search(const void *items, size_t count, size_t item_size,
                                  uintptr_t offset) {

@@ -46,6 +46,8 @@ void area_free(Area *area);
 /* Frees the temporary ones, or keeps them for good as code that belongs to no module. */
 void areas_retire(bool frees);
 
+void areas_visit(void (*visit)(const Area *area));
+
 bool areas_hold(uintptr_t pc);
 bool areas_find_object(uintptr_t pc, struct dl_find_object *object);
 const AreaSite *areas_site_of(uintptr_t function, const Area **owner); /* or NULL */

@@ -185,11 +185,12 @@ typedef struct {
      * itself, and this returns at once, unless a debugger has a breakpoint in the way. */
     void (*patch_new_modules)(void);
 
-    /* The caller of these five holds what begin() takes. */
+    /* The caller of these holds what begin() takes. */
     PatchStub (*make_stub)(uintptr_t return_address);
     bool (*find_site)(uintptr_t function, PatchSite *site);
     bool (*restore)(uintptr_t function); /* its calls reach no thunk; open ones still exit */
     void (*finish_restoring)(void);      /* after a series of those: code is writable until then */
+    void (*restore_all)(void);           /* and finishes */
     /* Patches a function of the host's own, for calibration. No thread may be running it. It needs
      * an unwind entry, and five bytes or padding after it. */
     bool (*patch_own_function)(uintptr_t function);

@@ -83,3 +83,9 @@ bool restore_function(uintptr_t function) {
         replace(head, jump, sizeof jump);
     return opened.has_trampolines;
 }
+
+void restore_area(const Area *area) {
+    for (const AreaSite *site = area->sites; site < area->sites + area->site_count; site++)
+        if (site->is_traced)
+            restore_function(area->base + site->function);
+}

@@ -3,11 +3,13 @@
 #ifndef PRELOAD_PATCH_RESTORE_H
 #define PRELOAD_PATCH_RESTORE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "patch/area.h"
 
 /* False if it is not patched, or the system now forbids the change. Needs the host's lock. */
 bool restore_function(uintptr_t function);
+
+/* The same for all of its traced functions. */
+void restore_area(const Area *area);
 
 /* Must follow a series of those, before the lock is released: the code is writable until then. */
 void restore_finish(void);

@@ -19,6 +19,12 @@ static bool restore(uintptr_t function) {
     return live_state != LIVE_FROZEN && (restore_function(function) || gates_open(function));
 }
 
+static void restore_all(void) {
+    areas_visit(restore_area);
+    restore_finish();
+    gates_open_all();
+}
+
 static void undo(void) {
     live_undo();
     gates_open_all();
@@ -42,6 +48,7 @@ static const Patcher patcher = {
     .make_stub = stubs_make,
     .find_site = areas_find_site,
     .restore = restore,
+    .restore_all = restore_all,
     .finish_restoring = restore_finish,
     .patch_own_function = patch_own_function,
     .find_stub = stubs_find,

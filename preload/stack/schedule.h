@@ -10,7 +10,7 @@ typedef struct {
     /* Changes at least at every tick of the kernel while a time is awaited. */
     const volatile uint32_t *volatile clock;
     volatile uint32_t clock_seen;
-    volatile bool is_over;   /* for good: each thread closes its frames at its next call */
+    volatile bool is_over;   /* for good: the next call ends the trace */
     volatile bool lets_pass; /* a patched call need not come to the recorder at all */
 } Schedule;
 
