@@ -116,6 +116,8 @@ def test_latencies_agree_with_the_timeline_under_the_hooks_cost(work, options):
         times = sorted(call["total_ns"] for call in calls if call["name"] == function["name"])
         assert (function["min_ns"], function["max_ns"]) == (times[0], times[-1])
         assert function["median_ns"] == pytest.approx(times[(len(times) - 1) // 2], rel=0.02)
+    for call in work.report("--slowest", "a", *options)["calls"]:
+        assert call["self_ns"] + sum(c["total_ns"] for c in call["callees"]) == call["total_ns"]
 
 
 def test_an_outlier_is_explained_on_one_screen(work):

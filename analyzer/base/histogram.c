@@ -50,8 +50,9 @@ int64_t histogram_quantile(const Histogram *histogram, double fraction) {
             seen += histogram->octaves[octave][step];
             if (seen < rank)
                 continue;
-            uint64_t width = (uint64_t)1 << histogram_step_shift(octave);
-            int64_t middle = (int64_t)((histogram_octave_start(octave) | step * width) + width / 2);
+            uint64_t start = histogram_octave_start(octave), width = start / STEPS;
+            int64_t middle =
+                (int64_t)(start + (width ? step * width + width / 2 : step * start / STEPS));
             return CLAMP(middle, histogram->min_ns, histogram->max_ns);
         }
     }

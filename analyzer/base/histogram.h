@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { HISTOGRAM_OCTAVES = 64, HISTOGRAM_STEP_BITS = 5 };
 
@@ -20,22 +21,27 @@ Histogram *histogram_new(void);
 void histogram_free(Histogram *histogram); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Histogram, histogram_free)
 
+/* The octave, and below it the step within that: the first bits of the duration as a double.
+ * Octaves of few durations use only some of their steps. */
+static inline size_t histogram_place_of(int64_t ns) {
+    enum { FRACTION_BITS = 52, EXPONENT_OF_ONE = 1023 };
+    double value = (double)(2 * ns + 1);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits >> (FRACTION_BITS - HISTOGRAM_STEP_BITS)) -
+           (EXPONENT_OF_ONE << HISTOGRAM_STEP_BITS);
+}
+
 static inline unsigned histogram_octave_of(int64_t ns) {
-    return 63 - __builtin_clzll((uint64_t)ns << 1 | 1);
+    return histogram_place_of(ns) >> HISTOGRAM_STEP_BITS;
 }
 
 static inline uint64_t histogram_octave_start(unsigned octave) {
     return (uint64_t)1 << octave >> 1;
 }
 
-/* An octave's steps are 2 to this power wide. */
-static inline unsigned histogram_step_shift(unsigned octave) {
-    return MAX(octave, HISTOGRAM_STEP_BITS + 1) - HISTOGRAM_STEP_BITS - 1;
-}
-
-/* Its place within its octave. */
 static inline size_t histogram_step_of(int64_t ns) {
-    return ns >> histogram_step_shift(histogram_octave_of(ns)) & ((1 << HISTOGRAM_STEP_BITS) - 1);
+    return histogram_place_of(ns) % (1 << HISTOGRAM_STEP_BITS);
 }
 
 static inline bool histogram_has_step_of(const Histogram *histogram, int64_t ns) {
@@ -45,7 +51,7 @@ static inline bool histogram_has_step_of(const Histogram *histogram, int64_t ns)
 
 uint64_t *histogram_add_octave(Histogram *histogram, unsigned octave);
 
-/* `ns` is not negative. Returns whether it is the first duration in its step. */
+/* `ns` is from 0 to 2^61. Returns whether it is the first duration in its step. */
 static inline bool histogram_add(Histogram *histogram, int64_t ns) {
     uint64_t *steps = histogram->octaves[histogram_octave_of(ns)];
     if (G_UNLIKELY(!steps))

@@ -14,6 +14,8 @@ Surveyor *surveyor_new(SurveyPlan *plan, void *part) {
     *surveyor->top =
         (Frame){.id = LOST_FRAMES, .list = NO_LIST, .fate = frame_filter_start(plan->filter)};
     surveyor->callees = g_array_new(false, false, sizeof(ListedCallee));
+    if (plan->survey->wants_callees)
+        surveyor->finished = g_new(FinishedCall, FT_MAX_SLOTS / 2);
     surveyor->function_states = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return surveyor;
 }
@@ -34,6 +36,7 @@ void *surveyor_finish(Surveyor *surveyor, GHashTable *durations) {
     void *part = surveyor->part;
     g_hash_table_unref(surveyor->function_states);
     g_array_unref(surveyor->callees);
+    g_free(surveyor->finished);
     g_free(surveyor->frames);
     g_free(surveyor);
     return part;
@@ -73,8 +76,7 @@ void surveyor_identify(Surveyor *surveyor, uint32_t id, Identity *identity) {
         identity->cost = process_call_cost(process, id);
     for (FrameFate caller = frame_filter_start(plan->filter); caller <= FRAME_SHOWN; caller++)
         identity->fates[caller] = (uint8_t)frame_filter_decide(plan->filter, caller, function);
-    bool has_list = identity->state->is_surveyed && surveyor->survey.wants_callees;
-    if (id != FT_WIDE_CODE && !has_list && !surveyor->folds_recursion)
+    if (id != FT_WIDE_CODE && !surveyor->folds_recursion)
         identity->plain_key = identity->key;
 }
 

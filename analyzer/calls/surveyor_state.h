@@ -68,6 +68,11 @@ typedef struct {
 } ListedCallee;
 
 typedef struct {
+    FunctionState *state;
+    int64_t total_ns;
+} FinishedCall;
+
+typedef struct {
     const Survey *survey;
     const Selection *selection;
     const FrameFilter *filter;
@@ -90,6 +95,8 @@ typedef struct Surveyor {
     Frame *top;
     Frame *last_frame;
     GArray *callees; /* ListedCallees: a list for each surveyed frame, the innermost last */
+    /* For plain_calls.c, if callees are wanted: the calls that its open frames have made. */
+    FinishedCall *finished;
     GHashTable *function_states;
     Identity remembered[REMEMBERED_IDS];
 } Surveyor;

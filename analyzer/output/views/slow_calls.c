@@ -14,7 +14,7 @@ typedef struct {
 } Search;
 
 static void *step_key(int64_t ns) {
-    return GSIZE_TO_POINTER(histogram_octave_of(ns) << HISTOGRAM_STEP_BITS | histogram_step_of(ns));
+    return GSIZE_TO_POINTER(histogram_place_of(ns));
 }
 
 static void free_slow_call(void *data) {
