@@ -10,18 +10,22 @@
 #include "output/option_values.h"
 
 static const char summary[] =
-    "Reports on the calls that libftrace.so recorded. Record with --patch, or build with\n"
-    "-finstrument-functions. The defaults are trace.bin and --flat; several traces merge.";
+    "Five commands answer most questions:\n"
+    "  ftrace-analyze --run --patch -- ./app ARGS        Record it; where does the time go?\n"
+    "  ftrace-analyze --attach PID --duration 10s        The same for a running process\n"
+    "  ftrace-analyze --slowest FUNCTION                 Why were some of its calls slow?\n"
+    "  ftrace-analyze --export html -o report.html       A page to click through\n"
+    "  ftrace-analyze --compare --patch old/app new/app  Did a change slow it down?\n"
+    "\n"
+    "A program that was built with -finstrument-functions needs no --patch. The defaults\n"
+    "are trace.bin and --flat; several traces merge.";
 
 static const char examples[] =
     "Examples:\n"
     "  LD_PRELOAD=libftrace.so ./app && ftrace-analyze --tree\n"
-    "  ftrace-analyze --run --patch --tree -- ./app input.txt\n"
-    "  ftrace-analyze --run --mode summary -- ./long-running-app\n"
+    "  ftrace-analyze --run --patch --overhead 5% --mode summary -- ./server\n"
+    "  ftrace-analyze --run --args open --values open:path -- ./app\n"
     "  ftrace-analyze --callers parse_value --hide 'std::*'\n"
-    "  ftrace-analyze --slowest handle_request --thread 'worker*'\n"
-    "  ftrace-analyze --export html -o profile.html\n"
-    "  ftrace-analyze --compare './old input.txt' './new input.txt'\n"
     "\n"
     "Exit status: 0 fine; 1 a regression, or nothing would be traced; 2 bad usage or\n"
     "unreadable input; 3 an inconclusive diff. --run passes on a failing program's.\n";
@@ -246,17 +250,15 @@ static void add_dependent_options(GOptionContext *context, const Arguments *argu
 }
 
 static void describe(GOptionContext *context) {
-    g_autoptr(GString) top =
-        g_string_new("  ftrace-analyze --run [OPTION...] -- PROGRAM [ARGUMENT...]\n"
-                     "  ftrace-analyze --attach PID [--duration TIME] [OPTION...]\n");
+    g_option_context_set_summary(context, summary);
+    g_autoptr(GString) bottom =
+        g_string_new("Operands:\n"
+                     "  ftrace-analyze --run [OPTION...] -- PROGRAM [ARGUMENT...]\n");
     for (const Command *const *command = all_commands; *command; command++)
-        g_string_append_printf(top, "  ftrace-analyze --%s %s%s%s\n", (*command)->name,
+        g_string_append_printf(bottom, "  ftrace-analyze --%s %s%s%s\n", (*command)->name,
                                (*command)->value ? (*command)->value : "",
                                (*command)->value ? " " : "", (*command)->operands);
-    g_string_append_printf(top, "\n%s", summary);
-    g_option_context_set_summary(context, top->str);
-
-    g_autoptr(GString) bottom = g_string_new("Export formats:\n");
+    g_string_append(bottom, "\nExport formats:\n");
     for (const Writer *const *writer = all_exports; *writer; writer++)
         g_string_append_printf(bottom, "  %-12s%s\n", (*writer)->name, (*writer)->summary);
     g_string_append_printf(bottom, "\n%s", examples);
