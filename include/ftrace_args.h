@@ -11,7 +11,7 @@
 #define FTRACE_ARGS_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 #define FT_ARGS_FOLDER_VARIABLE "FTRACE_ARGS_FOLDER"
 #define FT_ARGS_FIFO "questions"
@@ -45,6 +45,20 @@ static inline bool ft_args_is_explicit(const char *entry) {
         else if (*at == ':' && !is_in_tag)
             return true;
     }
+    return false;
+}
+
+static inline bool ft_args_has_wildcard(const char *glob) {
+    return strpbrk(glob, "*?") != NULL;
+}
+
+/* Whoever writes * means the program's own functions, and not those of these modules. */
+static inline bool ft_args_is_runtime(const char *file_name) {
+    static const char *const names[] = {"libc.so.",     "libm.so.",  "libstdc++.so.",
+                                        "libgcc_s.so.", "libc++.so", "libc++abi.so"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strncmp(file_name, names[i], strlen(names[i])) == 0)
+            return true;
     return false;
 }
 

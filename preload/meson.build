@@ -53,6 +53,7 @@ shim_sources = files(
   'record/log.c',
   'record/log_blocks.c',
   'record/log_sink.c',
+  'record/log_values.c',
   'record/patching.c',
   'record/pause.c',
   'record/sink.c',

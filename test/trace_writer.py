@@ -18,7 +18,9 @@ from pathlib import Path
 
 FREE, RECORDS, PACKED_RECORDS, EVENTS, PACKED_EVENTS, TREE = range(1, 7)
 ENTER, RESUME, LEAVE, EPOCH, STATE, MARK, SAMPLE, CALL_SITE, WEIGHT = range(9)
-EXIT, EMPTY = 0, 15
+EXIT, VALUE, VALUE_PART, EMPTY = 0, 12, 14, 15
+RESULT, TAG, COUNTER = range(29, 32)
+SIGNED, UNSIGNED, BOOLEAN, FLOAT, DOUBLE, POINTER, TEXT = range(1, 8)
 RUNNING, TRACER, BLOCKED, PREEMPTED = range(4)
 PERF, PERF_USER, CPU_TIMER = range(1, 4)
 MODES = {"trace": 1, "summary": 2, "ring": 3}
@@ -168,6 +170,20 @@ class Thread:
     def mark(self, name):
         self.event(MARK, self.process.label(name))
 
+    def value(self, place, value, label=None):
+        """`value` is a number or bytes. A tag and a counter have a label."""
+        parts = [self.process.label(label)] if label else []
+        if isinstance(value, bytes):
+            first = 1 << 22 | len(value)
+            parts += (int.from_bytes(value[at:at + 3], "little") for at in range(0, len(value), 3))
+        else:
+            bits = (value << 1 ^ -(value >> 63 & 1)) & MASK64
+            first = bits & 0x7FFF
+            parts += (bits >> at & 0xFFFFFFF for at in range(15, bits.bit_length(), 28))
+        self.event(VALUE, place << 23 | len(parts) << 15 | first)
+        for part in parts:
+            self.event(VALUE_PART, part)
+
     def sample(self, name, module=None):
         """A sample in the named function; `name` may be a bare address, or None for the shim."""
         self.event(SAMPLE, 0 if name is None else self.process.address(name, module))
@@ -253,6 +269,12 @@ class Process:
         number = len(self.threads) + 1
         self.threads.append(Thread(self, number, tid or self.pid + number - 1, name))
         return self.threads[-1]
+
+    def signature(self, function, places):
+        """`places` gives each a name, a type and its enumerators."""
+        for place, (name, kind, enumerators) in places.items():
+            fields = struct.pack("<I2H", self.function(function), place, kind)
+            self.record(41, fields, name, enumerators)
 
     def cost(self, callee, caller):
         self.record("cost", struct.pack("<2I", round(callee * 256), round(caller * 256)))

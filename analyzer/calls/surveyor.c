@@ -126,7 +126,9 @@ static void take_excerpt(Surveyor *surveyor, Excerpt *excerpt) {
         surveyor->now.position = excerpt_position(excerpt);
         surveyor->now.events++;
         take_event(surveyor, event.code, &excerpt->cursor);
-        take_plain_calls(surveyor, excerpt);
+        FtEventKind kind = ft_code_kind(event.code);
+        if (kind != FT_VALUE && kind != FT_VALUE_PART) /* these come in runs */
+            take_plain_calls(surveyor, excerpt);
     }
     advance(surveyor, excerpt->end_ticks);
     surveyor->now.position = excerpt->chunk_position + END_OF_CHUNK;

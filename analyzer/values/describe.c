@@ -52,10 +52,6 @@ static void list_name(Listing *listing, const char *name) {
         g_string_append(listing->names, " and others");
 }
 
-static bool has_wildcard(const char *glob) {
-    return strpbrk(glob, "*?") != NULL;
-}
-
 /* ---- One function ---- */
 
 static void add_value(GString *entry, const char *name, const Object *object) {
@@ -86,7 +82,8 @@ static void add_choices(Describer *describer, const Request *request, const char
         if (!choice_find(*choice, parameters, &object, &error)) {
             object = (Object){.kind = OBJECT_UNKNOWN};
             add_line(describer, FT_ARGS_WARNING, "--args cannot record %s of %s: %s.", name,
-                     has_wildcard(request->glob) ? request->glob : function, error->message);
+                     ft_args_has_wildcard(request->glob) ? request->glob : function,
+                     error->message);
         }
         add_value(entry, name, &object);
     }
@@ -103,18 +100,19 @@ static bool find_parameters(Describer *describer, const Symbol *symbol, Paramete
            parameters_find(parameters, &function, symbol, describer->code);
 }
 
-static void describe_function(Describer *describer, const Request *request, const Symbol *symbol,
+/* False if it is nothing that the user can have meant. */
+static bool describe_function(Describer *describer, const Request *request, const Symbol *symbol,
                               const char *name) {
     g_auto(Parameters) parameters = {0};
     bool has_types = find_parameters(describer, symbol, &parameters);
-    if (!has_types && has_wildcard(request->glob) && (describer->debug_info || *name == '_'))
-        return; /* start-up code and the like */
-    add_line(describer, FT_ARGS_MATCHED, "%u", request->index);
+    if (!has_types && ft_args_has_wildcard(request->glob) &&
+        (describer->debug_info || *name == '_'))
+        return false; /* start-up code and the like */
     if (!has_types) {
         list_name(&describer->untyped, name);
-        return;
+        return true;
     }
-    if (parameters.is_also_inlined && !has_wildcard(request->glob))
+    if (parameters.is_also_inlined && !ft_args_has_wildcard(request->glob))
         list_name(&describer->inlined, name);
     g_autoptr(GString) own = g_string_new(NULL);
     g_string_append_printf(own, "%s+0x%" PRIx64 "(", describer->label, symbol->range.start);
@@ -126,6 +124,7 @@ static void describe_function(Describer *describer, const Request *request, cons
     if (parameters.has_result)
         object_describe(&parameters.result, own);
     g_string_append_printf(describer->answer, "%s\n", own->str);
+    return true;
 }
 
 /* ---- Finding the functions ---- */
@@ -144,14 +143,15 @@ static bool matches(const Describer *describer, const Request *request, const ch
                          .short_name = names.name,
                          .qualified_name = names.qualified_name};
     g_autofree char *plain = g_strndup(symbol, symbol_plain_length(symbol));
-    return !(describer->is_runtime && has_wildcard(request->glob)) &&
+    return !(describer->is_runtime && ft_args_has_wildcard(request->glob)) &&
            (function_matches(&function, request->glob) || text_matches(plain, request->glob));
 }
 
 /* An entry that chooses its values comes before one that does not, and then the first. */
 static void visit_symbols(const Symbol *symbols, void *data) {
     Describer *describer = data;
-    const Request *best = NULL;
+    g_autoptr(GArray) matched = g_array_new(false, false, sizeof(guint));
+    Request best = {0};
     const Symbol *chosen = NULL;
     const char *name = NULL;
     for (const Symbol *symbol = symbols; symbol && symbol->name; symbol = symbol->next) {
@@ -162,17 +162,14 @@ static void visit_symbols(const Symbol *symbols, void *data) {
             const Request *request = describer->requests->pdata[i];
             if (!matches(describer, request, symbol->name, names))
                 continue;
-            if (best && !has_wildcard(request->glob))
-                add_line(describer, FT_ARGS_MATCHED, "%u", request->index);
-            if (best && (best->choices || !request->choices))
-                continue;
-            if (best)
-                add_line(describer, FT_ARGS_MATCHED, "%u", best->index);
-            best = request, chosen = symbol, name = names.qualified_name;
+            g_array_append_val(matched, request->index);
+            if (!chosen || (request->choices && !best.choices))
+                best = *request, chosen = symbol, name = names.qualified_name;
         }
     }
-    if (best)
-        describe_function(describer, best, chosen, name);
+    bool is_matched = chosen && describe_function(describer, &best, chosen, name);
+    for (guint i = 0; is_matched && i < matched->len; i++)
+        add_line(describer, FT_ARGS_MATCHED, "%u", g_array_index(matched, guint, i));
     g_string_chunk_clear(describer->strings);
 }
 
@@ -200,13 +197,6 @@ static bool is_left_out(const char *name) {
     return has_any_prefix(name, names);
 }
 
-/* Whoever writes * means the program's own functions. */
-static bool is_runtime(const char *name) {
-    static const char *const names[] = {"libm.so.",  "libstdc++.so.", "libgcc_s.so.",
-                                        "libc++.so", "libc++abi.so",  NULL};
-    return has_any_prefix(name, names);
-}
-
 void describe_module(const char *path, const GPtrArray *requests, const char *const *directories,
                      GString *answer) {
     g_autofree char *name = g_path_get_basename(path);
@@ -226,7 +216,7 @@ void describe_module(const char *path, const GPtrArray *requests, const char *co
         .label = *binary->build_id ? g_strndup(binary->build_id, 2 * (size_t)FT_MAX_BUILD_ID)
                                    : g_strcanon(g_strdup(name),
                                                 G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '?'),
-        .is_runtime = is_runtime(name),
+        .is_runtime = ft_args_is_runtime(name),
         .has_hooks = is_instrumented(facts),
         .with_debug_info = module_files_with_debug_info(&files),
         .path = path,

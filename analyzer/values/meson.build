@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'candidates.c',
   'convention.c',
   'describe.c',
   'location.c',

@@ -1,15 +1,8 @@
 #include "values/parameters.h"
 
+#include "values/candidates.h"
 #include "values/convention.h"
-#include "values/location.h"
 #include "values/result_use.h"
-
-typedef struct {
-    Dwarf_Die die;
-    EntryLocation location;
-    Object usual; /* by the calling convention */
-    bool is_indirect;
-} Candidate;
 
 typedef struct {
     bool is_gcc;
@@ -18,59 +11,6 @@ typedef struct {
     bool is_internal;  /* that too, and all callers are known, so that its signature may differ */
     bool is_foreign;   /* of another language or calling convention */
 } Build;
-
-/* ---- Listing ---- */
-
-static Dwarf_Die origin_of(Dwarf_Die die) {
-    Dwarf_Attribute attribute;
-    for (int i = 0; i < MOST_TYPE_DEPTH && dwarf_attr(&die, DW_AT_abstract_origin, &attribute); i++)
-        if (!dwarf_formref_die(&attribute, &die))
-            break;
-    return die;
-}
-
-/* Returns how many of them the source has. */
-static guint list_parameters(Dwarf_Die *function, GArray *list, bool is_pack) {
-    Dwarf_Die child;
-    guint count = 0;
-    EACH_CHILD (&child, function) {
-        if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !is_pack)
-            count += list_parameters(&child, list, true);
-        if (dwarf_tag(&child) == DW_TAG_formal_parameter) {
-            g_array_append_val(list, ((Candidate){.die = child}));
-            count += !die_flag(&child, DW_AT_artificial);
-        }
-    }
-    return count;
-}
-
-/* A clone lists its parameters in an order of its own, and perhaps not all. */
-static GArray *list_candidates(Dwarf_Die *function, bool is_clone) {
-    g_autoptr(GArray) own = g_array_new(false, false, sizeof(Candidate));
-    g_autoptr(GArray) declared = g_array_new(false, false, sizeof(Candidate));
-    Dwarf_Die origin = origin_of(*function);
-    if (list_parameters(function, own, false) >= list_parameters(&origin, declared, false) &&
-        !is_clone)
-        return g_steal_pointer(&own);
-    for (guint i = 0; i < declared->len; i++)
-        for (guint k = 0; k < own->len; k++)
-            if (origin_of(g_array_index(own, Candidate, k).die).addr ==
-                g_array_index(declared, Candidate, i).die.addr)
-                g_array_index(declared, Candidate, i) = g_array_index(own, Candidate, k);
-    return g_steal_pointer(&declared);
-}
-
-/* -g1 and -gline-tables-only describe every function as if it were void f(void). */
-static bool unit_has_types(Dwarf_Die *function) {
-    Dwarf_Die origin = origin_of(*function), unit, child;
-    if (!dwarf_diecu(&origin, &unit, NULL, NULL))
-        return false;
-    EACH_CHILD (&child, &unit)
-        if (dwarf_tag(&child) == DW_TAG_base_type || dwarf_tag(&child) == DW_TAG_pointer_type ||
-            dwarf_tag(&child) == DW_TAG_imported_unit)
-            return true;
-    return die_flag(function, DW_AT_prototyped);
-}
 
 /* ---- How it was built ---- */
 
@@ -89,7 +29,7 @@ static bool is_gcc_clone(const char *symbol) {
 }
 
 static Build build_of(Dwarf_Die *function, const Symbol *symbol) {
-    Dwarf_Die origin = origin_of(*function), unit = {0};
+    Dwarf_Die origin = die_origin(*function), unit = {0};
     Dwarf_Attribute attribute;
     dwarf_diecu(function, &unit, NULL, NULL);
     const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
@@ -97,8 +37,8 @@ static Build build_of(Dwarf_Die *function, const Symbol *symbol) {
                    .is_clone = is_gcc_clone(symbol->name)};
     build.is_optimised = !build.is_gcc && (dwarf_hasattr(function, DW_AT_call_all_calls) ||
                                            dwarf_hasattr(function, DW_AT_GNU_all_call_sites));
-    build.is_internal =
-        !die_flag(function, DW_AT_external) || *symbol->unit || strchr(symbol->name, '.') != NULL;
+    build.is_internal = !die_flag(function, DW_AT_external) || symbol->traits & FT_SYMBOL_LOCAL ||
+                        strchr(symbol->name, '.') != NULL;
     Dwarf_Die source_unit;
     int language =
         dwarf_diecu(&origin, &source_unit, NULL, NULL) ? dwarf_srclang(&source_unit) : -1;
@@ -167,7 +107,8 @@ static Object located_object(const GArray *candidates, guint index, Build build)
         (build.is_gcc || is_in_order(candidates, index))) {
         object.kind = OBJECT_IN_REGISTERS;
         memcpy(object.registers, location->registers, sizeof object.registers);
-    } else if (location->kind == LOCATION_BEHIND_REGISTER && candidate->is_indirect) {
+    } else if (location->kind == LOCATION_BEHIND_REGISTER && candidate->is_indirect &&
+               (build.is_gcc || build.is_optimised)) {
         object.kind = OBJECT_IN_MEMORY;
         g_strlcpy(object.address, location->registers[0], sizeof object.address);
     } else if (location->kind == LOCATION_STACK && !candidate->is_indirect) {
@@ -199,7 +140,9 @@ static void place_candidates(GArray *candidates, Convention *convention, Dwarf_D
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         candidate->location = location_at_entry(&candidate->die, function, symbol->range.start);
         LocationKind kind = candidate->location.kind;
-        build->is_optimised |= !build->is_gcc && kind != LOCATION_FRAME && kind != LOCATION_NONE;
+        build->is_optimised |=
+            !build->is_gcc &&
+            (kind == LOCATION_REGISTERS || kind == LOCATION_COMPUTED || kind == LOCATION_CONSTANT);
         convention->is_lost |= !type_of(&candidate->die, &type);
         if (!type_of(&candidate->die, &type))
             continue;
@@ -222,7 +165,7 @@ static bool keeps_result(Dwarf_Die *function, const Object *result, Build build,
 
 bool parameters_find(Parameters *parameters, Dwarf_Die *function, const Symbol *symbol, Elf *code) {
     Build build = build_of(function, symbol);
-    g_autoptr(GArray) candidates = list_candidates(function, build.is_clone);
+    g_autoptr(GArray) candidates = candidates_list(function, build.is_clone);
     Convention convention = {0};
     Dwarf_Die type;
     uint64_t inlining = die_number(function, DW_AT_inline, DW_INL_not_inlined);
@@ -233,6 +176,7 @@ bool parameters_find(Parameters *parameters, Dwarf_Die *function, const Symbol *
                                                             inlining == DW_INL_declared_inlined)};
     if (parameters->has_result)
         parameters->result = convention_result(&convention, &type);
+    convention.is_lost |= candidates_are_too_few(candidates, symbol);
     place_candidates(candidates, &convention, function, symbol, &build);
     if (parameters->has_result && !keeps_result(function, &parameters->result, build, code))
         parameters->result.kind = OBJECT_UNKNOWN;

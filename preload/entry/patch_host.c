@@ -164,7 +164,9 @@ static void read_clocks_past_libc(void) {
 }
 
 static const char *needing_variable(void) {
-    return settings.libcalls && !settings.patch.count ? "FTRACE_LIBCALLS" : "FTRACE_PATCH";
+    if (settings.patch.count || late_lease)
+        return "FTRACE_PATCH";
+    return settings.libcalls ? "FTRACE_LIBCALLS" : "FTRACE_ARGS";
 }
 
 /* The patcher's tables take 40 MiB of address space, which the program may need. */

@@ -22,12 +22,9 @@ PatchedWork valued_enter;        /* the argument says whether it may be a loop *
 PatchedWork valued_finish_enter; /* the argument is the verdict, or 0 if only values are left */
 PatchedWork valued_exit;
 
-/* The signature whose values a frame is to get, or NULL. */
+/* Or NULL, as always in summary mode. */
 ALWAYS_INLINE const Signature *valued_signature(const Frame *frame) {
-    const Target *target = fork_wiped.has_values ? targets_find(frame->function) : NULL;
-    return target && frame->verdict.log.function_id && target->kind != TARGET_CLONE
-               ? target->signature
-               : NULL;
+    return fork_wiped.has_values ? targets_signature(frame) : NULL;
 }
 
 #endif

@@ -96,27 +96,6 @@ uint64_t *log_last_slot(const Thread *thread) {
                                                             : NULL;
 }
 
-const uint64_t *log_last_before_values(const Thread *thread) {
-    const uint64_t *slot = log_last_slot(thread);
-    for (; slot && slot >= thread->slots + thread->log.context_count; slot--) {
-        FtEventKind kind = ft_code_kind((uint32_t)*slot);
-        if (kind != FT_VALUE && kind != FT_VALUE_PART)
-            return slot;
-    }
-    return NULL;
-}
-
-void log_add_brief_pause(Thread *thread, uint64_t since) {
-    Cursor cursor = cursor_read(thread);
-    Reading from = reading_of(since);
-    if (log_min_ticks || thread_has_sample_pending(thread) || !cursor_index(cursor) ||
-        (int32_t)(from.low - (cursor_slot(thread, cursor)[-1] >> 32)) < 0 ||
-        !cursor_log(thread, cursor, ft_code(FT_STATE, FT_STATE_TRACER), from))
-        return;
-    cursor_store(thread, cursor + CURSOR_SLOT);
-    log_add(thread, ft_code(FT_STATE, FT_STATE_RUNNING), NULL);
-}
-
 static uint64_t last_time(const Thread *thread) {
     uint32_t used = slots_used(thread);
     if (!thread->log.block)
@@ -278,16 +257,12 @@ bool log_add(Thread *thread, uint32_t code, const Frame *frame) {
     return true;
 }
 
-void log_add_together(Thread *thread, const uint32_t *codes, uint32_t count) {
-    if (log_try_together(thread, codes, count))
+void log_add_timeless(Thread *thread, const uint32_t *codes, uint32_t count) {
+    if (!make_room(thread, STRETCH_SLOTS + count))
         return;
-    uint64_t since = pause_begin();
-    if (make_room(thread, STRETCH_SLOTS + count)) {
-        uint64_t ticks = last_time(thread);
-        for (uint32_t i = 0; i < count; i++)
-            put(thread, codes[i], ticks);
-    }
-    pause_end(thread, since);
+    uint64_t ticks = last_time(thread);
+    for (uint32_t i = 0; i < count; i++)
+        put(thread, codes[i], ticks);
 }
 
 void log_close(Thread *thread) {

@@ -20,31 +20,8 @@ void log_settle(Thread *thread);
  * the frame's verdict is stale. Anywhere. */
 bool log_add(Thread *thread, uint32_t code, const Frame *frame);
 
-/* Adds slots that take no time and open no frame, side by side in one block. The quick way may fail
- * when it has added some of them. Anywhere. */
-void log_add_together(Thread *thread, const uint32_t *codes, uint32_t count);
-
-ALWAYS_INLINE bool log_try_together(Thread *thread, const uint32_t *codes, uint32_t count) {
-    Cursor cursor = cursor_read(thread);
-    if (UNLIKELY(!cursor_index(cursor)))
-        return false;
-    uint64_t time = cursor_slot(thread, cursor)[-1] >> 32;
-    for (uint32_t i = 0; i < count; i++, cursor += CURSOR_SLOT)
-        if (UNLIKELY(
-                !swap_if(cursor_slot(thread, cursor), (uint32_t)cursor, slot_of(codes[i], time))))
-            return false;
-    cursor_store(thread, cursor);
-    return true;
-}
-
 /* The latest event, if it is in the live block; or NULL. Anywhere. */
 uint64_t *log_last_slot(const Thread *thread);
-
-/* The same, passing over values. */
-const uint64_t *log_last_before_values(const Thread *thread);
-
-/* The shim has been at work since then, too briefly to be worth a section. Anywhere. */
-void log_add_brief_pause(Thread *thread, uint64_t since);
 
 /* Takes back the enter of the top frame, and the frame, if nothing has happened since and the call
  * was shorter than FTRACE_MIN_TIME. */
@@ -64,6 +41,9 @@ ALWAYS_INLINE bool log_retract(Thread *thread, Cursor cursor, Reading now) {
 /* The rest only inside a section. Times before the last event's are moved up to it. */
 
 void log_add_at(Thread *thread, uint32_t code, uint64_t ticks);
+
+/* Side by side in one block, with the last event's time. They open and close no frame. */
+void log_add_timeless(Thread *thread, const uint32_t *codes, uint32_t count);
 
 /* Records a stretch in a state other than running. `to` may be 0, for now. */
 void log_add_stretch(Thread *thread, FtState state, uint64_t from, uint64_t to);

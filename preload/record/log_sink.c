@@ -1,7 +1,7 @@
 #include "record/log_sink.h"
 
 #include "record/frames.h"
-#include "record/log.h"
+#include "record/log_values.h"
 
 /* Keeps a verdict from being 0. */
 #define SCOPE_PRESENT (UINT32_C(1) << 31)

@@ -91,16 +91,18 @@ static void add_value(Reader *reader, uint32_t index, const Value *value) {
     uint64_t word;
     if (value->type == FT_TYPE_UNKNOWN || !read_place(reader, &value->place, value->bits, &word))
         return;
-    word = capture_extend(value, word);
+    word = capture_extend(value, capture_shift(value, word));
     if (value->type == FT_TYPE_TEXT)
         add_text(reader, index, value, (uintptr_t)word);
     else
         encoding_add_number(reader->thread, index, 0, word);
 }
 
+/* All the time since the enter has been the shim's. */
 void capture_arguments(Thread *thread, const Signature *signature, const Registers *registers) {
     Reader reader = {thread, registers, 0};
-    uint64_t since = clock_ticks();
+    const uint64_t *enter = log_last_slot(thread);
+    uint64_t since = enter ? (uint64_t)thread->epoch << 32 | *enter >> 32 : clock_ticks();
     for (uint32_t i = 0; i < signature->count; i++)
         add_value(&reader, i, &signature->arguments[i]);
     if (signature->arguments_are_far)

@@ -20,10 +20,6 @@ typedef struct {
 
 static Entry *explicit_entries, *libc_matches;
 
-static bool has_wildcard(const char *glob) {
-    return strpbrk(glob, "*?[") != NULL;
-}
-
 static const char *entry_text(size_t index) {
     const char *text = settings.args.globs;
     while (index-- > 0)
@@ -95,7 +91,7 @@ static void take_symbol(Subject *subject, const Entry *entry, const ElfW(Sym) * 
     bool is_indirect = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
     take(subject, entry, symbol->st_value, is_indirect ? TARGET_IMPORTED : kind);
     if (!is_indirect || (settings.libcalls && !subject->is_patched) ||
-        has_wildcard(entry_text(entry->index)))
+        ft_args_has_wildcard(entry_text(entry->index)))
         return;
     const char *const *warning =
         STRINGS(entry->signature->function,
@@ -118,6 +114,9 @@ static bool is_named(const Subject *subject, const ModuleFile *file, const char 
 
 /* The parts that a compiler splits off a function are no calls of it. */
 static void take_by_symbol(Subject *subject, const ElfFile *file, const Entry *entry) {
+    if (ft_args_has_wildcard(entry->signature->function) && !subject->is_patched &&
+        ft_args_is_runtime(text_file_name(subject->map->l_name)))
+        return;
     uint8_t states[2] = {0};
     const Patterns glob = {entry->signature->function, 1, states};
     for (uint32_t i = 1; i < file->symbol_count; i++) {
@@ -149,7 +148,8 @@ static void take_entries(Subject *subject, const Entry *entry) {
 static void take_from_libc(Subject *subject) {
     const ModuleFile *file = libc_matches ? file_of(subject) : NULL;
     for (const Entry *entry = libc_matches; file && entry; entry = entry->next) {
-        if (!subject->is_patched && !settings.libcalls && has_wildcard(entry_text(entry->index)))
+        if (!subject->is_patched && !settings.libcalls &&
+            ft_args_has_wildcard(entry_text(entry->index)))
             continue;
         const char *name = entry->signature->function;
         for (uint32_t i = 1; i < file->elf.symbol_count; i++) {

@@ -1,10 +1,14 @@
 #include "values/encoding.h"
 
-#include "record/log.h"
-
 void encoding_add_number(Thread *thread, uint32_t place, uint32_t label, uint64_t number) {
-    uint32_t codes[NUMBER_CODES];
-    log_add_together(thread, codes, encode_number(codes, place, label, number));
+    uint32_t codes[4], count = 1;
+    if (label)
+        codes[count++] = ft_code(FT_VALUE_PART, label);
+    number = ft_zigzag(number);
+    for (uint64_t rest = number >> FT_VALUE_FIRST_BITS; rest; rest >>= FT_OPERAND_BITS)
+        codes[count++] = ft_code(FT_VALUE_PART, (uint32_t)rest);
+    codes[0] = ft_value_code(place, count - 1, number & ((1 << FT_VALUE_FIRST_BITS) - 1));
+    log_add_together(thread, codes, count);
 }
 
 /* A value has the time of the event before it. This one changes nothing else. */

@@ -2,24 +2,22 @@
 #ifndef PRELOAD_ENCODING_H
 #define PRELOAD_ENCODING_H
 
-#include "record/thread.h"
+#include "record/log_values.h"
 
-enum { NUMBER_CODES = 4 }; /* at most, with a label */
-
-/* `label` is 0 but for a tag or a counter. Returns how many codes there are. */
-ALWAYS_INLINE uint32_t encode_number(uint32_t *codes, uint32_t place, uint32_t label,
-                                     uint64_t number) {
-    uint32_t count = 1;
-    if (label)
-        codes[count++] = ft_code(FT_VALUE_PART, label);
+/* By branches, for a processor that would make later loads wait until it knows where a store goes.
+ */
+ALWAYS_INLINE bool encoding_try_number(LogRun *run, uint32_t place, uint64_t number) {
     number = ft_zigzag(number);
-    for (uint64_t rest = number >> FT_VALUE_FIRST_BITS; rest; rest >>= FT_OPERAND_BITS)
-        codes[count++] = ft_code(FT_VALUE_PART, (uint32_t)rest);
-    codes[0] = ft_value_code(place, count - 1, number & ((1 << FT_VALUE_FIRST_BITS) - 1));
-    return count;
+    uint32_t first = number & ((1 << FT_VALUE_FIRST_BITS) - 1);
+    uint64_t rest = number >> FT_VALUE_FIRST_BITS, last = rest >> FT_OPERAND_BITS;
+    if (!rest)
+        return log_extend_run(run, ft_value_code(place, 0, first));
+    return log_extend_run(run, ft_value_code(place, last ? 2 : 1, first)) &&
+           log_extend_run(run, ft_code(FT_VALUE_PART, (uint32_t)rest)) &&
+           (!last || log_extend_run(run, ft_code(FT_VALUE_PART, (uint32_t)last)));
 }
 
-/* These three only where the sink is a log. */
+/* These three only where the sink is a log. `label` is 0 but for a tag or a counter. */
 void encoding_add_number(Thread *thread, uint32_t place, uint32_t label, uint64_t number);
 void encoding_add_counter(Thread *thread, uint32_t label, uint64_t number);
 

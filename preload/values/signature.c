@@ -115,6 +115,10 @@ static bool take_value(Parser *parser, const char *name, bool is_result, Value *
     value->place = usual_place(parser, value, is_result);
     if (take(parser, "@") && !take_place(parser, &value->place))
         return false;
+    value->mask = UINT64_MAX >> (WORD_BITS - value->bits);
+    value->sign_bit = value->type == FT_TYPE_SIGNED ? value->mask / 2 + 1 : 0;
+    value->is_plain = value->type != FT_TYPE_UNKNOWN && !value->place.load_count &&
+                      !value->place.addend && !value->place.shift;
     if (value->type == FT_TYPE_TEXT && take(parser, "/"))
         return take_place(parser, &value->length);
     return !value->is_counted;

@@ -34,11 +34,13 @@ typedef struct {
 
 typedef struct {
     const char *name, *enumerators;
+    uint64_t mask, sign_bit; /* of its `bits`; the second is 0 unless it is signed */
     Place place;
     Place length;    /* of a text: at most that */
     uint8_t type;    /* FtValueType */
     uint8_t bits;    /* of a number */
     bool is_counted; /* a text that NUL does not end */
+    bool is_plain;   /* of a known type, and just a register */
 } Value;
 
 typedef struct {

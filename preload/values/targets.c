@@ -10,7 +10,9 @@
 #include "store/records.h"
 
 Table targets_by_function;
+const Signature *targets_signatures[TARGETS_QUICK_IDS];
 static Target *targets;
+static uint32_t quick_id_count; /* those that are in use lie below it */
 
 void targets_add(uintptr_t function, const Signature *signature, TargetKind kind) {
     Table *table = &targets_by_function;
@@ -45,6 +47,8 @@ void targets_begin(void) {
                                     "FTRACE_ARGS were traced without their values.");
     for (Target *target = targets; target; target = target->next)
         target->described_id = 0;
+    while (quick_id_count > 0)
+        targets_signatures[--quick_id_count] = NULL;
 }
 
 static void describe_value(uint32_t id, uint32_t place, const Value *value) {
@@ -60,7 +64,11 @@ static void describe(Thread *thread, Target *target, uint32_t id) {
         describe_value(id, i, &signature->arguments[i]);
     if (signature && signature->has_result)
         describe_value(id, FT_PLACE_RESULT, &signature->result);
-    target->described_id = id;
+    if (signature && id < TARGETS_QUICK_IDS && target->kind != TARGET_CLONE) {
+        targets_signatures[id] = signature;
+        quick_id_count = id < quick_id_count ? quick_id_count : id + 1;
+    }
+    __atomic_store_n(&target->described_id, id, __ATOMIC_RELEASE); /* pairs with targets_meet() */
     lock_release();
     pause_end(thread, since);
 }
@@ -88,7 +96,8 @@ bool targets_meet(Thread *thread, const Frame *frame, uint32_t id) {
         return false;
     if (frame->traits.kind == FRAME_PATCHED) {
         Target *target = targets_find(frame->function);
-        if (target && fork_wiped.has_values && id && target->described_id != id)
+        if (target && fork_wiped.has_values && id &&
+            __atomic_load_n(&target->described_id, __ATOMIC_ACQUIRE) != id)
             describe(thread, target, id);
         return false;
     }

@@ -32,6 +32,18 @@ ALWAYS_INLINE Target *targets_find(uintptr_t function) {
     return target && target->signature ? target : NULL;
 }
 
+/* What the calls with a function id record, for the lower ids. */
+enum { TARGETS_QUICK_IDS = 1 << 14 };
+extern const Signature *targets_signatures[TARGETS_QUICK_IDS] __attribute__((visibility("hidden")));
+
+/* The signature whose values a frame is to get, or NULL. Only where the sink is a log. Anywhere. */
+ALWAYS_INLINE const Signature *targets_signature(const Frame *frame) {
+    if (LIKELY(frame->verdict.log.function_id < TARGETS_QUICK_IDS))
+        return targets_signatures[frame->verdict.log.function_id];
+    const Target *target = targets_find(frame->function);
+    return target && target->kind != TARGET_CLONE ? target->signature : NULL;
+}
+
 /* A function keeps the first signature that it is given. */
 void targets_add(uintptr_t function, const Signature *signature, TargetKind kind);
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "output/value_forms.h"
 #include "profile/edges.h"
 #include "profile/profiler.h"
 
@@ -58,6 +59,8 @@ static void check_enter(void *depth, const Call *call) {
 static void check_leave(void *depth, const Call *call) {
     g_assert_cmpuint(call->depth, ==, --*(uint32_t *)depth);
     g_assert_true(call->start_ns <= call->end_ns);
+    g_autofree char *values = values_text(call->values, call->function, true);
+    g_assert_true(g_utf8_validate(values, -1, NULL));
     g_assert_true(call->self_ns >= 0 && call->self_ns <= call->total_ns);
 }
 

@@ -12,6 +12,9 @@ def busy_thread(process):
     with thread.call("main"), thread.call("parse"):
         for step in range(4):
             thread.leaf("parse", 100)
+            thread.value([0, 2, tw.RESULT, 0][step], -step << 20 * step)
+            thread.value(1, b"some text")
+            thread.value(tw.TAG + step % 2, step, "tick")
             thread.pause(step, 50)
             thread.event(tw.WEIGHT, 1)
             thread.sample("memcpy", "/nowhere/libc.so")
@@ -33,6 +36,8 @@ def main(folder):
         process.sampling(1000, source=tw.PERF if exits else tw.CPU_TIMER)
         process.generated_code("jitted", 0x5000, 0x100, 0)
         process.record("filter", b"", "FTRACE_MAX_DEPTH", "9")
+        process.signature("parse", {0: ("kind", tw.SIGNED, "0=A;-1=B"), 1: ("key", tw.TEXT, ""),
+                                    2: ("x", tw.DOUBLE, ""), tw.RESULT: ("result", tw.POINTER, "")})
         busy_thread(process)
         process.thread("idle").enter("wait")
         trace.save(folder / f"{mode}-{exits}")

@@ -62,14 +62,16 @@ begin valued_exit_thunk
     save_registers 0
     save_vectors 0, 1
     call valued_exit_quickly
-    test %rax, %rax
-    .cfi_remember_state
-    jnz 2f
+    cmp $1, %eax /* an ExitRest */
+    je 3f
+    jb 2f
+    lea valued_exit(%rip), %rax
+    call patched_run_slowly
+2:  .cfi_remember_state
+    unsave_registers
+    ret
+3:  .cfi_restore_state
     unsave_registers
     close_call cmpl
     jmp patched_exit_none
-2:  .cfi_restore_state
-    call patched_run_slowly
-    unsave_registers
-    ret
 end valued_exit_thunk

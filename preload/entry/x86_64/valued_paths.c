@@ -14,12 +14,10 @@ typedef struct {
 
 ALWAYS_INLINE Rest add_arguments(Thread *thread, const Frame *frame, const Registers *registers) {
     const Signature *signature = valued_signature(frame);
-    if (signature && signature->arguments_are_far)
-        return (Rest){valued_finish_enter, 0};
-    for (uint32_t i = 0; signature && i < signature->count; i++)
-        if (UNLIKELY(!capture_try(thread, i, &signature->arguments[i], registers)))
-            return (Rest){valued_finish_enter, 0};
-    return (Rest){NULL, 0};
+    bool is_done =
+        !signature || (!signature->arguments_are_far &&
+                       capture_try(thread, signature->arguments, signature->count, 0, registers));
+    return (Rest){is_done ? NULL : valued_finish_enter, 0};
 }
 
 ALWAYS_INLINE Rest enter(Variant variant, const ValuedEntry *valued, uintptr_t may_loop) {
@@ -36,9 +34,17 @@ ALWAYS_INLINE Rest enter(Variant variant, const ValuedEntry *valued, uintptr_t m
     return add_arguments(thread, &frame, &valued->registers);
 }
 
+/* 0 if there is none yet. The first look is the one of patch/interface.h. */
+ALWAYS_INLINE uintptr_t find_stub(uintptr_t return_address) {
+    uint32_t entry = patched_state.index[(return_address & PATCH_INDEX_MASK) / sizeof entry];
+    if (LIKELY(patched_state.returns[entry / sizeof return_address] == return_address))
+        return patched_state.stubs + 2 * (uintptr_t)entry;
+    return patcher->find_stub(return_address).address;
+}
+
 Rest valued_enter_quickly(ValuedEntry *valued, uintptr_t may_loop) {
     PatchedEntry *entry = &valued->entry;
-    uintptr_t stub = patcher->find_stub(entry->return_address).address;
+    uintptr_t stub = find_stub(entry->return_address);
     entry->target = stub ? stub : (uintptr_t)patched_unwrapped;
     if (UNLIKELY(!stub))
         return (Rest){own_code_calls_for_itself(entry->return_address) ? NULL : valued_enter,
@@ -46,28 +52,38 @@ Rest valued_enter_quickly(ValuedEntry *valued, uintptr_t may_loop) {
     Variant variant = fork_wiped.variant;
     if (LIKELY(variant == VARIANT_PLAIN))
         return enter(VARIANT_PLAIN, valued, may_loop);
+    if (variant == VARIANT_FILTERED) /* as it is with hooks */
+        return enter(VARIANT_FILTERED, valued, may_loop);
     if (variant == VARIANT_NONE)
         return (Rest){valued_enter, may_loop};
     return enter(variant, valued, may_loop);
 }
 
-/* With no work, the call is still to be closed in the usual way. */
-PatchedWork *valued_exit_quickly(const Registers *registers) {
+/* What is left for the exit thunk to do. */
+typedef enum { EXIT_DONE, EXIT_AS_USUAL, EXIT_SLOWLY } ExitRest;
+
+ExitRest valued_exit_quickly(const Registers *registers) {
     Thread *thread = active_thread;
-    if (UNLIKELY(!thread || fork_wiped.variant == VARIANT_NONE))
-        return valued_exit;
+    Variant variant = fork_wiped.variant;
+    if (UNLIKELY(!thread || variant == VARIANT_NONE))
+        return EXIT_SLOWLY;
     const Frame *top = cursor_top(thread, cursor_read(thread));
     if (UNLIKELY(top->sp != registers->values[BASE_SP] || top->traits.kind != FRAME_PATCHED))
-        return valued_exit;
-    for (unsigned i = top->traits.tail_calls; i > 0; i--)
-        if (valued_signature(top - i))
-            return valued_exit;
-    const Signature *signature = valued_signature(top);
+        return EXIT_SLOWLY;
+    unsigned tail_calls = top->traits.tail_calls;
+    for (unsigned i = tail_calls; UNLIKELY(i > 0); i--)
+        if (targets_signature(top - i))
+            return EXIT_SLOWLY;
+    const Signature *signature = targets_signature(top);
     if (!signature)
-        return NULL;
-    if (log_min_ticks || signature->result_is_far)
-        return valued_exit;
-    bool is_done = !signature->has_result ||
-                   capture_try(thread, FT_PLACE_RESULT, &signature->result, registers);
-    return is_done ? NULL : valued_exit;
+        return EXIT_AS_USUAL;
+    if (UNLIKELY(log_min_ticks || signature->result_is_far) ||
+        (signature->has_result &&
+         !capture_try(thread, &signature->result, 1, FT_PLACE_RESULT, registers)))
+        return EXIT_SLOWLY;
+    /* The frame is logged, so the two variants close it alike. */
+    bool is_done = (variant == VARIANT_PLAIN || variant == VARIANT_FILTERED) && !tail_calls &&
+                   !thread_has_sample_pending(thread) &&
+                   recorder_try_exit(VARIANT_PLAIN, thread, cursor_read(thread)) == OUTCOME_DONE;
+    return is_done ? EXIT_DONE : EXIT_AS_USUAL;
 }
