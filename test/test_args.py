@@ -90,6 +90,7 @@ def test_cxx_values(work, compiler, flags):
     assert calls["by_reference"] == [({"key": "nul\0inside", "n": 5}, 15)]
     assert calls["by_value"] == [({"key": "longer than the buffer inside a string", "n": 6}, 44)]
     assert calls["view"] == [({"a": 1, "key": "key", "b": 2}, "ey")]
+    assert calls["half_used"] in ([({"key": "half"}, 4000)], [({"key": None}, 4000)])
     assert calls["after_classes"] == [
         ({"arg1": None, "a": 1, "counted": None, "owned": None, "b": 4}, None)]
     assert calls["pack"][0][1] == 6

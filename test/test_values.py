@@ -71,8 +71,7 @@ def test_damage_costs_only_its_own_chunk(work, app):
 def test_signals_and_vanishing_pages(work, app):
     work.record(app, "storm", FTRACE_ARGS=f"{LOOKUP}, peek(text:str)")
     assert [n for n in lookups(work, "--hide", "peek") if n >= 0] == list(range(10000))
-    texts = {group["value"] for group in work.report("--values", "peek")["values"]}
-    assert all(text is None or "here".startswith(text) for text in texts)
+    assert work.calls()["peek"] == 10000  # its text may be anything that has taken the page since
 
 
 @pytest.mark.parametrize("kind", ["plain", "hooked"])

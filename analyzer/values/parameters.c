@@ -125,6 +125,9 @@ static Object usual_object(const Candidate *candidate, Build build) {
     Object object = candidate->usual;
     if (build.is_optimised && !is_passed(candidate))
         object.kind = OBJECT_UNKNOWN;
+    else if (build.is_optimised && candidate->location.kind == LOCATION_REGISTERS)
+        memcpy(object.registers, candidate->location.registers, /* half may be unused */
+               sizeof object.registers);
     if (candidate->is_indirect)
         object_follow(&object);
     return object;

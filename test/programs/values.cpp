@@ -23,6 +23,10 @@ struct Counted { // small, but passed by its address
         sink = number;
     }
 };
+struct Slice {
+    const char *data;
+    size_t size;
+};
 struct Base {
     int id = 3;
 };
@@ -50,6 +54,14 @@ APART std::string_view view(int a, std::string_view key, int b) {
     return {key.data() + 1, key.size() - 1};
 }
 
+APART void leave_in_registers(const char *first, const char *second) {
+    asm volatile("" : : "r"(first), "r"(second));
+}
+
+APART size_t half_used(Slice key) {
+    return 1000 * key.size;
+}
+
 APART Counted after_classes(Empty, int a, Counted counted, std::unique_ptr<int> owned, int b) {
     return {a + counted.number + *owned + b};
 }
@@ -74,6 +86,8 @@ int main() {
     sink = by_reference(std::string("nul\0inside", 10), 5);
     sink = by_value("longer than the buffer inside a string", 6);
     sink = view(1, std::string_view("keyboard", 3), 2).size();
+    leave_in_registers("stale", "stale");
+    sink = half_used({"half", 4});
     sink = after_classes({}, 1, {2}, std::make_unique<int>(3), 4).number;
     sink = pack(1, 2L, short(3));
     try {
