@@ -390,7 +390,7 @@ typedef struct {
     uint32_t thread;
     uint32_t tid;
     uint32_t phase;     /* FtThreadPhase */
-    uint32_t waited_ms; /* for a CPU, since the thread was created; 0 if unknown */
+    uint32_t waited_ms; /* for a CPU, since FT_THREAD_STARTED; 0 if unknown */
     uint64_t ticks;
     uint64_t cpu_ns; /* the thread's CPU clock, or 0 if unknown */
 } FtThreadRecord;

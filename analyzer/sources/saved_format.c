@@ -94,6 +94,7 @@ static const SavedField thread_fields[] = {
     AMOUNT(ThreadInfo, total_ns),
     AMOUNT_IF_KNOWN(ThreadInfo, cpu_ns),
     AMOUNT_IF_KNOWN(ThreadInfo, blocked_ns),
+    AMOUNT(ThreadInfo, waited_ns),
     AMOUNT_IF_KNOWN(ThreadInfo, preempted_ns),
     AMOUNT(ThreadInfo, unexplained_ns),
     {0},

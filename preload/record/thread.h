@@ -130,6 +130,7 @@ typedef struct Thread {
     char name[16];
     uint64_t start_ns;
     uint64_t earlier_cpu_ns;   /* what it had used before the analyzer attached */
+    uint32_t earlier_wait_ms;  /* for a CPU, before it was recorded */
     uint64_t described_cpu_ns; /* its CPU clock, as last recorded */
     Log log;
     Tree tree;

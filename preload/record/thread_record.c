@@ -32,14 +32,27 @@ static bool update_name(Thread *thread) {
 }
 
 static uint32_t read_waited_ms(const Thread *thread) {
-    enum { WORTH_ASKING_NS = 20 * NS_PER_MS };
     char fields[80];
-    if (clock_ns(CLOCK_MONOTONIC) - thread->start_ns < WORTH_ASKING_NS ||
-        !read_task_file(thread, "schedstat", fields, sizeof fields))
+    if (!read_task_file(thread, "schedstat", fields, sizeof fields))
         return 0;
     const char *second = fields + strcspn(fields, " ");
     second += *second != '\0';
     return (uint32_t)(text_read_number(&second, 10) / NS_PER_MS);
+}
+
+/* The kernel counts from the thread's creation, which may be long before an attachment, an exec or
+ * its first traced call. */
+static uint32_t count_waited_ms(Thread *thread, FtThreadPhase phase, uint64_t cpu_ns) {
+    enum { WORTH_ASKING_NS = 20 * NS_PER_MS };
+    if (phase == FT_THREAD_STARTED) {
+        bool is_old = late_lease || cpu_ns >= WORTH_ASKING_NS;
+        thread->earlier_wait_ms = is_old ? read_waited_ms(thread) : 0;
+        return 0;
+    }
+    if (clock_ns(CLOCK_MONOTONIC) - thread->start_ns < WORTH_ASKING_NS)
+        return 0;
+    uint32_t waited_ms = read_waited_ms(thread);
+    return waited_ms > thread->earlier_wait_ms ? waited_ms - thread->earlier_wait_ms : 0;
 }
 
 bool thread_is_runnable(const Thread *thread) {
@@ -91,10 +104,10 @@ void thread_describe(Thread *thread, FtThreadPhase phase) {
         .thread = thread->index,
         .tid = thread->tid,
         .phase = phase,
-        .waited_ms = read_waited_ms(thread),
         .ticks = clock_ticks(),
         .cpu_ns = count_cpu_time(thread, phase),
     };
+    record.waited_ms = count_waited_ms(thread, phase, record.cpu_ns);
     RECORD(FT_RECORD_THREAD, record, thread->name);
 }
 
