@@ -72,3 +72,10 @@ def test_hide_may_name_a_function_of_one_side_but_not_of_none(work):
     assert {row["name"] for row in rows} == {"main", "read", "parse"}
     assert "did you mean 'fill'" in \
         work.analyze("--diff", "base", "head", "--hide", "emit,fil", status=2).stderr
+
+
+def test_a_few_samples_make_no_removed_function(work):
+    write_sides(work, {**REST, "main;stray": (0.02, 0), "main;large": (1, 0),
+                       "main;counted": (0.02, 1)}, REST)
+    text = work.analyze("--diff", "base", "head").stdout
+    assert set(re.findall(r"^  (\w+): .*removed", text, re.M)) == {"large", "counted"}

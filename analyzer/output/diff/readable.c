@@ -92,10 +92,15 @@ static bool is_regression(const Change *change) {
 }
 
 static bool is_one_sided(const Change *change) {
-    /* A stray sample does not show that one side lacks a function. */
-    bool is_stray =
-        !change->calls[BASE] && !change->calls[HEAD] && !change->ns[BASE] && !change->ns[HEAD];
-    return !is_regression(change) && !change->is_helper && !is_stray && change->presence != IN_BOTH;
+    return !is_regression(change) && !change->is_helper && change->presence != IN_BOTH;
+}
+
+/* A few samples do not show that the other side lacks a function. */
+static bool is_stray(const Comparison *comparison, const Change *change) {
+    const double LEAST_SHARE = 0.005;
+    return is_one_sided(change) && !change->calls[BASE] && !change->calls[HEAD] &&
+           (double)MAX(change->ns[BASE], change->ns[HEAD]) <=
+               LEAST_SHARE * (double)comparison->total.ns[BASE];
 }
 
 static bool has_other_calls(const Change *change) {
@@ -124,7 +129,7 @@ static void write_notes(const Output *output, const Comparison *comparison, cons
     size_t count = 0, most = output_row_limit(output, READABLE_NOTES);
     for (guint i = 0; i <= comparison->changes->len; i++) {
         const Change *change = comparison_row(comparison, i);
-        if (!list->takes(change) || count++ >= most)
+        if (!list->takes(change) || is_stray(comparison, change) || count++ >= most)
             continue;
         if (count == 1)
             fprintf(output->stream, "\n%s\n", list->title);
