@@ -1,6 +1,7 @@
 """--attach: a running process is recorded, and is then as it was."""
 
 import contextlib
+import gzip
 import json
 import os
 import signal
@@ -107,7 +108,7 @@ def test_counts_are_exact_below_the_frames_that_were_open(work, server, mode):
         tree = record_request(work, process, 1000, "--mode", mode)
         assert calls(tree) == expected(1000)
         assert all_paths(tree)["main;serve;greet"] == 0
-        assert any("when recording ended, in main > serve." in text for text in tree["warnings"])
+        assert not any("open frames" in text for text in tree["warnings"])
         assert (changed_code(process.pid), leftovers(process.pid)) == (0, [])
 
 
@@ -122,6 +123,51 @@ def test_each_attachment_is_a_new_run_with_its_own_settings(work, server):
         assert calls(record_request(work, process, 7)) == expected(7)
         assert Path(f"/proc/{process.pid}/maps").read_text() == maps
         assert "leaf" not in work.calls("trace.bin.old")
+
+
+# Two threads fight over one CPU, and then both sleep.
+ONCE_BUSY = r"""
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <time.h>
+__attribute__((noipa)) void *spin(void *unused) {
+    while (clock() < CLOCKS_PER_SEC / 4) {}
+    return unused;
+}
+int main(void) {
+    cpu_set_t one = {0};
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    pthread_t other;
+    pthread_create(&other, NULL, spin, NULL);
+    spin(NULL);
+    pthread_join(other, NULL);
+    for (puts("ready"); fflush(stdout), getchar() != EOF; puts("done")) spin(NULL);
+    puts("ok");
+}
+"""
+
+
+def test_waiting_for_a_cpu_before_the_attachment_is_not_counted(work):
+    def waited_ns():
+        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[1])
+
+    with running(work, work.compile(ONCE_BUSY, "-O2", instrument=False)) as process:
+        earlier_ns = waited_ns()
+        with attached(work, process.pid) as analyzer:
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "done\n"
+            time.sleep(0.1)
+            interrupt(analyzer)
+        meanwhile_ns = waited_ns() - earlier_ns
+    saved = work.analyze("--export", "profile", "-o", "-", text=False).stdout
+    thread, = (record for record in map(json.loads, gzip.decompress(saved).splitlines())
+               if record["record"] == "thread")
+    assert earlier_ns > 20e6 and thread.get("waited_ns", 0) <= meanwhile_ns + 1e6
 
 
 def test_a_process_that_ends_meanwhile_is_reported(work, server):

@@ -195,7 +195,7 @@ def test_run_keeps_the_users_environment(traced):
     traced.analyze("--run", "--mode", "RING", "--record-min-time", "0", "--", "sh", "-c", script,
                    LD_PRELOAD=library, FTRACE_RUN="of another run",
                    ASAN_OPTIONS="verify_asan_link_order=0")
-    assert (traced / "seen").read_text() == f"{library}:{traced.shim} ring 0ns\n"
+    assert (traced / "seen").read_text() == f"{library}:{traced.shim} ring 0s\n"
 
 
 def test_run_finds_the_shim_under_a_path_with_spaces(traced):

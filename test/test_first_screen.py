@@ -71,7 +71,53 @@ def test_sleep_is_shown_where_it_is_all_that_is_known(work, threads):
 
 
 def test_waiting_that_no_column_shows_is_mentioned(server):
-    assert "At least 850 ms of that is waiting" in server.analyze().stdout
+    assert "At least 850 ms of that is waiting. Record with --switches and report with --clock" \
+        in server.analyze().stdout
+    assert "is waiting" not in server.analyze("--slowest", "toil").stdout
+
+
+def test_a_table_that_waiting_leads_says_how_to_see_the_work(work):
+    trace = tw.Trace()
+    thread = trace.process().thread()
+    with thread.call("loop"):
+        thread.pause(tw.BLOCKED, 900 * MS)
+        thread.leaf("toil", 100 * MS)
+    trace.save(work / "trace.bin")
+    assert "\n900 ms of that is waiting. Report with --clock cpu" in work.analyze().stdout
+
+
+def test_a_saved_profile_knows_that_the_machine_was_busy(work):
+    trace = tw.Trace()
+    thread = trace.process().thread()
+    thread.leaf("toil", 1000 * MS)
+    thread.describe(phase=3, cpu_ns=600 * MS, waited_ms=400)
+    trace.save(work / "trace.bin")
+    work.analyze("--export", "profile", "-o", "saved")
+    text = work.analyze("saved").stdout
+    assert "include 400 ms of waiting for a CPU" in text and "of that is waiting" not in text
+
+
+def test_asking_for_cpu_time_records_what_that_needs(work):
+    work.compile("#include <unistd.h>\nint main(void) { return usleep(200000); }")
+    flat = work.report("--run", "--clock", "cpu", "--", "./app")
+    assert flat["functions"][0]["self_ns"] < 100 * MS
+
+
+@pytest.mark.parametrize("typed, shown", [("1.5s", "1.5s"), ("1500ms", "1500ms"), ("2min", "120s")])
+def test_a_schedule_is_shown_as_typed_and_is_no_warning(work, typed, shown):
+    work.compile("void leaf(void) {}\nint main(void) { leaf(); }")
+    result = work.analyze("--run", "--duration", typed, "--start-at", "main", "--exclude", "leaf",
+                          "--", "./app")
+    assert f" FTRACE_DURATION={shown}\n" in result.stdout
+    assert "Recorded with FTRACE_EXCLUDE=leaf: calls" in result.stderr
+    assert "DURATION" not in result.stderr and "START_AT" not in result.stderr
+
+
+def test_a_function_that_patching_cannot_see_is_explained(work, patcher):
+    work.compile("#include <stdio.h>\nint main(void) { return puts(\"\") < 0; }", instrument=False)
+    error = work.analyze("--run", "--patch", "--callers", "puts", "--", "./app", status=2).stderr
+    assert "inlined" in error and "--libcalls" in error
+    assert "main" in work.analyze("--run", "--libcalls", "--callers", "puts", "--", "./app").stdout
 
 
 @pytest.mark.parametrize("exits", [True, False])

@@ -187,6 +187,16 @@ def test_the_option_records_beside_any_view(work, programs):
     assert "choose one" in work.analyze("--locks", "--tree", status=2).stderr
 
 
+def test_locks_alone_need_no_calls(work, programs):
+    text = work.analyze("--run", "--locks", "--", programs / "plain", "global").stdout
+    assert "threads, and no traced calls" in text and "0 calls" not in text
+    error = work.analyze("--run", "--locks", "--", "true", status=1).stderr
+    assert "No thread had to wait" in error and "-finstrument-functions" not in error
+    work.compile("int main(void) {}\n", "-static", instrument=False)
+    error = work.analyze("--run", "--locks", "--", "./app", status=1).stderr
+    assert "No thread had to wait" not in error and "static" in error
+
+
 def test_nothing_happens_unless_it_is_asked_for(work, programs):
     work.record(programs / "plain", "deadlines")
     assert not (work / "trace.bin").exists()

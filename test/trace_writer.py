@@ -117,8 +117,8 @@ class Thread:
         self.epoch = self.now >> 32
         self.describe(phase=1)
 
-    def describe(self, phase, cpu_ns=0):
-        self.process.record("thread", struct.pack("<4I2Q", self.number, self.tid, phase, 0,
+    def describe(self, phase, cpu_ns=0, waited_ms=0):
+        self.process.record("thread", struct.pack("<4I2Q", self.number, self.tid, phase, waited_ms,
                                                   self.now, cpu_ns), self.name)
 
     def end(self, cpu_ns=0):

@@ -153,6 +153,11 @@ static void fail_ambiguous(GError **error, const char *pattern, const GPtrArray 
          pattern);
 }
 
+bool function_pattern_is_ambiguous(const GPtrArray *functions, const char *pattern) {
+    g_autoptr(GPtrArray) completions = list_completions(functions, pattern);
+    return completions->len > 1;
+}
+
 GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, GError **error) {
     g_autoptr(GPtrArray) completions = list_completions(functions, pattern);
     if (completions->len > 1) {

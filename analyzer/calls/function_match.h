@@ -27,4 +27,7 @@ GPtrArray *functions_matching(const GPtrArray *functions, const char *pattern, G
 /* Fails with "no WHAT matches 'PATTERN'", and the nearest of the strings in `names`. */
 bool fail_unmatched(GError **error, const char *what, const char *pattern, const GPtrArray *names);
 
+/* Whether it is the end of several names, which functions_matching() refuses. */
+bool function_pattern_is_ambiguous(const GPtrArray *functions, const char *pattern);
+
 #endif

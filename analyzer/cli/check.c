@@ -1,5 +1,7 @@
 #include "cli/check.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "check/check.h"
 #include "cli/args_setup.h"
@@ -42,6 +44,16 @@ const Command check_command = {
     .run = run_check,
 };
 
+/* Locks need no hooks, so their lack is not why a run that asked for locks has none. */
+static bool lacks_only_hooks(const Diagnosis *diagnosis) {
+    for (guint i = 0; i < diagnosis->findings->len; i++) {
+        const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
+        if (finding->severity != SEVERITY_NOTE && strcmp(finding->cause, "not-instrumented") != 0)
+            return false;
+    }
+    return !diagnosis->traced;
+}
+
 void check_explain_empty_run(const Invocation *invocation) {
     const char *program = invocation->program[0];
     console_message("%s recorded nothing.", program);
@@ -53,6 +65,11 @@ void check_explain_empty_run(const Invocation *invocation) {
     g_autofree char *path = g_find_program_in_path(program);
     g_autoptr(Diagnosis) diagnosis =
         diagnose(strchr(program, '/') || !path ? program : path, invocation, NULL);
+    if (diagnosis && shim_options_is_given("FTRACE_LOCKS") && lacks_only_hooks(diagnosis)) {
+        console_message("No thread had to wait for a pthread, C11 or C++ lock. To trace calls too, "
+                        "add --patch.");
+        return;
+    }
     for (size_t i = 0; diagnosis && i < diagnosis->findings->len; i++) {
         const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
         if (finding->severity == SEVERITY_PROBLEM || finding->severity == SEVERITY_WARNING)

@@ -87,12 +87,23 @@ static OPTION_CALLBACK(set_max_depth) {
     return set_number("FTRACE_MAX_DEPTH", option, value, error);
 }
 
+/* Reports repeat the setting, so it stays as it was typed where the shim can read that. */
+static char *spell_time(const char *typed, int64_t ns) {
+    if (g_regex_match_simple("^\\d+(\\.\\d+)?[num]?s\\z", typed, G_REGEX_RAW, 0))
+        return g_strdup(typed);
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; ns % 1000 == 0 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        ns /= 1000;
+    return g_strdup_printf("%" PRId64 "%s", ns, units[unit]);
+}
+
 static gboolean set_time(const char *variable, const char *option, const char *value,
                          GError **error) {
     int64_t ns = 0;
     if (!option_duration(option, value, &ns, error))
         return FALSE;
-    g_autofree char *text = g_strdup_printf("%" PRId64 "ns", ns);
+    g_autofree char *text = spell_time(value, ns);
     return set(variable, text);
 }
 
@@ -120,7 +131,8 @@ static OPTION_CALLBACK(set_snapshot_if) {
                     value);
     if (!option_duration(option, limit + 1, &ns, error))
         return FALSE;
-    g_autofree char *text = g_strdup_printf("%.*s=%" PRId64 "ns", (int)(limit - value), value, ns);
+    g_autofree char *time = spell_time(limit + 1, ns);
+    g_autofree char *text = g_strdup_printf("%.*s=%s", (int)(limit - value), value, time);
     return set("FTRACE_SNAPSHOT_IF", text);
 }
 

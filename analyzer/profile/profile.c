@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "base/error.h"
 #include "calls/function_match.h"
 
 enum { FIRST_INDEX_BITS = 6, FEWEST_TRUSTED_SAMPLES = 5 };
@@ -247,9 +248,23 @@ char *profile_describe_partial_calls(const Profile *profile, guint most) {
                  : NULL;
 }
 
+/* The name may well be right: much of a program's source has no calls in its ordinary build. */
+static void explain_absence(const Profile *profile, const GPtrArray *functions, const char *pattern,
+                            GError **error) {
+    if (function_pattern_is_ambiguous(functions, pattern))
+        return;
+    g_autoptr(GError) unmatched = g_steal_pointer(error);
+    fail(error, "%s\nAn inlined function has no calls: try --sample, then --lines on its caller.%s",
+         unmatched->message,
+         profile->run.libcall_modules ? "" : " A library's needs --libcalls or --patch=GLOBS.");
+}
+
 GPtrArray *profile_find_functions(const Profile *profile, const char *pattern, GError **error) {
     g_autoptr(GPtrArray) functions = profile_function_list(profile);
-    return functions_matching(functions, pattern, error);
+    GPtrArray *found = functions_matching(functions, pattern, error);
+    if (!found && error && profile->run.traced_by == TRACED_BY_PATCHES)
+        explain_absence(profile, functions, pattern, error);
+    return found;
 }
 
 bool profile_time_is_uncertain(const Profile *profile, int64_t self_ns, uint64_t calls) {

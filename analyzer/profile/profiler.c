@@ -89,7 +89,7 @@ static bool has_timeline(const GPtrArray *threads) {
 static bool fail_without_timeline(GError **error, const char *consequence) {
     return fail(error,
                 "this trace was recorded in summary mode, which keeps sums and no timeline, so %s. "
-                "Record again with FTRACE_MODE=trace or FTRACE_MODE=ring.",
+                "Record again with --mode trace (FTRACE_MODE=trace) or --mode ring.",
                 consequence);
 }
 
@@ -114,7 +114,7 @@ static bool check_selection(const Run *run, const GPtrArray *threads, const Sele
         if (!thread_has_switches(thread) && !process->has_switches &&
             !process->address_sampling.source)
             return fail(error, "this trace cannot tell running from waiting, as --clock cpu needs. "
-                               "Record again with FTRACE_SWITCHES=1.");
+                               "Record again with --switches (FTRACE_SWITCHES=1).");
     }
     return true;
 }

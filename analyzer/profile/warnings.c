@@ -57,30 +57,19 @@ static void warn_of_nameless_code(Profile *profile) {
 
 /* ---- Frames that never ended ---- */
 
-typedef enum {
-    END_THREAD,
-    END_EXEC,
-    END_RUNNING,
-    END_SNAPSHOT,
-    END_DETACHED,
-    END_UNKNOWN,
-    END_KINDS
-} Ending;
+typedef enum { END_THREAD, END_EXEC, END_RUNNING, END_SNAPSHOT, END_UNKNOWN, END_KINDS } Ending;
 
 static const char *const ending_phrases[END_KINDS] = {
     [END_THREAD] = "ended inside",
     [END_EXEC] = "called exec inside",
     [END_RUNNING] = "is still running, and was last seen in",
     [END_SNAPSHOT] = "was, when this snapshot was taken, in",
-    [END_DETACHED] = "was, when recording ended, in",
     [END_UNKNOWN] = "has no recorded exit (it crashed, was killed or called exec), and was last "
                     "seen in",
 };
 
 static Ending ending_of(const Thread *thread) {
     const Process *process = thread->process;
-    if (process->info.detached && !thread->ended)
-        return END_DETACHED;
     if (thread->ended)
         return END_THREAD;
     if (process->replaced)
@@ -123,12 +112,12 @@ static void warn_of_ending(Profile *profile, const Thread *thread, guint others)
     warn(profile, "%s.", text->str);
 }
 
-/* exit() may come from anywhere, and find the other threads anywhere. With libc patched, every
- * thread ends inside it, after the program has returned. */
+/* exit() and the end of a recording find the threads anywhere. With libc patched, every thread
+ * ends inside it, after the program has returned. */
 static bool has_ended_normally(const Thread *thread) {
     const ProcessInfo *process = &thread->process->info;
     const GPtrArray *frames = thread->info.open_frames;
-    if (process->exited && (!process->detached || thread->info.idle))
+    if (process->exited)
         return true;
     for (guint i = 0; i < frames->len; i++)
         if (!g_str_has_prefix(((const Function *)frames->pdata[i])->module->name, "libc.so."))
@@ -156,6 +145,21 @@ static void warn_of_open_frames(Profile *profile, const GPtrArray *threads,
 
 /* ---- How it was recorded ---- */
 
+/* A schedule leaves out stretches of the run, whose time is in no row. */
+static void warn_of_filters(Profile *profile, const GPtrArray *settings) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < settings->len; i++) {
+        const char *setting = settings->pdata[i];
+        if (!g_regex_match_simple("^FTRACE_(DELAY|START_AT|DURATION)=", setting, G_REGEX_RAW, 0))
+            g_string_append_printf(text, " %s", setting);
+    }
+    if (text->len)
+        warn(profile,
+             "Recorded with%s: calls that this left out are missing, and their time "
+             "counts as their callers'.",
+             text->str);
+}
+
 static void warn_of_settings(Profile *profile, const Run *run, const Selection *selection) {
     bool modes_differ = false, estimated = false;
     for (guint i = 0; i < run->processes->len; i++) {
@@ -170,11 +174,7 @@ static void warn_of_settings(Profile *profile, const Run *run, const Selection *
         warn(profile,
              "The kernel gave no context switches, so CPU times are estimated from %s samples.",
              format_count(profile->run.samples).text);
-    if (*run->info.filters)
-        warn(profile,
-             "Recorded with %s: calls that this left out are missing, and their time "
-             "counts as their callers'.",
-             run->info.filters);
+    warn_of_filters(profile, run->catalogue.filters);
     pattern_use_warn(run->catalogue.patterns, profile->warnings);
     const GPtrArray *notes = run->catalogue.notes;
     for (guint i = 0; i < MIN(notes->len, MAX_NOTES); i++)

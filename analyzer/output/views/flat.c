@@ -210,7 +210,7 @@ static bool write_flat(Report *report, GError **error) {
     if ((sort_field == BLOCKED || sort_field == PREEMPTED) && !view_knows_waits(profile))
         return fail(error,
                     "--sort %s needs context switches, and the trace has none. "
-                    "Record with FTRACE_SWITCHES=1.",
+                    "Record with --switches (FTRACE_SWITCHES=1).",
                     field_names[sort_field]);
     g_array_sort_with_data(rows, compare_rows, &report->output);
     if (output->format != FORMAT_TEXT)

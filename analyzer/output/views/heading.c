@@ -71,6 +71,12 @@ static char *describe_totals(const Report *report) {
 static void write_totals(const Report *report) {
     const Output *output = &report->output;
     const RunInfo *run = &report->profile->run;
+    if (!run->events && !run->samples && !report->profile->functions->len) {
+        text_paragraph(output, STYLE_PLAIN, "%s, and no traced calls%s",
+                       view_amount(view_thread_count(report->profile), "thread", NULL).text,
+                       *run->patch || *run->filters ? "" : ": those need hooks or --patch");
+        return;
+    }
     g_autofree char *totals = describe_totals(report);
     g_autofree char *overhead = g_strdup_printf(
         "%s %s (%s) of tracer overhead", report->selection->raw ? "including" : "after taking out",
@@ -145,12 +151,9 @@ static void write_contention(const Report *report) {
     int64_t waited_ns = selection_has_window(report->selection) ? 0 : view_contention_ns(report);
     if (waited_ns)
         text_paragraph(&report->output, STYLE_RED,
-                       "The machine was busy: times include %s of waiting for a CPU. %s with "
-                       "--clock cpu to leave that out.",
-                       format_duration(waited_ns).text,
-                       view_knows_waits(report->profile) || report->profile->run.sample_source
-                           ? "Report"
-                           : "Record with FTRACE_SWITCHES=1 and report");
+                       "The machine was busy: times include %s of waiting for a CPU. %s to leave "
+                       "that out.",
+                       format_duration(waited_ns).text, view_cpu_clock_advice(report->profile));
 }
 
 /* How many threads ran at once, on average. */

@@ -23,27 +23,35 @@ char *view_idle_text(const Report *report) {
     return g_string_free(text, FALSE);
 }
 
-/* By the CPU clocks, and only where no context switches say better. */
-static double hidden_sleep_ns(const Report *report) {
-    const GPtrArray *threads = report->profile->threads;
+const char *view_cpu_clock_advice(const Profile *profile) {
+    return view_knows_waits(profile) || profile->run.sample_source
+               ? "Report with --clock cpu"
+               : "Record with --switches and report with --clock cpu";
+}
+
+/* A server's loop leads the table with its sleep, and the hot spot is far below. */
+static void write_sleep(const Report *report) {
+    enum { LEAST_NS = 100000000, LEAST_PERCENT = 25 };
+    const Profile *profile = report->profile;
     double ns = 0;
-    for (guint i = 0; i < threads->len; i++) {
-        const ThreadInfo *thread = threads->pdata[i];
-        if (thread->blocked_ns < 0)
-            ns += (double)MAX(thread->total_ns - thread_most_cpu_ns(thread) - thread->waited_ns, 0);
+    bool is_exact = true;
+    for (guint i = 0; i < profile->threads->len && !report->selection->cpu_clock; i++) {
+        const ThreadInfo *thread = profile->threads->pdata[i];
+        int64_t unclocked_ns = thread->total_ns - thread_most_cpu_ns(thread) - thread->waited_ns;
+        ns += (double)(thread->blocked_ns >= 0 ? thread->blocked_ns : MAX(unclocked_ns, 0));
+        is_exact &= thread->blocked_ns >= 0;
     }
-    return ns;
+    if (ns >= LEAST_NS && ns * 100 >= (double)view_whole_ns(profile) * LEAST_PERCENT)
+        text_paragraph(&report->output, STYLE_PLAIN, "%s%s of that is waiting. %s to see the work.",
+                       is_exact ? "" : "At least ", format_duration((int64_t)ns).text,
+                       view_cpu_clock_advice(profile));
 }
 
 void view_idle_lines(const Report *report) {
-    enum { LEAST_NS = 100000000, LEAST_PERCENT = 25 };
     const Output *output = &report->output;
-    double sleep_ns = hidden_sleep_ns(report);
-    if (sleep_ns >= LEAST_NS &&
-        sleep_ns * 100 >= (double)view_whole_ns(report->profile) * LEAST_PERCENT)
-        text_paragraph(output, STYLE_PLAIN,
-                       "At least %s of that is waiting. To see where, record with --switches.",
-                       format_duration((int64_t)sleep_ns).text);
+    /* Other views rank no functions, or were asked about one. */
+    if (report->selection->without_idle || (output->pruning.with_idle && !report->argument))
+        write_sleep(report);
     g_autofree char *idle = view_idle_text(report);
     if (idle)
         text_paragraph(output, STYLE_PLAIN, "%s", idle);

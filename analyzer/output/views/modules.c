@@ -114,8 +114,10 @@ static bool write_modules(Report *report, G_GNUC_UNUSED GError **error) {
                   view_amount(costs->len - shown, "module", NULL).text);
     view_legend(report, &legend);
     if (!report->profile->run.sample_source)
-        view_note(output, "Time in libraries that are not instrumented counts as their callers'. "
-                          "Record with FTRACE_SAMPLE=1000 to see it apart.");
+        view_note(output, "%s Record with --sample (FTRACE_SAMPLE=1000) to see it apart.",
+                  report->profile->run.libcall_modules
+                      ? "A library's time includes that of the libraries that it calls."
+                      : "Time in libraries that are not instrumented counts as their callers'.");
     view_end(report, json);
     return true;
 }

@@ -160,10 +160,11 @@ static bool write_threads(Report *report, GError **error) {
         view_note(output, "Hid %s with less time or work. See more with --limit N or --all.",
                   view_amount(profile->threads->len - threads->len, "thread", NULL).text);
     view_note(output, "cpu is the thread's own CPU clock, tracer included.%s",
-              view_knows_waits(profile) ? ""
-                                        : " The trace has no context switches, so it cannot tell "
-                                          "blocked from pre-empted time; FTRACE_SWITCHES=1 records "
-                                          "them where perf is allowed.");
+              view_knows_waits(profile)
+                  ? ""
+                  : " The trace has no context switches, so it cannot tell "
+                    "blocked from pre-empted time; --switches (FTRACE_SWITCHES=1) "
+                    "records them.");
     view_open_frames(report);
     view_end(report, json);
     return true;

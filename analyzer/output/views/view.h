@@ -27,6 +27,9 @@ int64_t view_min_time_ns(const Report *report);
 /* Whether the trace tells running from blocked and pre-empted time. */
 bool view_knows_waits(const Profile *profile);
 
+/* How to get CPU times, as the start of a sentence. */
+const char *view_cpu_clock_advice(const Profile *profile);
+
 /* The title of a column of blocked or pre-empted time, or NULL if waiting is at most 1% of all. */
 const char *view_wait_title(const Report *report, const char *title);
 
