@@ -10,7 +10,7 @@ from export_inputs import (BAKERY_SELF_MS, BAKERY_TOTAL_MS, HOSTILE_SHOWN, MS, b
 from harness import Workspace, require_patcher
 from html_page import DOWN, ENTER, ESCAPE, LEFT, RIGHT, UP, Page, nanoseconds
 from saved_profiles import write_profile, write_sides
-from trace_writer import BLOCKED, PREEMPTED, Trace
+from trace_writer import BLOCKED, PREEMPTED, RESULT, SIGNED, TAG, TEXT, Trace
 from viewers import chromium
 
 
@@ -304,6 +304,57 @@ def test_lower_bounds_are_marked(page, work):
     assert (page.column("Calls"), page.column("Per call")) == (["≥12,399", "1"], ["–", "6.00 ms"])
 
 
+def test_idle_threads_are_set_aside_until_asked_for(page, work):
+    trace = Trace()
+    process = trace.process()
+    for name, wall_ms, cpu_ms in ("doze", 1000, 1), ("doze", 1000, 3), ("toil", 900, 900):
+        thread = process.thread()
+        thread.leaf(name, wall_ms * MS)
+        thread.end(cpu_ns=cpu_ms * MS)
+    trace.save(work / "trace.bin")
+    page.load(export(work, "html")[0], function="doze")
+    assert page.texts("#hot-spots .entry") == [["toil", "100.0%", "900 ms"]]
+    assert page.text("#details .caution").endswith("no calls or samples in: Threads that worked")
+    assert page.text("#idleness").startswith("Set aside 2 idle threads: 2.00 s, mostly in doze.")
+    assert ["idle" in label for label in page.texts("#parts")[0][2:]] == [False, True, True]
+    page.click("Show all threads")
+    assert page.texts("#hot-spots .entry")[0] == ["doze", "69.0%", "2.00 s"]
+    assert page.text("#parts :checked") == "All threads" and "aside" not in page.text("#idleness")
+
+
+def test_values_are_ranked_for_the_chosen_threads_and_stay_text(page, work):
+    trace = Trace()
+    process = trace.process()
+    process.signature("get", {0: ("key", TEXT, ""), RESULT: ("result", SIGNED, "")})
+    for name, calls in {"one": [(b"<b>a", 7, 5), (b"z", 7, 1)],
+                        "two": [(b"<b>a", -1, 3), (b"y", 7, 2)]}.items():
+        thread = process.thread(name)
+        for key, result, time_ms in calls:
+            with thread.call("get"):
+                thread.value(0, key)
+                thread.run(time_ms * MS)
+                thread.value(RESULT, result)
+        with thread.call("serve"):
+            thread.value(TAG, name.encode(), label="client")
+            thread.run(MS)
+    trace.save(work / "trace.bin")
+    page.load(export(work, "html", "--limit", "2")[0], tab="values")
+    assert [(row[0], row[1], row[3]) for row in page.rows()] == [
+        ("get: key3 values", "11.0 ms", "4"), ('"<b>a"', "8.00 ms", "2"), ('"y"', "2.00 ms", "1"),
+        ("(1 more value)", "1.00 ms", "1"),
+        ("get: result2 values", "11.0 ms", "4"), ("7", "8.00 ms", "3"), ("-1", "3.00 ms", "1"),
+        ("serve: client2 values", "2.00 ms", "2"), ('"one"', "1.00 ms", "1"),
+        ('"two"', "1.00 ms", "1")]
+    assert page.browser.find_elements("css selector", "b") == []
+
+    page.choose("starts-with(., 'two')")
+    page.click("Values")
+    assert page.texts(".values .entry")[0] == ['key="<b>a"', "3.00 ms", "1×"]
+    page.press(DOWN + DOWN)
+    call, = work.report(*page.text("#status").split()[-3:])["calls"]
+    assert (call["result"], call["total_ns"]) == (-1, 3 * MS)
+
+
 def test_library_calls_are_told_from_the_programs_own(page, work):
     require_patcher()
     work.compile("""#include <setjmp.h>
@@ -328,7 +379,7 @@ def test_library_calls_are_told_from_the_programs_own(page, work):
 def test_locks_have_their_waiters_and_holders(page, work):
     work.compile("contended.c")
     work.record("./app", "other", "deadlock", FTRACE_LOCKS=1, status=-signal.SIGKILL)
-    page.load(export(work, "html")[0], tab="locks", function="rebuild")
+    page.load(export(work, "html")[0], tab="locks", of="all", function="rebuild")
     assert ["Deadlocked", "2 threads"] in page.texts("#facts div")
     assert sorted(page.column("Lock")[:6:3]) == ["other_lockdeadlock", "table_lockdeadlock"]
     waited_ns = dict(zip(page.column("Lock"), page.column("Waited")))

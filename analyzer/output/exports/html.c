@@ -2,9 +2,9 @@
  * cannot show one thread's beside another's. */
 #include "base/units.h"
 #include "output/exports/exports.h"
-#include "output/exports/html_libcalls.h"
 #include "output/exports/html_locks.h"
 #include "output/exports/html_page.h"
+#include "output/exports/html_values.h"
 #include "output/exports/numbering.h"
 #include "output/source_file.h"
 #include "output/views/view.h"
@@ -17,6 +17,13 @@ typedef struct {
     GArray *costs;       /* the first LineCost of each */
     GHashTable *numbers; /* of "line file" */
 } Places;
+
+/* What the parts have in common. */
+typedef struct {
+    Places places;
+    GHashTable *valued; /* the Functions that may have values */
+    unsigned count;
+} Parts;
 
 static void write_facts(const HtmlPage *page, const Report *report) {
     const Profile *profile = report->profile;
@@ -121,68 +128,110 @@ static void write_places(const HtmlPage *page, const Places *places) {
     json_end_array(page->json);
 }
 
+/* What the terminal says of idle threads and of waiting that was not recorded, as one line. */
+static void write_idleness(const HtmlPage *page, const Report *report) {
+    char *text = NULL;
+    size_t size = 0;
+    Report quoted = *report;
+    quoted.output = (Output){.stream = open_memstream(&text, &size)};
+    if (!quoted.output.stream)
+        g_error("out of memory");
+    view_idle_lines(&quoted);
+    fclose(quoted.output.stream);
+    json_string(page->json, "idleness", g_strstrip(g_strdelimit(text, "\n", ' ')));
+    free(text);
+}
+
 static void write_part(const HtmlPage *page, const char *key, const char *label,
-                       const Report *report, Places *places) {
+                       const Report *report, Parts *parts) {
     html_page_begin_part(page, key, label, report->profile, NULL);
     write_facts(page, report);
+    write_idleness(page, report);
     write_uncertain(page, report->profile);
-    write_lines(page, report, places);
-    html_write_locks(page, report);
+    write_lines(page, report, &parts->places);
+    g_autoptr(GHashTable) found = html_write_values(page, report, parts->valued);
+    /* A thread that waits for a lock looks idle, so no lock is set aside with it. */
+    if (!report->profile->idle)
+        html_write_locks(page, report);
     json_end_object(page->json);
+
+    /* The first part holds all the others, so they need look only where it found something. */
+    if (parts->count++ == 0) {
+        g_hash_table_unref(parts->valued);
+        parts->valued = g_steal_pointer(&found);
+    }
 }
 
-static int by_falling_time(const void *a, const void *b) {
-    int64_t first = (*(ThreadInfo *const *)a)->total_ns;
-    int64_t second = (*(ThreadInfo *const *)b)->total_ns;
-    return (first < second) - (first > second);
+static int by_falling_work(const void *left, const void *right) {
+    const ThreadInfo *a = *(ThreadInfo *const *)left, *b = *(ThreadInfo *const *)right;
+    if (a->idle != b->idle)
+        return a->idle ? 1 : -1;
+    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
-static bool write_threads(const HtmlPage *page, Report *report, Places *places, GError **error) {
+static bool write_threads(const HtmlPage *page, const Report *whole, Parts *parts, GError **error) {
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (guint i = 0; i < report->profile->threads->len; i++) {
-        ThreadInfo *thread = report->profile->threads->pdata[i];
+    for (guint i = 0; i < whole->profile->threads->len; i++) {
+        ThreadInfo *thread = whole->profile->threads->pdata[i];
         if (thread->total_ns > 0)
             g_ptr_array_add(threads, thread);
     }
-    if (threads->len < 2 || !report->profiler)
+    if (threads->len < 2 || !whole->profiler)
         return true;
-    g_ptr_array_sort(threads, by_falling_time);
+    g_ptr_array_sort(threads, by_falling_work);
     if (threads->len > MAX_THREADS)
-        g_ptr_array_add(report->profile->warnings,
+        g_ptr_array_add(whole->profile->warnings,
                         g_strdup_printf("the page sums all %u threads, but its selector has only "
                                         "the %d costliest; --thread chooses others.",
                                         threads->len, MAX_THREADS));
 
     for (guint i = 0; i < MIN(threads->len, MAX_THREADS); i++) {
         const ThreadInfo *thread = threads->pdata[i];
-        Selection selection = *report->selection;
+        g_autofree char *key = g_strdup_printf("%u", thread->key);
+        g_autofree char *name = label_of_thread(thread);
+        g_autofree char *label = g_strdup_printf("%s, %s%s", name, thread->idle ? "idle, " : "",
+                                                 format_duration(thread->total_ns).text);
+        Selection selection = *whole->selection;
         selection.thread_key = thread->key;
-        g_autoptr(Profile) profile = profiler_profile(report->profiler, &selection, error);
+        g_autoptr(Profile) profile = profiler_profile(whole->profiler, &selection, error);
         if (!profile)
             return false;
-        g_autofree char *name = label_of_thread(thread);
-        g_autofree char *label =
-            g_strdup_printf("%s, %s", name, format_duration(thread->total_ns).text);
-        g_autofree char *key = g_strdup_printf("%u", thread->key);
-        Report part = *report;
+        Report part = *whole;
         part.profile = profile;
-        write_part(page, key, label, &part, places);
+        part.selection = &selection;
+        write_part(page, key, label, &part, parts);
     }
     return true;
 }
 
 static bool write_html(Report *report, GError **error) {
-    const Profile *profile = report->profile;
+    Profile *profile = report->profile;
+    Selection selection = *report->selection;
+    selection.without_idle = false;
+    g_autoptr(Profile) with_idle = NULL;
+    if (profile->idle && !(with_idle = sources_profile(report->sources, &selection, error)))
+        return false;
+    Report whole = *report;
+    whole.selection = &selection;
+    whole.profile = with_idle ? with_idle : profile;
+    guint known_warnings = whole.profile->warnings->len;
+
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(LineCost));
     g_autoptr(GHashTable) numbers = numbering_new();
-    Places places = {costs, numbers};
-    HtmlPage page = html_page_begin(&report->output, profile, profile->run.command);
+    Parts parts = {{costs, numbers}, html_functions_with_values(&whole), 0};
+    HtmlPage page = html_page_begin(&report->output, whole.profile, profile->run.command);
+    json_string(page.json, "usualPart", with_idle ? "working" : "all");
     json_begin_array(page.json, "parts");
-    write_part(&page, "all", "All threads", report, &places);
-    bool written = write_threads(&page, report, &places, error);
+    write_part(&page, "all", "All threads", &whole, &parts);
+    if (with_idle)
+        write_part(&page, "working", "Threads that worked", report, &parts);
+    bool written = write_threads(&page, &whole, &parts, error);
     json_end_array(page.json);
-    write_places(&page, &places);
-    html_write_libcalls(&page, profile);
+    write_places(&page, &parts.places);
+    g_hash_table_unref(parts.valued);
+
+    for (guint i = known_warnings; with_idle && i < with_idle->warnings->len; i++)
+        g_ptr_array_add(profile->warnings, g_strdup(with_idle->warnings->pdata[i]));
     html_page_end(&page, profile->warnings);
     return written;
 }
@@ -190,7 +239,7 @@ static bool write_html(Report *report, GError **error) {
 const Writer html_export = {
     .name = "html",
     .summary = "one offline page: flame graph, functions, callers and tree",
-    .flags = WRITER_NEEDS_LOCATIONS,
+    .flags = WRITER_NEEDS_LOCATIONS | WRITER_SETS_IDLE_ASIDE,
     .options = source_file_options,
     .write = write_html,
 };

@@ -69,8 +69,9 @@ void html_write_locks(const HtmlPage *page, const Report *report) {
     if (!locks || !locks_were_recorded(locks))
         return;
     const Selection *selection = report->selection;
+    TimeSpan window = profiler_span(report->profiler, selection);
     g_autoptr(LockRanking) ranking =
-        lock_ranking_new(locks, report->profile->threads, selection->from_ns, selection->to_ns);
+        lock_ranking_new(locks, report->profile->threads, window.from_ns, window.to_ns);
     locks_warn(locks, report->profile->warnings);
     if (selection->focus || selection->hide || selection->modules)
         g_ptr_array_add(report->profile->warnings,

@@ -11,17 +11,37 @@ void html_page_text(const HtmlPage *page, const char *key, const char *text) {
 
 HtmlPage html_page_begin(const Output *output, const Profile *profile, const char *title) {
     fputs((const char *)page_before_data, output->stream);
-    HtmlPage page = {output, json_new(output->stream, true), labels_new(output, profile)};
+    HtmlPage page = {output, json_new(output->stream, true), labels_new(output, profile),
+                     &profile->run};
     json_begin_object(page.json, NULL);
     html_page_text(&page, "title", title);
     return page;
 }
 
-static void write_functions(const HtmlPage *page) {
+/* Sets `key` if the function is among `names`, which have ", " between them. */
+static void write_if_listed(Json *json, const char *key, const Function *function,
+                            const char *names) {
+    g_auto(GStrv) list = g_strsplit(names, ", ", -1);
+    if (g_strv_contains((const char *const *)list, function->qualified_name))
+        json_bool(json, key, true);
+}
+
+static void write_kind(const HtmlPage *page, const Function *function) {
     static const char *const kinds[] = {[FUNCTION_TRACED] = "traced",
                                         [FUNCTION_SAMPLED] = "sampled",
                                         [FUNCTION_LABEL] = "region",
                                         [FUNCTION_UNKNOWN] = "unknown"};
+    bool is_call = function->kind == FUNCTION_TRACED && function->is_library_call;
+    json_string(page->json, "kind", is_call ? "call" : kinds[function->kind]);
+    if (function->calls_are_partial)
+        json_bool(page->json, "partial", true);
+    if (is_call && page->run->libcall_modules) {
+        write_if_listed(page->json, "untimed", function, page->run->untimed_libcalls);
+        write_if_listed(page->json, "escaping", function, page->run->escaping_libcalls);
+    }
+}
+
+static void write_functions(const HtmlPage *page) {
     const GPtrArray *labels = labels_all(page->labels);
     json_begin_array(page->json, "functions");
     for (guint id = 0; id < labels->len; id++) {
@@ -29,9 +49,7 @@ static void write_functions(const HtmlPage *page) {
         json_begin_object(page->json, NULL);
         json_string(page->json, "short", label->text);
         json_string(page->json, "unscoped", label->unscoped);
-        json_string(page->json, "kind", kinds[label->function->kind]);
-        if (label->function->calls_are_partial)
-            json_bool(page->json, "partial", true);
+        write_kind(page, label->function);
         html_page_text(page, "name", label->function->name);
         html_page_text(page, "module", label->function->module->name);
         html_page_text(page, "file", label->function->file);

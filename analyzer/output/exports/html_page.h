@@ -11,6 +11,7 @@ typedef struct {
     const Output *output;
     Json *json;
     Labels *labels;
+    const RunInfo *run;
 } HtmlPage;
 
 HtmlPage html_page_begin(const Output *output, const Profile *profile, const char *title);

@@ -10,9 +10,9 @@ analyzer_sources += files(
   'gzip.c',
   'html.c',
   'html_comparison.c',
-  'html_libcalls.c',
   'html_locks.c',
   'html_page.c',
+  'html_values.c',
   'labels.c',
   'line_shares.c',
   'perfetto.c',
@@ -59,5 +59,6 @@ analyzer_sources += custom_target(
     'page/tables.js',
     'page/theme.css',
     'page/tree.js',
+    'page/values.js',
   ),
   command: [find_program('page/embed.py'), '@INPUT@', '@OUTPUT@'])

@@ -11,6 +11,7 @@ function connectControls(app) {
     byId("panels").append(view.element);
   }
   connectSelector(app, byId("parts"));
+  byId("all-threads").addEventListener("click", () => app.change({ of: "all" }));
   byId("theme").addEventListener("click", () => app.toggleTheme());
   byId("search").addEventListener("input", ({ target }) =>
     app.change({ search: target.value }, "search"));
@@ -82,6 +83,9 @@ function renderControls({ views, view: shown, part, state, search, chosen }) {
     view.tab.setAttribute("aria-selected", view === shown);
   }
   byId("parts").value = part.key;
+  byId("idleness").hidden = !part.idleness;
+  byId("idleness").firstChild.textContent = part.idleness ?? "";
+  byId("all-threads").hidden = part.key !== "working";
   if (byId("search").value !== state.search) {
     byId("search").value = state.search;
   }

@@ -37,6 +37,8 @@ function notes({ tree }, cost) {
   return [
     waits.length > 0 && `Of its self time, it was ${waits.join(" and ")}.`,
     tree.measure.key && `These figures are ${tree.measure.noun} only.`,
+    fn.short !== fn.name && /[ []#\d/.test(fn.short) &&
+      "#N tells apart functions that would look alike. The line below its name opens the full one.",
     fn.kind === "sampled" && "Not instrumented: its time comes from samples.",
     fn.kind === "call" && (fn.untimed ? "A library call that is counted but not timed: its time " +
       "and its callees are its caller's."
@@ -69,8 +71,10 @@ function renderDetails(app) {
     placeOf(fn),
     ...changeDetails(fn),
     app.isDiff ? element("h3", "", app.part.label) : "",
-    figures(app, cost),
+    tree.costs.has(fn) ? figures(app, cost)
+      : element("p", "caution", `It has no calls or samples in: ${app.part.label}`),
     ...notes(app, cost),
+    valueDetails(app, fn),
     lockDetails(app, fn),
     neighbours(app, "Callers", tree.callers(cost), cost.total, () => fn),
     neighbours(app, "Callees", tree.callees(cost), cost.total, (edge) => edge.fn),

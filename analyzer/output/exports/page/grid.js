@@ -50,12 +50,21 @@ class Grid {
     this.table.setAttribute("aria-rowcount", this.rows.length + 1);
     this.cursor = this.chosenRow();
     if (this.cursor && this.cursor !== this.shownCursor) {
-      // The heading covers one row, and one more is shown on either side.
-      const top = (this.rows.indexOf(this.cursor) - 1) * GRID_ROW_HEIGHT;
-      scrollToShow(this.table, top, 4 * GRID_ROW_HEIGHT);
+      this.scrollToRow(this.rows.indexOf(this.cursor));
     }
     this.shownCursor = this.cursor;
     this.paint();
+  }
+
+  /* A step keeps a row in view on either side, below the heading. After a jump, what follows the
+   * row is shown too. */
+  scrollToRow(index) {
+    const { scrollTop, clientHeight } = this.table;
+    const top = (index - 1) * GRID_ROW_HEIGHT;
+    if (top > scrollTop + clientHeight) {
+      this.table.scrollTop = top - clientHeight / 3;
+    }
+    scrollToShow(this.table, top, 4 * GRID_ROW_HEIGHT);
   }
 
   chosenRow() {

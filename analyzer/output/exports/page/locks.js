@@ -20,7 +20,11 @@ function lockFacts({ locks }) {
 class LockTable extends Outline {
   constructor(app) {
     super(app, "Locks");
-    this.hint = "A holder's time is what others waited while it had the lock.";
+  }
+
+  status() {
+    return "A holder's time is what others waited while it had the lock." +
+      (this.app.part.key === "working" ? " Idle threads count here." : "");
   }
 
   listColumns() {

@@ -18,6 +18,7 @@ class App {
       this.isDiff && ["verdicts", "Verdicts", new VerdictTable(this)],
       ["functions", "Functions", new FunctionTable(this)],
       ["tree", "Tree", new TreeTable(this)],
+      data.parts[0].values?.length && ["values", "Values", new ValueTable(this)],
       data.parts[0].locks && ["locks", "Locks", new LockTable(this)],
     ].filter(Boolean).map(([key, title, view]) => Object.assign(view, { key, title }));
     connectControls(this);
@@ -67,11 +68,12 @@ class App {
    * and `selected` the one that the sidebar describes. */
   resolveState() {
     const { state, data } = this;
-    const pick = (choices, key) => choices.find((choice) => choice.key === key) ?? choices[0];
+    const find = (choices, key) => choices.find((choice) => choice.key === key);
+    const pick = (choices, key) => find(choices, key) ?? choices[0];
     const usualTheme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     this.theme = ["light", "dark"].includes(state.theme) ? state.theme : usualTheme;
     this.view = pick(this.views, state.tab);
-    this.part = pick(data.parts, state.of);
+    this.part = find(data.parts, state.of) ?? pick(data.parts, data.usualPart);
     this.tree = this.treeOf(this.part, pick(MEASURES, this.isDiff ? "" : state.time));
     this.ranking = data.comparison?.functions ?? this.tree.ranking;
 
@@ -79,8 +81,7 @@ class App {
     if (this.search?.text !== text || this.search.tree !== this.tree) {
       this.search = text ? new Search(text, this.tree, this.ranking) : null;
     }
-    const named = this.functionsByName.get(state.function);
-    this.chosen = this.tree.costs.has(named) || named?.comparison ? named : null;
+    this.chosen = this.functionsByName.get(state.function) ?? null;
     this.selected = this.chosen ?? this.ranking[0]?.fn;
   }
 
@@ -109,12 +110,11 @@ class App {
   }
 }
 
-/* Links the report's functions and what it says about them by their numbers. */
-function linkFunctions({ functions, libraryCalls = [], comparison }) {
+/* Links the report's functions and what it says about them by their numbers. The threads that
+ * worked have the locks of all. */
+function link({ functions, parts, comparison }) {
+  parts.forEach((part) => { part.locks ??= parts[0].locks; });
   functions.forEach((fn, id) => { fn.id = id; });
-  for (const call of libraryCalls) {
-    Object.assign(functions[call.function], call, { kind: "call" });
-  }
   for (const row of comparison?.functions ?? []) {
     row.fn = functions[row.function];
     row.fn.comparison = row;
@@ -122,6 +122,6 @@ function linkFunctions({ functions, libraryCalls = [], comparison }) {
 }
 
 const report = JSON.parse(byId("data").textContent);
-linkFunctions(report);
+link(report);
 renderHeader(report);
 new App(report);
