@@ -59,9 +59,8 @@ typedef struct {
     uint64_t elsewhere; /* where an entry's instructions have moved to; where an island leads */
     uint8_t original[8], patched[8];
     uint8_t size;
-    uint8_t stage;        /* FtEditStage */
-    uint8_t is_read_only; /* of an import */
-    uint8_t reserved[5];
+    uint8_t stage; /* FtEditStage */
+    uint8_t reserved[6];
 } FtEdit;
 
 /* Memory that both sides map. */

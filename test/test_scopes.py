@@ -54,6 +54,7 @@ def run_plugin(work, host, how, *flags):
     ("lazy close", []),
     ("lazy", ["hooks.c"]),
     ("now", ["-nostartfiles"]),
+    ("deep", ["-Wl,-Ttext-segment=0x7ffffffff000000"]),  # so it is loaded lower than it was linked
 ])
 def test_it_is_traced(work, host, how, flags):
     run, paths, warnings = run_plugin(work, host, how, *flags)

@@ -1,6 +1,7 @@
 #include "entry/bindings.h"
 
 #include <dlfcn.h>
+#include <string.h>
 #include <sys/single_threaded.h>
 
 #include "base/fork_wiped.h"
@@ -8,8 +9,8 @@
 #include "base/own_code.h"
 #include "base/section.h"
 #include "entry/hooks.h"
-#include "names/dynamic.h"
 #include "names/elf_image.h"
+#include "names/slots.h"
 #include "store/records.h"
 
 #define ENTER "__cyg_profile_func_enter"
@@ -26,33 +27,54 @@ typedef enum {
 /* A slot that is not bound yet may then be meant for those. */
 static bool others_have_hooks;
 
-static bool is_libc(const struct link_map *map) {
-    return dynamic_definition(map, "gnu_get_libc_version") != 0;
+static uintptr_t own_hook(const struct link_map *map) {
+    return exports_address(map, ENTER, NULL);
+}
+
+static bool is_slot_for(const Slot *slot, const char *name) {
+    return slot->kind != SLOT_IN_DATA && strcmp(slot->name, name) == 0;
+}
+
+/* NULL if it has none. */
+static const uintptr_t *first_enter_slot(const struct link_map *map) {
+    Exports exports = exports_of(map);
+    EACH_SLOT (slot, &exports)
+        if (is_slot_for(&slot, ENTER))
+            return slot.word;
+    return NULL;
+}
+
+static bool has_enter_symbol(const struct link_map *map) {
+    Exports exports = exports_of(map);
+    for (size_t i = exports_count(&exports); i-- > 1;)
+        if (strcmp(exports.names + exports.symbols[i].st_name, ENTER) == 0)
+            return true;
+    return false;
 }
 
 static Binding binding_of(const struct link_map *map) {
-    uintptr_t *slots[DYNAMIC_MOST_SLOTS], own = dynamic_definition(map, ENTER);
-    if (!own && !dynamic_imports(map, ENTER))
+    uintptr_t own = own_hook(map);
+    if (own && (own_code_holds(own) || exports_is_libc(map)))
         return BOUND_TO_NOTHING;
-    if (own && (own_code_holds(own) || is_libc(map)))
-        return BOUND_TO_NOTHING;
-    if (dynamic_find_slots(map, ENTER, slots) == 0)
+    const uintptr_t *slot = first_enter_slot(map);
+    if (!slot)
         return own ? BOUND_TO_OTHER : BOUND_TO_NOTHING;
     struct dl_find_object target;
-    if (own_code_holds(*slots[0]))
+    if (own_code_holds(*slot))
         return BOUND_TO_US;
-    if (*slots[0] == own || _dl_find_object((void *)*slots[0], &target) != 0)
+    if (*slot == own || _dl_find_object((void *)*slot, &target) != 0)
         return BOUND_TO_OTHER;
     if (target.dlfo_link_map == map)
         return BOUND_LAZILY;
-    return is_libc(target.dlfo_link_map) ? BOUND_TO_LIBC : BOUND_TO_OTHER;
+    return exports_is_libc(target.dlfo_link_map) ? BOUND_TO_LIBC : BOUND_TO_OTHER;
 }
 
 static bool bind_hook(const struct link_map *map, const char *name, uintptr_t hook) {
-    uintptr_t *slots[DYNAMIC_MOST_SLOTS];
+    Exports exports = exports_of(map);
     bool is_bound = true;
-    for (size_t i = dynamic_find_slots(map, name, slots); i-- > 0;)
-        is_bound &= dynamic_write_slot(slots[i], hook);
+    EACH_SLOT (slot, &exports)
+        if (is_slot_for(&slot, name))
+            is_bound &= slots_write(slot.word, hook);
     return is_bound;
 }
 
@@ -84,7 +106,7 @@ static void report(const struct link_map *map, Binding binding) {
 
 /* Its hooks come first in every scope that ours are in, so no call is ours to take. */
 static bool executable_has_hooks(void) {
-    return dynamic_definition(_r_debug.r_map, ENTER) != 0;
+    return own_hook(_r_debug.r_map) != 0;
 }
 
 /* Only its file shows hooks that it does not export. */
@@ -108,14 +130,14 @@ void bindings_check_new(void *address, bool is_late) {
     if (_dl_find_object(address, &object) != 0 || own_code_holds((uintptr_t)address))
         return;
     const struct link_map *map = object.dlfo_link_map;
-    bool has_hooks = dynamic_definition(map, ENTER) != 0;
+    bool has_hooks = own_hook(map) != 0;
     others_have_hooks |= has_hooks;
     /* What the program was started with shares our scope. */
     if (!map->l_name[0] || !(is_late || has_hooks) || executable_has_hooks())
         return;
     Binding binding = binding_of(map);
     if (binding == BOUND_TO_NOTHING && !has_hooks && fork_wiped.stage == STAGE_RECORDING &&
-        !dynamic_imports(map, ENTER) && has_hidden_hooks(&object))
+        has_hidden_hooks(&object) && !has_enter_symbol(map))
         binding = BOUND_TO_OTHER;
     if (binding == BOUND_LAZILY && !others_have_hooks)
         bind_to_us(map);
@@ -133,30 +155,25 @@ static void check(const struct link_map *map, bool is_in_our_namespace) {
         report(map, binding);
 }
 
-static const struct r_debug_extended *next_namespace(const struct r_debug_extended *space) {
-    return space->base.r_version >= 2 ? space->r_next : NULL;
-}
-
 /* The loader's lock, which dl_iterate_phdr() holds, covers the lists of all namespaces. */
-static int check_all(struct dl_phdr_info *info, size_t size, void *first) {
-    (void)info, (void)size;
-    for (const struct r_debug_extended *space = first; space; space = next_namespace(space))
+static int check_all(struct dl_phdr_info *info, size_t size, void *unused) {
+    (void)info, (void)size, (void)unused;
+    EACH_NAMESPACE (space)
         for (const struct link_map *map = space->base.r_map;
              map && space->base.r_state == RT_CONSISTENT; map = map->l_next)
-            check(map, space == first);
+            check(map, space == dynamic_first_namespace());
     return 1;
 }
 
 void bindings_check_old(void *handle) {
-    /* An executable that refers to _r_debug has a stale copy of it. */
-    void *first = (void *)dynamic_value(_r_debug.r_map, DT_DEBUG);
-    if (!first || section_depth() > 0 || executable_has_hooks())
+    if (!dynamic_value(_r_debug.r_map, DT_DEBUG) || section_depth() > 0 || executable_has_hooks())
         return;
     /* Another thread may hold that lock for good, so it is not taken without a reason. */
     bool is_free = !handle && __libc_single_threaded && fork_wiped.stage == STAGE_RECORDING;
-    if (is_free || next_namespace(first) || (others_have_hooks && !handle)) {
+    if (is_free || dynamic_next_namespace(dynamic_first_namespace()) ||
+        (others_have_hooks && !handle)) {
         section_begin();
-        dl_iterate_phdr(check_all, first);
+        dl_iterate_phdr(check_all, NULL);
         section_end();
     } else if (handle) {
         check(handle, true);

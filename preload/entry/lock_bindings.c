@@ -10,7 +10,7 @@
 #include "base/section.h"
 #include "base/settings.h"
 #include "entry/lock_functions.h"
-#include "names/dynamic.h"
+#include "names/slots.h"
 #include "record/patching.h"
 #include "store/records.h"
 
@@ -22,20 +22,17 @@ typedef struct Change {
 static bool is_on;
 static Change *changes; /* only under --attach */
 
-static bool is_libc(const struct link_map *map) {
-    return dynamic_definition(map, "gnu_get_libc_version") != 0;
-}
-
 /* The first definition is the one that the loader finds: libc's, unless a sanitizer has one. */
 static void find_originals(void) {
     bool are_plain = true;
     for (size_t i = 0; i < LOCK_FUNCTION_COUNT; i++) {
         const struct link_map *map = _r_debug.r_map;
         uintptr_t original = 0;
-        while (map && !(original = dynamic_definition_for(map, lock_functions[i].name, NULL)))
+        while (map && !(original = exports_address(map, lock_functions[i].name, DEFAULT_VERSION)))
             map = map->l_next;
         PatchSite site;
-        are_plain &= map && is_libc(map) && !(patcher && patcher->find_site(original, &site));
+        are_plain &=
+            map && exports_is_libc(map) && !(patcher && patcher->find_site(original, &site));
         lock_originals[i] = (void *)original;
     }
     lock_functions_may_try = are_plain;
@@ -43,18 +40,17 @@ static void find_originals(void) {
 
 /* An import that is not bound yet may be of the condition variables of glibc 2.2, which are laid
  * out differently. One without a version gets those too. */
-static bool will_bind_to(const DynamicImport *import, uintptr_t original) {
+static bool will_bind_to(SymbolName name, uintptr_t original) {
     struct dl_find_object object;
     if (_dl_find_object((void *)original, &object) != 0)
         return false;
-    return !is_libc(object.dlfo_link_map) ||
-           dynamic_definition_for(object.dlfo_link_map, import->name,
-                                  import->version ? import->version : "") == original;
+    return !exports_is_libc(object.dlfo_link_map) ||
+           exports_address(object.dlfo_link_map, name.name, name.version) == original;
 }
 
-static bool is_unbound(const struct link_map *map, const DynamicImport *import) {
+static bool is_unbound(const struct link_map *map, const Slot *slot) {
     struct dl_find_object object;
-    return import->is_for_calls && _dl_find_object((void *)*import->slot, &object) == 0 &&
+    return slot->kind == SLOT_FOR_CALLS && _dl_find_object((void *)*slot->word, &object) == 0 &&
            object.dlfo_link_map == map;
 }
 
@@ -64,27 +60,35 @@ static void change(const struct link_map *map, uintptr_t *slot, uintptr_t wrappe
         *noted = (Change){slot, *slot, wrapper, changes};
         changes = noted;
     }
-    if ((late_lease && !noted) || !dynamic_write_slot(slot, wrapper))
+    if ((late_lease && !noted) || !slots_write(slot, wrapper))
         records_note_for_good(STRINGS("The locks of ", map->l_name[0] ? map->l_name : "the program",
                                       " are missing: its imports cannot be changed."));
 }
 
-static void bind_import(const struct link_map *map, const DynamicImport *import) {
-    const char *name = import->name;
-    if (name[0] != 'p' && name[0] != 'm' && name[0] != 'c')
-        return;
-    for (size_t i = 0; i < LOCK_FUNCTION_COUNT; i++) {
-        uintptr_t original = (uintptr_t)lock_originals[i];
-        if (original && strcmp(name, lock_functions[i].name) == 0 &&
-            (*import->slot == original ||
-             (is_unbound(map, import) && will_bind_to(import, original))))
-            change(map, import->slot, (uintptr_t)lock_functions[i].wrapper);
-    }
+/* The index of the lock function that the slot imports, or -1. */
+static int function_of(const Slot *slot) {
+    const char *name = slot->name;
+    if (slot->symbol->st_shndx != SHN_UNDEF || (uintptr_t)slot->word % sizeof *slot->word ||
+        (name[0] != 'p' && name[0] != 'm' && name[0] != 'c'))
+        return -1;
+    int index = LOCK_FUNCTION_COUNT - 1;
+    while (index >= 0 && strcmp(name, lock_functions[index].name) != 0)
+        index--;
+    return index;
 }
 
 static void bind_module(const struct link_map *map) {
-    if ((uintptr_t)map->l_ld != (uintptr_t)own_code_end)
-        dynamic_visit_imports(map, bind_import);
+    if ((uintptr_t)map->l_ld == (uintptr_t)own_code_end)
+        return;
+    Exports exports = exports_of(map);
+    EACH_SLOT (slot, &exports) {
+        int index = function_of(&slot);
+        uintptr_t original = index >= 0 ? (uintptr_t)lock_originals[index] : 0;
+        if (original && (*slot.word == original ||
+                         (is_unbound(map, &slot) &&
+                          will_bind_to(exports_name(&exports, slot.index), original))))
+            change(map, slot.word, (uintptr_t)lock_functions[index].wrapper);
+    }
 }
 
 void lock_bindings_make(void) {
@@ -114,6 +118,6 @@ void lock_bindings_make_new(void *address) {
 void lock_bindings_undo(void) {
     for (; changes; changes = changes->next)
         if (system_is_readable((uintptr_t)changes->slot) && *changes->slot == changes->wrapper)
-            dynamic_write_slot(changes->slot, changes->earlier);
+            slots_write(changes->slot, changes->earlier);
     is_on = false;
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "names/dynamic.h"
+#include "names/exports.h"
 #include "names/holdings.h"
 
 enum { BUCKET_BITS = 8, MOST_BUCKETS = 1 << 24, LARGEST_FUNCTION = 1 << 22 };
@@ -113,32 +113,14 @@ bool elf_file_read(ElfFile *file, const ElfImage *image, const char *path,
     return true;
 }
 
-/* The last chain of a GNU hash table ends at the last symbol. */
-static size_t count_by_gnu_hash(const uint32_t *table) {
-    uint32_t bucket_count = table[0], first_hashed = table[1], filter_words = table[2], last = 0;
-    const uint32_t *buckets = (const uint32_t *)((const uintptr_t *)&table[4] + filter_words);
-    for (uint32_t i = 0; i < bucket_count; i++)
-        last = buckets[i] > last ? buckets[i] : last;
-    if (last == 0 || last < first_hashed)
-        return first_hashed;
-    while (!(buckets[bucket_count + last - first_hashed] & 1))
-        last++;
-    return last + 1;
-}
-
 /* The loader leaves a read-only dynamic section, such as the vDSO's, without addresses. */
-static const void *dynamic_table(const struct link_map *map, long tag) {
-    uintptr_t address = dynamic_value(map, tag);
-    return address > map->l_addr ? (const void *)address : NULL;
-}
-
 void elf_file_from_memory(ElfFile *file, const struct link_map *map) {
-    const char *symbols = dynamic_table(map, DT_SYMTAB), *names = dynamic_table(map, DT_STRTAB);
-    const uint32_t *hash = dynamic_table(map, DT_HASH), *gnu_hash = dynamic_table(map, DT_GNU_HASH);
+    Exports exports = exports_of(map);
+    const char *symbols = (const char *)exports.symbols, *names = exports.names;
+    size_t count = exports_count(&exports);
     *file = (ElfFile){0};
-    if (!symbols || !names || (!hash && !gnu_hash))
+    if (!count || !names || dynamic_value(map, DT_SYMTAB) != (uintptr_t)symbols)
         return;
-    size_t count = gnu_hash ? count_by_gnu_hash(gnu_hash) : hash[1];
     size_t names_size = dynamic_value(map, DT_STRSZ);
     if (!(file->symbols = (const void *)holdings_copy(symbols, count * sizeof *file->symbols)) ||
         !(file->names = holdings_copy(names, names_size)))

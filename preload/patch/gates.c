@@ -36,7 +36,7 @@ static void list_namespace(List *candidates, const struct link_map *map) {
     for (candidates->count = 0; map; map = map->l_next) {
         Image image;
         bool may_define = map->l_ld && image_open(&image, map) && !is_stand_in(&image);
-        LIST_ADD(candidates, Candidate, map, may_define ? exports_of(&image) : (Exports){0});
+        LIST_ADD(candidates, Candidate, map, may_define ? exports_of(map) : (Exports){0});
     }
 }
 
@@ -93,7 +93,7 @@ static uintptr_t learn_from_slot(Gate *gate, const GateSet *set) {
     Image image;
     if (!open_image_at(&image, target) || is_stand_in(&image))
         return 0;
-    Exports exports = exports_of(&image);
+    Exports exports = exports_of(image.map);
     Definition own = exports_find(&exports, gate->name, exports_hash(gate->name.name));
     /* The caller's own PLT, before binding; or an executable's, as the function's address. */
     if (own.address != target && (image.map == set->map || (image.is_executable && !own.address)))

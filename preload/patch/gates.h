@@ -3,8 +3,8 @@
 #ifndef PRELOAD_PATCH_GATES_H
 #define PRELOAD_PATCH_GATES_H
 
+#include "names/exports.h"
 #include "patch/area.h"
-#include "patch/exports.h"
 #include "patch/list.h"
 
 typedef struct {

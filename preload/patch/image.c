@@ -103,27 +103,9 @@ EhCursor image_bytes_at(const Image *image, uintptr_t address, unsigned flags) {
     return (EhCursor){0};
 }
 
-const Elf64_Dyn *image_dynamic(const Image *image, int64_t tag) {
-    for (const Elf64_Dyn *entry = image->map->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry;
-    return NULL;
-}
-
-uint64_t image_dynamic_value(const Image *image, int64_t tag) {
-    const Elf64_Dyn *entry = image_dynamic(image, tag);
-    return entry ? entry->d_un.d_val : 0;
-}
-
-/* The loader adds the bias in place, unless the section is read-only. */
-uintptr_t image_dynamic_address(const Image *image, int64_t tag) {
-    uintptr_t address = image_dynamic_value(image, tag);
-    return !address || image_holds(image, address) ? address : image->bias + address;
-}
-
 const char *image_soname(const Image *image) {
-    const Elf64_Dyn *entry = image_dynamic(image, DT_SONAME);
-    return entry ? (const char *)image_dynamic_address(image, DT_STRTAB) + entry->d_un.d_val : "";
+    const Elf64_Dyn *entry = dynamic_entry(image->map, DT_SONAME);
+    return entry ? (const char *)dynamic_table(image->map, DT_STRTAB) + entry->d_un.d_val : "";
 }
 
 static EhCursor find_note(EhCursor notes, size_t alignment, const char *owner, uint32_t type) {

@@ -3,9 +3,8 @@
 #define PRELOAD_PATCH_IMAGE_H
 
 #include "base/system.h"
+#include "names/dynamic.h"
 #include "names/eh_frame.h"
-
-#include <link.h>
 
 typedef struct {
     const struct link_map *map;
@@ -28,11 +27,6 @@ bool image_open(Image *image, const struct link_map *map);
 /* The bytes from `address` to the end of its segment, which has all of `flags` (PF_*). A failed
  * cursor if there is no such segment. */
 EhCursor image_bytes_at(const Image *image, uintptr_t address, unsigned flags);
-
-/* An entry of the dynamic section, or NULL; and the value or address in it, or 0. */
-const Elf64_Dyn *image_dynamic(const Image *image, int64_t tag);
-uint64_t image_dynamic_value(const Image *image, int64_t tag);
-uintptr_t image_dynamic_address(const Image *image, int64_t tag);
 
 const char *image_soname(const Image *image); /* or "" */
 

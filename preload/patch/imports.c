@@ -1,6 +1,7 @@
 #include "patch/imports.h"
 
 #include "base/text.h"
+#include "names/slots.h"
 #include "patch/apply.h"
 #include "patch/gates.h"
 #include "patch/known.h"
@@ -34,30 +35,22 @@ static bool may_be_function(const Elf64_Sym *symbol) {
     return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
 }
 
+static bool is_of_function(const Slot *slot) {
+    return may_be_function(slot->symbol) && !known_as_plumbing(slot->name);
+}
+
 static void list_imports(List *imports, const Image *image, const Exports *exports) {
-    const Elf64_Rela *calls = (const Elf64_Rela *)image_dynamic_address(image, DT_JMPREL);
-    const Elf64_Rela *others = (const Elf64_Rela *)image_dynamic_address(image, DT_RELA);
-    const struct {
-        const Elf64_Rela *first;
-        size_t size;
-        unsigned type;
-    } tables[] = {{calls, image_dynamic_value(image, DT_PLTRELSZ), R_X86_64_JUMP_SLOT},
-                  {others, image_dynamic_value(image, DT_RELASZ), R_X86_64_GLOB_DAT}};
-    for (size_t table = 0; table < COUNT_OF(tables); table++)
-        for (size_t i = 0; tables[table].first && i < tables[table].size / sizeof *calls; i++) {
-            const Elf64_Rela *relocation = &tables[table].first[i];
-            uint32_t index = ELF64_R_SYM(relocation->r_info);
-            const Elf64_Sym *symbol = &exports->symbols[index];
-            if (ELF64_R_TYPE(relocation->r_info) != tables[table].type ||
-                !may_be_function(symbol) || known_as_plumbing(exports->names + symbol->st_name))
-                continue;
-            bool is_public = table == 0 && symbol->st_shndx == SHN_UNDEF && symbol->st_value;
-            LIST_ADD(imports, Import, .slot = image->bias + relocation->r_offset,
-                     .public_entry = is_public ? image->bias + symbol->st_value : 0,
-                     .symbol = index,
-                     .takes_three = known_to_take_three(exports->names + symbol->st_name),
-                     .escapes = is_public);
-        }
+    EACH_SLOT (slot, exports) {
+        if (slot.kind == SLOT_IN_DATA || !is_of_function(&slot))
+            continue;
+        const Elf64_Sym *symbol = slot.symbol;
+        bool is_public =
+            slot.kind == SLOT_FOR_CALLS && symbol->st_shndx == SHN_UNDEF && symbol->st_value;
+        LIST_ADD(imports, Import, .slot = (uintptr_t)slot.word,
+                 .public_entry = is_public ? image->bias + symbol->st_value : 0,
+                 .symbol = slot.index, .takes_three = known_to_take_three(slot.name),
+                 .escapes = is_public);
+    }
 }
 
 static size_t number_gates(const List *uses) {
@@ -156,32 +149,26 @@ static void add_escaping(Text *list, const Exports *exports, uint32_t index) {
         TEXT_ADD(list, "... ");
 }
 
-/* Tables of functions, and those of C++ classes, have pointers that come from no slot. */
-static void list_escaping(Text *list, const Image *image, const Exports *exports,
-                          const List *imports) {
+/* Tables of functions, and those of C++ classes, have pointers that come from no slot of the GOT.
+ */
+static void list_escaping(Text *list, const Exports *exports, const List *imports) {
     LIST_EACH (const Import, import, imports)
         if (import->escapes)
             add_escaping(list, exports, import->symbol);
-    const Elf64_Rela *first = (const Elf64_Rela *)image_dynamic_address(image, DT_RELA);
-    size_t count = first ? image_dynamic_value(image, DT_RELASZ) / sizeof *first : 0;
     uint32_t latest = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t index = ELF64_R_SYM(first[i].r_info);
-        if (ELF64_R_TYPE(first[i].r_info) == R_X86_64_64 && index != latest &&
-            may_be_function(&exports->symbols[index]) &&
-            !known_as_plumbing(exports->names + exports->symbols[index].st_name))
-            add_escaping(list, exports, latest = index);
-    }
+    EACH_SLOT (slot, exports)
+        if (slot.kind == SLOT_IN_DATA && slot.index != latest && is_of_function(&slot))
+            add_escaping(list, exports, latest = slot.index);
 }
 
 static FtPatchRefusal lead_calls(GateSet *set, const Image *image, Text *escaping) {
-    Exports exports = exports_of(image);
+    Exports exports = exports_of(image->map);
     List imports = {0}, uses = {0};
     list_imports(&imports, image, &exports);
     FtPatchRefusal refusal = FT_REFUSED_NO_MEMORY;
     if (!imports.is_short && uses_find(&uses, image, &imports))
         refusal = make_gates(set, image, &exports, &imports, &uses);
-    list_escaping(escaping, image, &exports, &imports);
+    list_escaping(escaping, &exports, &imports);
     list_free(&imports);
     list_free(&uses);
     return refusal;

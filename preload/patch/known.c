@@ -109,7 +109,7 @@ FtPatchRefusal known_module(const Image *image) {
         return FT_REFUSED_GO;
     if (ft_is_tool_file(text_file_name(image->path)))
         return FT_REFUSED_TOOL;
-    if (image_dynamic(image, DT_TEXTREL) || image_dynamic_value(image, DT_FLAGS) & DF_TEXTREL)
+    if (dynamic_entry(image->map, DT_TEXTREL) || dynamic_value(image->map, DT_FLAGS) & DF_TEXTREL)
         return FT_REFUSED_TEXT_RELOCATIONS;
     return FT_ACCEPTED;
 }

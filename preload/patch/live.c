@@ -1,10 +1,10 @@
 #include "patch/live.h"
 
+#include "names/slots.h"
 #include "patch/redirects.h"
 #include "patch/restore.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 LiveState live_state;
 static List edits;
@@ -88,31 +88,19 @@ bool live_note_redirects(void) {
     return !edits.is_short;
 }
 
-static bool is_read_only(const Image *image, uintptr_t address) {
-    IMAGE_EACH_HEADER (header, image, PT_GNU_RELRO) {
-        uintptr_t begin = image->bias + header->p_vaddr;
-        return address >= begin && address < ((begin + header->p_memsz) & -(uintptr_t)PAGE_BYTES);
-    }
-    return false;
-}
-
 /* Only slots for calls: through the others, a program would see the function's address change. */
 void live_note_imports(const Image *image, const PatchImport *imports, size_t count) {
-    const Elf64_Rela *slot = (const Elf64_Rela *)image_dynamic_address(image, DT_JMPREL);
-    const Elf64_Sym *symbols = (const Elf64_Sym *)image_dynamic_address(image, DT_SYMTAB);
-    const char *names = (const char *)image_dynamic_address(image, DT_STRTAB);
-    size_t left = slot ? image_dynamic_value(image, DT_PLTRELSZ) / sizeof *slot : 0;
-    for (; left > 0; left--, slot++) {
-        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(slot->r_info)];
-        uintptr_t address = image->bias + slot->r_offset, value = *(const uintptr_t *)address;
-        bool is_unbound = symbol->st_shndx == SHN_UNDEF && image_holds(image, value);
+    Exports exports = exports_of(image->map);
+    EACH_SLOT (slot, &exports) {
+        if (slot.kind != SLOT_FOR_CALLS)
+            continue;
+        uintptr_t value = *slot.word;
+        bool is_unbound = slot.symbol->st_shndx == SHN_UNDEF && image_holds(image, value);
         for (const PatchImport *import = imports; import < imports + count; import++) {
-            if ((value != import->original && !is_unbound) ||
-                strcmp(names + symbol->st_name, import->name) != 0)
+            if ((value != import->original && !is_unbound) || strcmp(slot.name, import->name) != 0)
                 continue;
-            FtEdit edit = edit_at(address, sizeof value, FT_EDIT_OTHER);
+            FtEdit edit = edit_at((uintptr_t)slot.word, sizeof value, FT_EDIT_OTHER);
             memcpy(edit.patched, &import->wrapper, sizeof value);
-            edit.is_read_only = is_read_only(image, address);
             add(edit);
         }
     }
@@ -150,13 +138,9 @@ static bool is_made(const FtEdit *edit) {
 }
 
 static void undo_import(const FtEdit *edit) {
-    uintptr_t page = edit->address & -(uintptr_t)PAGE_BYTES, original;
+    uintptr_t original;
     memcpy(&original, edit->original, sizeof original);
-    if (edit->is_read_only && SYSTEM_CALL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
-        return;
-    *(volatile uintptr_t *)edit->address = original;
-    if (edit->is_read_only)
-        SYSTEM_CALL(mprotect, page, PAGE_BYTES, PROT_READ);
+    slots_write((uintptr_t *)edit->address, original);
 }
 
 /* Hooks, islands, loops and gates stay: they lead to no recording, and cost a jump at most. */

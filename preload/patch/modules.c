@@ -27,22 +27,6 @@ static bool is_hooked;
  * without the lock, by a thread that holds the loader's. */
 static bool is_in_step;
 
-/* An executable that refers to _r_debug has a stale copy of it. */
-static const struct r_debug_extended *find_first_namespace(void) {
-    Image image;
-    uintptr_t debug =
-        image_open(&image, _r_debug.r_map) ? image_dynamic_value(&image, DT_DEBUG) : 0;
-    return (const struct r_debug_extended *)(debug ? debug : (uintptr_t)&_r_debug);
-}
-
-static const struct r_debug_extended *next_namespace(const struct r_debug_extended *space) {
-    return space->base.r_version >= 2 ? space->r_next : NULL;
-}
-
-#define EACH_NAMESPACE(space)                                                                      \
-    for (const struct r_debug_extended *(space) = first_namespace; (space);                        \
-         (space) = next_namespace(space))
-
 static bool is_loader_at_rest(void) {
     EACH_NAMESPACE (space)
         if (space->base.r_state != RT_CONSISTENT)
@@ -164,7 +148,7 @@ void modules_patch_new(void) {
         return;
     bool is_first = !first_namespace;
     if (is_first) {
-        first_namespace = find_first_namespace();
+        first_namespace = dynamic_first_namespace();
         is_hooked =
             patcher_take_function(first_namespace->base.r_brk, (uintptr_t)machine_loader_thunk);
     }
@@ -175,7 +159,7 @@ void modules_patch_new(void) {
 }
 
 PatchEdits modules_plan_live(const PatchImport *imports, size_t count) {
-    first_namespace = find_first_namespace();
+    first_namespace = dynamic_first_namespace();
     live_state = LIVE_PLANNING;
     modules.count = 0;
     is_hooked = is_in_step =

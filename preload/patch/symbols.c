@@ -1,5 +1,7 @@
 #include "patch/symbols.h"
 
+#include "names/slots.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,41 +15,21 @@ static void visit_table(const Elf64_Sym *symbols, size_t count, const char *name
             visit(&symbols[i], names + symbols[i].st_name, data);
 }
 
-static size_t count_relocated(const Image *image, int64_t tag, int64_t size_tag, size_t count) {
-    const Elf64_Rela *relocations = (const Elf64_Rela *)image_dynamic_address(image, tag);
-    size_t size = relocations ? image_dynamic_value(image, size_tag) : 0;
-    for (size_t i = 0; i < size / sizeof *relocations; i++)
-        if (ELF64_R_SYM(relocations[i].r_info) >= count)
-            count = ELF64_R_SYM(relocations[i].r_info) + 1;
+/* In a module that defines nothing, the table ends with the last import. */
+static size_t count_dynamic(const Exports *exports) {
+    size_t count = exports_count(exports);
+    if (count)
+        return count;
+    EACH_SLOT (slot, exports)
+        count = slot.index < count ? count : slot.index + 1;
     return count;
 }
 
-/* Nothing states the table's size: it ends with the last hash chain, or with the last import. */
-static size_t count_dynamic(const Image *image) {
-    const uint32_t *hash = (const uint32_t *)image_dynamic_address(image, DT_HASH);
-    if (hash)
-        return hash[1];
-    hash = (const uint32_t *)image_dynamic_address(image, DT_GNU_HASH);
-    if (hash) {
-        uint32_t bucket_count = hash[0], first_hashed = hash[1], filter_words = hash[2], last = 0;
-        const uint32_t *buckets = hash + 4 + 2 * filter_words, *chains = buckets + bucket_count;
-        for (uint32_t i = 0; i < bucket_count; i++)
-            last = buckets[i] > last ? buckets[i] : last;
-        while (last && !(chains[last - first_hashed] & 1))
-            last++;
-        if (last)
-            return last + 1;
-    }
-    return count_relocated(image, DT_RELA, DT_RELASZ,
-                           count_relocated(image, DT_JMPREL, DT_PLTRELSZ, 0));
-}
-
 void symbols_visit_dynamic(const Image *image, SymbolVisitor *visit, void *data) {
-    const Elf64_Sym *symbols = (const Elf64_Sym *)image_dynamic_address(image, DT_SYMTAB);
-    const char *names = (const char *)image_dynamic_address(image, DT_STRTAB);
-    if (symbols && names)
-        visit_table(symbols, count_dynamic(image), names, image_dynamic_value(image, DT_STRSZ),
-                    visit, data);
+    Exports exports = exports_of(image->map);
+    if (exports.symbols && exports.names)
+        visit_table(exports.symbols, count_dynamic(&exports), exports.names,
+                    dynamic_value(image->map, DT_STRSZ), visit, data);
 }
 
 typedef struct {

@@ -67,8 +67,8 @@ void pointers_mark_jump_tables(Survey *survey) {
 
 static void mark_relocations(Survey *survey) {
     const Image *image = survey->image;
-    const Elf64_Rela *relocations = (const Elf64_Rela *)image_dynamic_address(image, DT_RELA);
-    size_t count = relocations ? image_dynamic_value(image, DT_RELASZ) / sizeof *relocations : 0;
+    const Elf64_Rela *relocations = dynamic_table(image->map, DT_RELA);
+    size_t count = relocations ? dynamic_value(image->map, DT_RELASZ) / sizeof *relocations : 0;
     for (size_t i = 0; i < count; i++) {
         uintptr_t target = image->bias + (uintptr_t)relocations[i].r_addend;
         if (ELF64_R_TYPE(relocations[i].r_info) == R_X86_64_RELATIVE && is_code(survey, target))
@@ -88,8 +88,8 @@ static void mark_relocated_word(Survey *survey, uintptr_t address) {
 /* An even entry is an address. An odd one has a bit for each of the 63 words that come next. */
 static void mark_packed_relocations(Survey *survey) {
     const Image *image = survey->image;
-    const uint64_t *entries = (const uint64_t *)image_dynamic_address(image, DT_RELR);
-    size_t count = entries ? image_dynamic_value(image, DT_RELRSZ) / sizeof *entries : 0;
+    const uint64_t *entries = dynamic_table(image->map, DT_RELR);
+    size_t count = entries ? dynamic_value(image->map, DT_RELRSZ) / sizeof *entries : 0;
     uintptr_t next = 0;
     for (size_t i = 0; i < count; i++) {
         bool is_bitmap = entries[i] & 1;
