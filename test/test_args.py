@@ -84,7 +84,7 @@ def test_c_values(work, compiler, flags):
     ("g++", "-O2"), ("g++", f"-O0 {HOOKS}"), ("clang++", "-O0"), ("clang++", "-O2")])
 def test_cxx_values(work, compiler, flags):
     work.compile("values.cpp", "-std=c++17", *flags.split(), compiler=compiler, instrument=False)
-    calls = recorded(run(work, "shop::*,shop::Till::ring(id, this->owner, cents, size)"))
+    calls = recorded(run(work, "shop::*,Till::ring(id, this->owner, cents, size)"))
     assert calls["ring"] == [({"id": 3, "this->owner": "Ada", "cents": 250, "size": "large"}, 453)]
     assert calls["receipt"] == [({"this": POINTER, "line": 4}, "Ada4")]
     assert calls["by_reference"] == [({"key": "nul\0inside", "n": 5}, 15)]

@@ -150,6 +150,7 @@ def test_values_groups_calls_and_time(traced):
     assert len(traced.report("--values", "lookup:result")["values"]) == 9001
     assert [group["value"] for group in traced.report("--values", "batch:state")["values"]] == [
         "done"]
+    assert '"key7"' in traced.analyze("--values", "lookup:key", "--per", "process").stdout
     assert 'n=-7, key="key7", bucket=1' in traced.analyze("--values", "lookup").stdout
     assert "It has: bucket, key, n, result" in traced.analyze("--values", "lookup:k",
                                                               status=2).stderr

@@ -25,6 +25,7 @@ typedef struct {
     const char *name; /* of the module */
     char *label;      /* by which the shim knows it */
     bool is_runtime, has_hooks;
+    bool adds_scopes;      /* in a second pass, for the names that matched nothing as they are */
     DebugInfo *debug_info; /* opened when it is first needed */
     const Binary *with_debug_info;
     const char *path;
@@ -137,6 +138,11 @@ static bool is_entry(const Describer *describer, const char *symbol) {
 
 static bool matches(const Describer *describer, const Request *request, const char *symbol,
                     Names names) {
+    if (describer->adds_scopes) {
+        g_autofree char *tail = g_strconcat("::", request->glob, NULL);
+        return g_str_has_suffix(names.qualified_name, tail) &&
+               !g_str_has_prefix(names.qualified_name, "std::");
+    }
     Function function = {.symbol = symbol,
                          .name = names.name,
                          .long_name = names.name,
@@ -171,6 +177,22 @@ static void visit_symbols(const Symbol *symbols, void *data) {
     for (guint i = 0; is_matched && i < matched->len; i++)
         add_line(describer, FT_ARGS_MATCHED, "%u", g_array_index(matched, guint, i));
     g_string_chunk_clear(describer->strings);
+}
+
+static void visit_again_with_scopes(Describer *describer, SymbolMap *symbols) {
+    const GPtrArray *all = describer->requests;
+    g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        Request *request = all->pdata[i];
+        g_autofree char *index = g_strdup_printf("%u", request->index);
+        if (!ft_args_has_wildcard(request->glob) && !g_hash_table_contains(describer->lines, index))
+            g_ptr_array_add(unmatched, request);
+    }
+    describer->adds_scopes = true;
+    describer->requests = unmatched;
+    if (unmatched->len && !describer->is_runtime)
+        symbol_map_visit(symbols, visit_symbols, describer);
+    describer->requests = all;
 }
 
 static void add_warnings(Describer *describer) {
@@ -229,6 +251,7 @@ void describe_module(const char *path, const GPtrArray *requests, const char *co
     };
     SymbolMap *symbols = symbol_table_read(files.code, module_files_with_symbol_table(&files));
     symbol_map_visit(symbols, visit_symbols, &describer);
+    visit_again_with_scopes(&describer, symbols);
     add_warnings(&describer);
 
     symbol_map_free(symbols);

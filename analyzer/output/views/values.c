@@ -4,7 +4,7 @@
 #include "output/views/view.h"
 #include "trace/clock.h"
 
-enum { READABLE_VALUES = 20 };
+enum { READABLE_VALUES = 20, BRIEF_CALL_NS = 1000 };
 
 typedef struct {
     Value value; /* owns its text */
@@ -170,6 +170,8 @@ static void write_groups(const Report *report, const Grouping *grouping) {
         view_note(output, "Hid %s with less time. See more with --limit N or --all.",
                   view_amount(count - shown, "value", NULL).text);
     }
+    if (calls && whole_ns / (int64_t)calls < BRIEF_CALL_NS)
+        view_note(output, "Calls this short are partly the cost of recording their values.");
     view_end(report, json);
 }
 
@@ -190,35 +192,18 @@ static bool check_names(const Grouping *grouping, const char *function, GError *
                 g_strdelimit(list->str, "\n", ' '));
 }
 
-/* The first single colon, outside an ABI tag; or NULL. */
-static char *find_colon(char *text) {
-    for (char *at = text; *at; at++) {
-        if (*at == ':' && at[1] != ':' && !(at - text >= 4 && strncmp(at - 4, "[abi", 4) == 0))
-            return at;
-        at += *at == ':' && at[1] == ':';
-    }
-    return NULL;
-}
-
 static bool write_values(Report *report, GError **error) {
-    g_autofree char *function = g_strdup(report->argument);
-    char *wanted = find_colon(function);
-    if (wanted)
-        *wanted++ = '\0';
-    Report by_function = *report;
-    by_function.argument = g_strstrip(function);
-    g_autoptr(GHashTable) chosen = view_chosen_functions(&by_function, error);
+    g_autoptr(GHashTable) chosen = view_chosen_functions(report, error);
     if (!chosen)
         return false;
     const Survey survey = {
         .functions = chosen, .begin = begin_grouping, .visit = visit, .end = end_grouping};
-    g_autoptr(Grouping) grouping =
-        begin_grouping(&(Grouping){.wanted = wanted ? g_strstrip(wanted) : NULL});
+    g_autoptr(Grouping) grouping = begin_grouping(&(Grouping){.wanted = report->value_name});
     g_autoptr(GHashTable) durations =
         profiler_survey(report->profiler, report->selection, &survey, grouping, error);
     if (durations && report->output.part && !g_hash_table_size(grouping->groups))
         return true;
-    if (!durations || !check_names(grouping, function, error))
+    if (!durations || !check_names(grouping, report->argument, error))
         return false;
     write_groups(report, grouping);
     return true;
@@ -227,6 +212,6 @@ static bool write_values(Report *report, GError **error) {
 const Writer values_view = {
     .name = "values",
     .summary = "Its calls by value; FUNCTION:ARGUMENT picks one",
-    .flags = WRITER_NEEDS_ARGUMENT | WRITER_NEEDS_TRACE,
+    .flags = WRITER_NEEDS_ARGUMENT | WRITER_TAKES_VALUE_NAME | WRITER_NEEDS_TRACE,
     .write = write_values,
 };
