@@ -132,6 +132,8 @@ bool cxx_is_form_of(const char *form, const char *name) {
             return !*form || strcmp(form, "*") == 0;
         if (skip_synonyms(&form, &name))
             continue;
+        if (starts_with(form, ", ...>") && *name == ',')
+            form += strlen(", ...");
         if (have_same_token(form, name)) {
             depth += (*name == '<' || *name == '(') - (*name == '>' || *name == ')');
             form = past_token(form);

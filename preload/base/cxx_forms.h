@@ -10,7 +10,7 @@
 void cxx_add_outline(Text *outline, const char *name);
 
 /* Whether `form` is the name with any of those left out, or the last template arguments of a list,
- * or the scopes inside one: `std::vector<int>::clear`. It may end in `*`. */
+ * or the scopes inside one: `std::vector<int>::clear`, `Box<int, ...>::open`. It may end in `*`. */
 bool cxx_is_form_of(const char *form, const char *name);
 
 /* Past the list that opens at `at` with `<`, `(` or `{`; NULL if its line does not close it. */
