@@ -55,6 +55,13 @@ def has_zydis():
                           capture_output=True).returncode == 0
 
 
+def require_attaching():
+    require_patcher()
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 1):
+        unavailable("Yama forbids attaching")
+
+
 def require_patcher():
     if platform.machine() != "x86_64" or not has_zydis():
         unavailable("patching needs x86-64 and Zydis 4")

@@ -13,7 +13,7 @@ import pytest
 
 from attaching import changed_code, keeper_of, kill_during, leftovers, wait_until
 from harness import (MODES, Workspace, all_paths, calls_by_name, environment, require,
-                     require_root, unavailable)
+                     require_attaching, require_root, unavailable)
 
 # Does as many calls as each line of input says, and answers it.
 SERVER = r"""
@@ -42,9 +42,7 @@ int main(void) { prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); serve(); puts("ok");
 
 @pytest.fixture(autouse=True)
 def may_attach(patcher):
-    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-    if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 1):
-        unavailable("Yama forbids attaching")
+    require_attaching()
 
 
 @pytest.fixture(scope="module")

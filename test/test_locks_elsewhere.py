@@ -1,15 +1,13 @@
 """Waits for locks outside --locks itself, and beside what else may be in a process."""
 
 import json
-import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from attaching import leftovers, wait_until
-from harness import Workspace, require_patcher, unavailable
+from harness import Workspace, require_attaching, require_patcher, unavailable
 from viewers import query_perfetto
 
 # For each line of input, `tend` holds the lock while `serve` waits for it.
@@ -131,10 +129,7 @@ def test_a_running_program_and_its_snapshot(work, programs):
 
 
 def test_attaching_twice_to_a_program_whose_thread_goes_on_waiting(work, programs):
-    require_patcher()
-    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-    if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 1):
-        unavailable("Yama forbids attaching")
+    require_attaching()
     with work.start(programs / "server", stdin=subprocess.PIPE) as server:
         assert server.stdout.readline() == "ready\n"
         for count in (2, 3):
@@ -202,6 +197,120 @@ def test_a_plugin_with_the_old_condition_variables_and_an_allocator_that_locks(w
     work.run("./app")
     work.record(FTRACE_LOCKS=1)
     assert meetings(work.report("--locks")) == {"plugin_lock": (2, ["use_plugin"], ["use_plugin"])}
+
+
+PLUGIN = """
+#include <pthread.h>
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+int use_plugin(void) { return pthread_mutex_lock(&lock) || pthread_mutex_unlock(&lock); }
+"""
+
+# Loads and uses each plugin that its input names, in the way that the line says.
+LOADER = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+static pthread_mutex_t own = PTHREAD_MUTEX_INITIALIZER;
+static void *take(void *unused) { return pthread_mutex_lock(&own) ? &own : unused; }
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, take, NULL);
+    pthread_join(thread, NULL);
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    char path[99], how[99];
+    for (puts("ready"); !fflush(stdout) && scanf("%98s %98s", path, how) == 2; puts("done")) {
+        void *plugin = strstr(how, "apart") ? dlmopen(LM_ID_NEWLM, path, RTLD_LAZY)
+                                            : dlopen(path, RTLD_LAZY);
+        if (((int (*)(void))dlsym(plugin, "use_plugin"))()) return 1;
+        if (strstr(how, "close")) dlclose(plugin);
+    }
+}
+"""
+
+
+def missed_plugins(warnings):
+    return sorted(text.split()[3] for text in warnings if text.startswith("The locks of ./"))
+
+
+def test_plugins_whose_locks_are_not_seen_are_named(work):
+    work.compile(LOADER, instrument=False)
+    work.compile(PLUGIN, "-shared", "-fPIC", output="usual.so", instrument=False)
+    work.compile(PLUGIN, "-shared", "-fPIC", "-nostartfiles", output="bare.so", instrument=False)
+
+    def warnings(lines):
+        (work / "lines").write_text("\n".join(lines))
+        work.run("sh", "-c", f"LD_PRELOAD={work.shim} ./app <lines", FTRACE_LOCKS=1)
+        return work.report("--locks")["warnings"]
+
+    assert missed_plugins(warnings(["./usual.so close", "./usual.so keep"])) == []
+    assert missed_plugins(warnings(["./usual.so keep", "./bare.so keep"])) == ["./bare.so"]
+    assert missed_plugins(warnings(["./usual.so close", "./bare.so close"])) == ["./bare.so"]
+    assert missed_plugins(warnings(["./usual.so apart"])) == ["./usual.so"]
+
+
+def test_a_plugin_that_comes_after_attaching_is_named(work):
+    require_attaching()
+    work.compile(LOADER, instrument=False)
+    work.compile(PLUGIN, "-shared", "-fPIC", output="usual.so", instrument=False)
+    with work.start("./app", stdin=subprocess.PIPE) as app:
+        assert app.stdout.readline() == "ready\n"
+        with work.start(work.analyzer, "--attach", app.pid, "--locks", "--format",
+                        "json") as analyzer:
+            assert "recording" in analyzer.stderr.readline()
+            print("./usual.so keep", file=app.stdin, flush=True)
+            assert app.stdout.readline() == "done\n"
+            analyzer.send_signal(signal.SIGINT)
+            output, _ = analyzer.communicate(timeout=60)
+        assert (*app.communicate(timeout=60), app.returncode) == ("", "", 0)
+    assert missed_plugins(json.loads(output)["warnings"]) == ["./usual.so"]
+
+
+# A timer interrupts a loop of waits that are over at once. Its handler forks a child that returns
+# from it, or jumps out of it. Then come ten waits for another lock.
+INTERRUPTED = r"""
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, last = PTHREAD_MUTEX_INITIALIZER;
+static const struct itimerval soon = {.it_value.tv_usec = 50};
+static const struct timespec past = {-1};
+static volatile int rounds, is_child, jumps;
+static sigjmp_buf start;
+static void on_alarm(int status) {
+    rounds++;
+    if (jumps) siglongjmp(start, 1);
+    if ((is_child = _Fork() == 0)) return;
+    if (wait(&status) < 0 || status) _exit(1);
+    if (rounds < 300) setitimer(ITIMER_REAL, &soon, NULL);
+}
+int main(int argc, char **argv) {
+    jumps = argv[1][0] == 'j';
+    pthread_mutex_lock(&first);
+    pthread_mutex_lock(&last);
+    pthread_mutex_timedlock(&first, &past);
+    signal(SIGALRM, on_alarm);
+    sigsetjmp(start, 1);
+    if (rounds < 300) setitimer(ITIMER_REAL, &soon, NULL);
+    while (rounds < 300 && !is_child) pthread_mutex_timedlock(&first, &past);
+    for (int i = 0; i < 10 && !is_child; i++) pthread_mutex_timedlock(&last, &past);
+}
+"""
+
+
+@pytest.mark.parametrize("how", ["fork", "jump"])
+def test_a_signal_handler_may_fork_or_jump_at_any_point_of_a_wait(work, how):
+    work.compile(INTERRUPTED, "-O2", instrument=False)
+    work.record("./app", how, FTRACE_LOCKS=1, FTRACE_MODE="summary")
+    report = work.report("--locks")
+    assert [lock["waits"] for lock in report["locks"] if lock["lock"] == "last"] == [10]
+    assert not [text for text in report["warnings"] if "are missing" in text]
 
 
 def test_the_thread_sanitizer_still_sees_each_lock(work):

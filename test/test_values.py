@@ -2,15 +2,13 @@
 
 import csv
 import json
-import os
 import signal
 import struct
-from pathlib import Path
 
 import pytest
 
 import trace_writer as tw
-from harness import Workspace, require_patcher, unavailable
+from harness import Workspace, require_attaching, require_patcher
 from viewers import query_perfetto
 
 LOOKUP = "lookup(n:i64, key:str, bucket:i32):i64"
@@ -98,9 +96,7 @@ def test_library_calls(work, app):
 
 
 def test_attach(work, app):
-    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-    if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 1):
-        unavailable("Yama forbids attaching")
+    require_attaching()
     with work.start(app, "wait", stdin=-1) as process:
         assert process.stdout.readline() == "ready\n"
         for args, expected in [("lookup", [true_values(n) for n in range(3)]),

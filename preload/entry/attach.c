@@ -33,6 +33,7 @@ static const char *const wrapped[] = {
     "__longjmp_chk", "getcontext",  "setcontext",  "swapcontext",   "vfork",
     "pthread_exit",  "dlclose",     "close",       "close_range",   "closefrom",
     "_exit",         "sigaction",   "sigaltstack", "_Unwind_SetIP", "__cxa_begin_catch",
+    "_Fork",
 };
 
 static bool is_used;       /* there is something to release */

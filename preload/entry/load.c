@@ -44,6 +44,7 @@ static void finish_at_exit(void *unused) {
         return;
 #ifndef FTRACE_ARCHIVE
     bindings_check_old(NULL);
+    lock_bindings_check_old(NULL);
 #endif
     load_finish();
 }
@@ -54,7 +55,7 @@ static void start_sampling(void) {
         thread_for_event(CALLER_STACK_POINTER());
 }
 
-static void begin_child(void) {
+void load_begin_child(void) {
     task_forget_guests();
     /* If an earlier handler of the program made a call, the child has begun. */
     if (process_pid != SYSTEM_CALL(getpid)) {
@@ -66,7 +67,7 @@ static void begin_child(void) {
 }
 
 static void follow_forks_and_exit(void) {
-    pthread_atfork(NULL, NULL, begin_child);
+    pthread_atfork(NULL, NULL, load_begin_child);
     /* Tied to no library and registered before the loader's own, it runs after every destructor. */
     __cxa_atexit(finish_at_exit, NULL, NULL);
 }

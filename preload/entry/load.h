@@ -12,6 +12,9 @@ void load_early_to_patch(void);
 /* Only what needs no settings, and the constructor has left undone. Only inside a section. */
 void load_for_attaching(void);
 
+/* In a forked child, before the program goes on. Anywhere. */
+void load_begin_child(void);
+
 /* Leaves the trace as small and as well checksummed as it can be. Recording may go on. Anywhere. */
 void load_finish(void);
 

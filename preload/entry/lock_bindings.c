@@ -4,12 +4,15 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/fork_wiped.h"
 #include "base/late.h"
 #include "base/lock.h"
 #include "base/own_code.h"
 #include "base/section.h"
 #include "base/settings.h"
+#include "base/table.h"
 #include "entry/lock_functions.h"
+#include "names/modules.h"
 #include "names/slots.h"
 #include "record/patching.h"
 #include "store/records.h"
@@ -21,6 +24,9 @@ typedef struct Change {
 
 static bool is_on;
 static Change *changes; /* only under --attach */
+static Table bound;     /* the modules that have been, by key_of() */
+
+/* ---- Binding ---- */
 
 /* The first definition is the one that the loader finds: libc's, unless a sanitizer has one. */
 static void find_originals(void) {
@@ -54,6 +60,13 @@ static bool is_unbound(const struct link_map *map, const Slot *slot) {
            object.dlfo_link_map == map;
 }
 
+static void note_missing(const struct link_map *map, const char *reason) {
+    const char *name = map->l_name[0] ? map->l_name : "the program";
+    bool is_new = records_note_for_good(STRINGS("The locks of ", name, " are missing: ", reason));
+    if (is_new && fork_wiped.stage == STAGE_NEW) /* there may never be a trace to say it in */
+        COMPLAIN("the locks of ", name, " are missing: ", reason);
+}
+
 static void change(const struct link_map *map, uintptr_t *slot, uintptr_t wrapper) {
     Change *noted = late_lease ? arena_allocate(sizeof *noted) : NULL;
     if (noted) {
@@ -61,8 +74,7 @@ static void change(const struct link_map *map, uintptr_t *slot, uintptr_t wrappe
         changes = noted;
     }
     if ((late_lease && !noted) || !slots_write(slot, wrapper))
-        records_note_for_good(STRINGS("The locks of ", map->l_name[0] ? map->l_name : "the program",
-                                      " are missing: its imports cannot be changed."));
+        note_missing(map, "its imports cannot be changed.");
 }
 
 /* The index of the lock function that the slot imports, or -1. */
@@ -77,8 +89,20 @@ static int function_of(const Slot *slot) {
     return index;
 }
 
+static bool is_ours(const struct link_map *map) {
+    return (uintptr_t)map->l_ld == (uintptr_t)own_code_end;
+}
+
+static TableKey key_of(const struct link_map *map) {
+    return table_key((uintptr_t)map, (uintptr_t)map->l_ld);
+}
+
 static void bind_module(const struct link_map *map) {
-    if ((uintptr_t)map->l_ld == (uintptr_t)own_code_end)
+    if (bound.rows || table_begin(&bound)) {
+        table_make_room(&bound);
+        table_add(&bound, key_of(map), true);
+    }
+    if (is_ours(map))
         return;
     Exports exports = exports_of(map);
     EACH_SLOT (slot, &exports) {
@@ -120,4 +144,62 @@ void lock_bindings_undo(void) {
         if (system_is_readable((uintptr_t)changes->slot) && *changes->slot == changes->wrapper)
             slots_write(changes->slot, changes->earlier);
     is_on = false;
+}
+
+/* ---- Modules that came unannounced ---- */
+
+/* Whether it imports lock functions, and none of them leads to us. */
+static bool is_missed(const struct link_map *map) {
+    Exports exports = exports_of(map);
+    bool has_any = false;
+    EACH_SLOT (slot, &exports) {
+        bool is_of_lock = function_of(&slot) >= 0;
+        if (is_of_lock && own_code_holds(*slot.word))
+            return false;
+        has_any |= is_of_lock;
+    }
+    return has_any && !is_ours(map);
+}
+
+void lock_bindings_check_loading(const struct link_map *map) {
+    if (is_on && late_lease && is_missed(map))
+        note_missing(map, "it was loaded after --attach began. Attach again.");
+}
+
+static void check(const struct link_map *map) {
+    lock_acquire();
+    if (is_missed(map))
+        note_missing(map, "the tracer was not told of its loading, as with -nostartfiles or "
+                          "dlmopen(). Name it in LD_PRELOAD too, and open it with dlopen().");
+    lock_release();
+}
+
+static int check_all(struct dl_phdr_info *info, size_t size, void *unused) {
+    (void)info, (void)size, (void)unused;
+    EACH_NAMESPACE (space)
+        for (const struct link_map *map = space->base.r_map;
+             map && space->base.r_state == RT_CONSISTENT; map = map->l_next)
+            check(map);
+    return 1;
+}
+
+/* Without the loader's lock, so it looks into no module. Ours keeps dlclose() from starting. */
+static bool has_unbound_module(void) {
+    lock_acquire();
+    const struct link_map *map = bound.rows && !modules_unloading ? _r_debug.r_map : NULL;
+    while (map && system_is_readable((uintptr_t)map) && table_find(&bound, key_of(map)))
+        map = map->l_next;
+    lock_release();
+    return map || dynamic_next_namespace(dynamic_first_namespace());
+}
+
+void lock_bindings_check_old(void *handle) {
+    if (!is_on || late_lease || section_depth() > 0)
+        return;
+    section_begin();
+    if (handle)
+        check(handle);
+    else if (has_unbound_module()) /* another thread may hold the loader's lock for good */
+        dl_iterate_phdr(check_all, NULL);
+    section_end();
 }

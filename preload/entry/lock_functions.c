@@ -75,7 +75,7 @@ int FT_ATTACH_BLOCKING(Blocking *original, uintptr_t a, uintptr_t b, uintptr_t c
 
 static OPAQUE void start_waiting(Attempt *attempt) {
     Locker *locker = fresh_locker(attempt->sp);
-    attempt->start = locker ? waits_start(locker, &attempt->wanted) : 0;
+    attempt->start = locker ? waits_start(locker, &attempt->wanted, attempt->sp) : 0;
 }
 
 static OPAQUE void finish_waiting(const Attempt *attempt, int error) {
@@ -226,7 +226,7 @@ static OPAQUE Attempt start_idling(const void *condition, const void *mutex, Cal
     if (locker) {
         release(locker, mutex, true, RELEASE_TO_WAIT, caller);
         attempt.wanted.site = sites_find(locker, caller, (uintptr_t)mutex);
-        attempt.start = waits_start(locker, &attempt.wanted);
+        attempt.start = waits_start(locker, &attempt.wanted, caller.sp);
     }
     return attempt;
 }

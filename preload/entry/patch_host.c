@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "entry/calibrate.h"
 #include "entry/libcalls.h"
+#include "entry/lock_bindings.h"
 #include "entry/valued.h"
 #include "life/threads.h"
 #include "names/modules.h"
@@ -94,7 +95,9 @@ static bool wants_function(const struct link_map *map, uintptr_t function) {
            !filters_match_function(modules_locate_in(map, function)).is_excluded;
 }
 
+/* This is asked of every module. */
 static bool wants_values(const struct link_map *map) {
+    lock_bindings_check_loading(map);
     return choice_take_module(map, real_path, is_wanted);
 }
 

@@ -180,6 +180,10 @@ void journal_add(Locker *locker, const FtLockWait *wait, const FtLockShare *shar
     locker->state->lost_waits += !is_kept && locker->state->lost_waits < UINT32_MAX;
 }
 
+void journal_abandon_adding(Locker *locker) {
+    locker->journal.is_busy = false;
+}
+
 void journal_send(const Locker *locker) {
     for (Block *block = locker->journal.oldest; block; block = block->next)
         block_keep(block, false);

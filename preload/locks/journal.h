@@ -11,6 +11,9 @@ bool journals_begin(void);
 /* Anywhere. */
 void journal_add(Locker *locker, const FtLockWait *wait, const FtLockShare *shares);
 
+/* If a signal has interrupted that, its handler will not return. */
+void journal_abandon_adding(Locker *locker);
+
 /* The rest only inside a section. */
 
 /* Writes out blocks that are plain memory. The thread may be adding to them. */

@@ -41,6 +41,7 @@ typedef struct Locker {
     _Alignas(8) uint64_t counted_from; /* holds count toward the wait from here on */
     uint64_t counted_to;
     bool ignores_readers;
+    uintptr_t waiting_sp; /* of the function that made the latest wait */
 
     uint32_t generation;
     Block *state_block;

@@ -167,7 +167,7 @@ void waits_signal(Locker *locker, uintptr_t condition, bool wakes_all, const Cal
 
 /* ---- Waiting ---- */
 
-uint64_t waits_start(Locker *locker, const Wanted *wanted) {
+uint64_t waits_start(Locker *locker, const Wanted *wanted, uintptr_t sp) {
     waits_finish(locker, ENDING_GAVE_UP); /* a signal handler has interrupted that one */
     FtLockState *state = locker->state;
     bool is_condition = wanted->kind == FT_LOCK_CONDITION;
@@ -177,6 +177,7 @@ uint64_t waits_start(Locker *locker, const Wanted *wanted) {
     state->is_surely_woken = false;
     state->signal = (FtLockShare){0};
     locker->ignores_readers = wanted->ignores_readers;
+    locker->waiting_sp = sp;
     locker->trial.is_of_condition |= is_condition && locker->trial.site == wanted->site;
 
     uint64_t now = clock_ticks();
@@ -241,4 +242,12 @@ void waits_finish(Locker *locker, Ending ending) {
         record_condition_wait(locker, wait);
     else
         record_lock_wait(locker, wait);
+}
+
+void waits_before_jump(Locker *locker, uintptr_t sp, uintptr_t target) {
+    bool stays_on_signal_stack = sp > locker->waiting_sp && target > sp;
+    if (target < locker->waiting_sp || stays_on_signal_stack)
+        return;
+    journal_abandon_adding(locker);
+    waits_finish(locker, ENDING_GAVE_UP);
 }

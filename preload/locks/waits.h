@@ -61,7 +61,7 @@ typedef struct {
 } Wanted;
 
 /* Returns the wait's `start`, by which the caller can tell later whether it is still on. */
-uint64_t waits_start(Locker *locker, const Wanted *wanted);
+uint64_t waits_start(Locker *locker, const Wanted *wanted, uintptr_t sp);
 
 typedef enum {
     ENDING_TAKEN,
@@ -73,5 +73,8 @@ typedef enum {
 
 /* Does nothing if the thread is not waiting. */
 void waits_finish(Locker *locker, Ending ending);
+
+/* Before a longjmp from `sp` to `target`, by which a signal handler may leave a wait for good. */
+void waits_before_jump(Locker *locker, uintptr_t sp, uintptr_t target);
 
 #endif

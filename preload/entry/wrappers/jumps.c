@@ -8,6 +8,7 @@
 #include "entry/wrappers/jump_buffer.h"
 #include "entry/wrappers/original.h"
 #include "life/threads.h"
+#include "locks/waits.h"
 #include "record/frames.h"
 #include "sampling/from_timer.h"
 #include "stack/jumps.h"
@@ -62,6 +63,8 @@ static void announce_jump(const struct __jmp_buf_tag *buffer, uintptr_t sp) {
         return;
     jumps_longjmp(thread, sp, target);
     from_timer_before_jump(thread, sp, target);
+    if (thread->locker)
+        waits_before_jump(thread->locker, sp, target);
 }
 
 #define LONGJMP_WRAPPER(name)                                                                      \

@@ -1,10 +1,12 @@
-/* The other calls that the shim must hear of: unloading, closing descriptors, exiting. */
+/* The other calls that the shim must hear of: unloading, closing descriptors, forking, exiting. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "entry/bindings.h"
 #include "entry/load.h"
+#include "entry/lock_bindings.h"
 #include "entry/wrappers/original.h"
 #include "stack/site_cache.h"
 #include "store/descriptor.h"
@@ -13,10 +15,12 @@ WRAPS(dlclose);
 WRAPS(close);
 WRAPS(close_range);
 WRAPS(closefrom);
+WRAPS(_Fork);
 WRAPS(_exit);
 
 WRAPPER int dlclose(void *handle) {
     bindings_check_old(handle);
+    lock_bindings_check_old(handle);
     site_cache_unloading(+1);
     int result = ORIGINAL(dlclose)(handle);
     site_cache_unloading(-1);
@@ -49,6 +53,15 @@ WRAPPER void closefrom(int first) {
     if (ours > first && ORIGINAL(close_range)((unsigned)first, (unsigned)ours - 1, 0) != 0)
         ours = -1;
     ORIGINAL(closefrom)(ours < 0 ? first : ours + 1);
+}
+
+/* Unlike fork(), it runs no handlers. It is meant for signal handlers, and the recorder that one
+ * has interrupted would go on to read a perf ring, which a child does not inherit. */
+WRAPPER pid_t _Fork(void) {
+    pid_t pid = ORIGINAL(_Fork)();
+    if (pid == 0)
+        load_begin_child();
+    return pid;
 }
 
 WRAPPER void _exit(int status) {
