@@ -6,10 +6,12 @@ import random
 MS = 1_000_000
 
 
-def write_profile(path, costs, start=0, host="here", threads=1, waits=False, exits=(True,), **run):
+def write_profile(path, costs, start=0, host="here", threads=1, waits=False, exits=(True,),
+                  places=None, **run):
     """`costs` maps paths such as "main;parse" to milliseconds, or to (milliseconds, calls), or to
     the fields of a node. "name@file.c" is a static function, and "name@/usr/include/x.h" one from
-    that header. `exits` says of each process whether it has a recorded exit."""
+    that header. `exits` says of each process whether it has a recorded exit. `places` gives some
+    functions an offset and a size."""
     records = [{"record": "ftrace-profile", "version": 1},
                {"record": "run", "start_realtime_ns": start, **run},
                {"record": "module", "path": "/nowhere/app", "build_id": repr(list(costs))}]
@@ -23,6 +25,7 @@ def write_profile(path, costs, start=0, host="here", threads=1, waits=False, exi
             symbol, _, unit = frame.partition("@")
             records.append({"record": "function", "module": 1, "offset": 16 * len(functions),
                             "symbol": symbol, "file" if unit.startswith("/") else "unit": unit})
+            records[-1].update(zip(("offset", "size"), (places or {}).get(frame, ())))
         if not isinstance(cost, dict):
             ms, calls = cost if isinstance(cost, tuple) else (cost, 1)
             cost = {"self_ns": round(ms * MS), "calls": calls}

@@ -212,3 +212,16 @@ def test_markdown_fits_a_comment(work):
                         "--max-calls-increase", "0", status=REGRESSION).stdout
     assert text.startswith("### Regression") and 30_000 < len(text) < 65_536
     assert "Left out to fit a comment" in text.splitlines()[-1]
+
+
+@pytest.mark.parametrize("place, cost, is_suspect", [
+    ((0x1030, 200), 39, True), ((0x1040, 200), 39, False), ((0x1030, 210), 39, False),
+    ((0x1030, 200), 70, False), ((0x1030, 200), (39, 2), False),
+], ids=["moved", "aligned alike", "edited", "doubled", "called more"])
+def test_code_that_only_moved_is_said_to_have_and_comes_last(work, place, cost, is_suspect):
+    write_sides(work, PROGRAM, {**PROGRAM, "main;parse": cost, "main;read": 24},
+                places={"parse": (0x1000, 200)}, of_head={"places": {"parse": place}})
+    report = diff(work, status=REGRESSION)
+    assert report["blamed"] == {"parse", "read"}
+    assert ("-falign-functions" in report["rows"]["parse"]["reason"]) == is_suspect
+    assert report["functions"][0]["name"] == ("read" if is_suspect else "parse")

@@ -5,6 +5,7 @@
 #include "compare/ceilings.h"
 #include "compare/counted.h"
 #include "compare/extra_calls.h"
+#include "compare/layout.h"
 #include "compare/library.h"
 #include "compare/moves.h"
 #include "compare/soundness.h"
@@ -154,6 +155,7 @@ static void judge_all(const Judge *judge, Matching *matching, DigestSet *const s
     for (guint i = 0; i < matches->len; i++) {
         judge_ceilings(judge, matches->pdata[i], count_risk);
         explain_doubt(judge, matches->pdata[i]);
+        layout_explain(judge, matches->pdata[i]);
     }
     Change *total = &matching->total->change;
     if (!judge->conditions->calls_comparable)
@@ -174,6 +176,8 @@ static int compare_concern(const void *left, const void *right) {
     const Change *a = left, *b = right;
     if (a->verdict != b->verdict)
         return a->verdict > b->verdict ? -1 : 1;
+    if (a->may_be_layout != b->may_be_layout)
+        return a->may_be_layout ? 1 : -1;
     bool a_is_library = a->is_helper || authorship_of(a->function) == CODE_LIBRARY;
     bool b_is_library = b->is_helper || authorship_of(b->function) == CODE_LIBRARY;
     if (a_is_library != b_is_library)

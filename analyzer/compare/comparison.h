@@ -37,6 +37,7 @@ typedef struct {
     uint64_t calls[SIDES];
     bool is_helper;         /* a library's function, whose callers answer for its time */
     bool is_minor;          /* inconclusive, but too small to hold up the verdict on the whole */
+    bool may_be_layout;     /* a regression in code that seems only to have moved */
     bool calls_vary;        /* between the runs of one side */
     bool calls_are_partial; /* lower bounds */
     bool counted_once;      /* in the warm-up, so whether they vary is unknown */

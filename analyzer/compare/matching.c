@@ -1,6 +1,7 @@
 #include "compare/matching.h"
 
 #include "compare/identity.h"
+#include "compare/layout.h"
 #include "compare/library.h"
 
 enum { SERIES_PER_SIDE = 5 };
@@ -34,8 +35,10 @@ static void match_function(void *data, Side side, const Function *function, guin
     if (number == matches->len)
         g_ptr_array_add(matches, match_new(pairing->sets, side == BASE ? REMOVED : ADDED));
     Match *match = matches->pdata[number];
-    if (side == HEAD && match->presence == REMOVED)
+    if (side == HEAD && match->presence == REMOVED) {
         match->presence = IN_BOTH;
+        match->has_only_moved = layout_differs_alone(match->function, function);
+    }
     if (match->function && (authorship_of(match->function) == CODE_INSTALLED_HEADER) !=
                                (authorship_of(function) == CODE_INSTALLED_HEADER))
         pairing->matching->headers_are_libraries = false;

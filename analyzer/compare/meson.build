@@ -12,6 +12,7 @@ analyzer_sources += files(
   'extra_calls.c',
   'identity.c',
   'judge.c',
+  'layout.c',
   'library.c',
   'matching.c',
   'moves.c',

@@ -61,6 +61,7 @@ static const SavedField function_fields[] = {
     RANGE(Function, kind, FUNCTION_TRACED, FUNCTION_UNKNOWN),
     REFERENCE(Function, module, SAVED_MODULE, true),
     BITS(Function, offset),
+    BITS(Function, size),
     TEXT(Function, symbol),
     TEXT(Function, unit),
     TEXT(Function, alias_list),

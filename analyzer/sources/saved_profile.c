@@ -110,6 +110,7 @@ static const Function *restore_function(Symbols *symbols, const Function *saved)
     const Function *function = saved->kind == FUNCTION_TRACED
                                    ? symbols_function(symbols, saved->module, saved->offset)
                                    : symbols_function_around(symbols, saved->module, saved->offset);
+    symbols_set_size(function, saved->size);
     if (saved->calls_are_partial)
         symbols_mark_partial(function);
     if (*saved->file)

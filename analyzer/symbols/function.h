@@ -52,6 +52,7 @@ typedef struct {
     FunctionKind kind;
     const Module *module; /* never NULL */
     uint64_t offset;
+    uint64_t size;      /* of its code; 0 if unknown */
     const char *symbol; /* the ELF symbol, or "module+0xoffset" */
     const char *name;   /* demangled, without compiler suffixes */
     /* For text, where no two functions may look alike: `name` with marks such as [a.c], and the

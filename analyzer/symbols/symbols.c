@@ -179,6 +179,7 @@ static const Function *function_for(Symbols *symbols, ModuleState *state, Functi
         function->nameless = true;
     }
     function->offset = symbol->range.start;
+    function->size = symbol->range.size;
     function_index_add(index, function, symbol);
     return function;
 }
@@ -282,6 +283,10 @@ static DebugInfo *lines_of(const Module *module) {
 
 void symbols_mark_partial(const Function *function) {
     ((Function *)function)->calls_are_partial = true;
+}
+
+void symbols_set_size(const Function *function, uint64_t size) {
+    ((Function *)function)->size = size;
 }
 
 void symbols_set_signature(const Function *function, const struct Signature *signature) {

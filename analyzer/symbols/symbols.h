@@ -62,6 +62,9 @@ void symbols_name_for_comparison(Symbols *symbols, const GPtrArray *base, const 
 /* Sets its `calls_are_partial`. */
 void symbols_mark_partial(const Function *function);
 
+/* Sets its `size`, as a saved profile remembers it. */
+void symbols_set_size(const Function *function, uint64_t size);
+
 /* Sets its `signature`. */
 void symbols_set_signature(const Function *function, const struct Signature *signature);
 
