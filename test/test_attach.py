@@ -150,22 +150,33 @@ int main(void) {
 """
 
 
-def test_waiting_for_a_cpu_before_the_attachment_is_not_counted(work):
-    def waited_ns():
-        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[1])
+@pytest.mark.parametrize("options", [[], ["--switches"]])
+def test_what_a_thread_did_before_the_attachment_is_not_counted(work, options):
+    def ran_and_waited_ns():
+        return map(int, Path(f"/proc/{process.pid}/schedstat").read_text().split()[:2])
 
     with running(work, work.compile(ONCE_BUSY, "-O2", instrument=False)) as process:
-        earlier_ns = waited_ns()
-        with attached(work, process.pid) as analyzer:
+        before = list(ran_and_waited_ns())
+        with attached(work, process.pid, *options) as analyzer:
             print(file=process.stdin, flush=True)
             assert process.stdout.readline() == "done\n"
             time.sleep(0.1)
             interrupt(analyzer)
-        meanwhile_ns = waited_ns() - earlier_ns
+        ran_ns, waited_ns = (now - then for now, then in zip(ran_and_waited_ns(), before))
     saved = work.analyze("--export", "profile", "-o", "-", text=False).stdout
     thread, = (record for record in map(json.loads, gzip.decompress(saved).splitlines())
                if record["record"] == "thread")
-    assert earlier_ns > 20e6 and thread.get("waited_ns", 0) <= meanwhile_ns + 1e6
+    assert min(before) > 20e6
+    assert thread["cpu_ns"] <= ran_ns + 10e6 and thread["waited_ns"] <= waited_ns + 1e6
+
+
+def test_a_sleeping_process_was_blocked_and_its_trace_is_finished(work, server):
+    with running(work, server) as process:
+        work.analyze("--attach", process.pid, "--switches", "--duration", "300ms")
+        thread, = work.report("--threads")["threads"]
+        assert thread["blocked_ns"] > 200e6
+        for _ in range(2):
+            assert "still writing" not in work.record("true", FTRACE_SAMPLE=1000).stderr
 
 
 def test_a_process_that_ends_meanwhile_is_reported(work, server):

@@ -116,7 +116,8 @@ void thread_describe_dead(const Thread *thread, FtThreadPhase phase) {
     RECORD(FT_RECORD_THREAD, record, thread->name);
 }
 
+/* Before its first record, a thread's clocks have no starting point to count from. */
 void thread_check_name(Thread *thread) {
-    if (thread == own_thread() && update_name(thread))
+    if (thread == own_thread() && thread->start_ns && update_name(thread))
         thread_describe(thread, FT_THREAD_RUNNING);
 }

@@ -1,5 +1,6 @@
 #include "sampling/sampler.h"
 
+#include "base/late.h"
 #include "base/lock.h"
 #include "base/sandbox.h"
 #include "base/settings.h"
@@ -175,8 +176,9 @@ static void describe_tail(const Thread *thread) {
         return;
     FtTailRecord record = {thread->index, FT_STATE_BLOCKED, now.ticks,
                            ledger_missed(&thread->sampler.ledger, now, cpu_ns)};
+    /* An analyzer that detaches has just woken every thread, however long it had slept. */
     if (record.waited_ticks > clock_ticks_in(clock_rate(now), WORTH_ASKING_NS) &&
-        thread_is_runnable(thread))
+        !late_lease_has_ended() && thread_is_runnable(thread))
         record.state = FT_STATE_PREEMPTED;
     RECORD(FT_RECORD_TAIL, record, NULL);
 }

@@ -211,6 +211,7 @@ int run_open(const char *path, FtFileHeader *header) {
     if (adopted_fd >= 0) {
         int fd = (int)SYSTEM_CALL(fcntl, adopted_fd, F_DUPFD_CLOEXEC, 0);
         adopted_fd = -1;
+        leader_pid = 0; /* the process outlives this recording */
         return fd < 0 ? fd : begin_trace(fd, path, header);
     }
     if (system_stat(path, &status) == 0 && !S_ISREG(status.stx_mode))
