@@ -45,6 +45,8 @@ def test_lower_bounds_are_marked_everywhere(work):
         rows = [row for row in result.stdout.splitlines() if row.endswith("first_leaf")]
         assert any(">=" in row for row in rows), result.stdout
         assert "lower bound" in result.stderr and "still call their hooks" in result.stderr
+    assert "only the calls before" in work.analyze("--slowest", "first_leaf").stdout
+    assert "only the calls before" not in work.analyze("--slowest", "first_round").stdout
     for export, mark in {"dot": "≥", "svg": "at least", "callgrind": "lower bound"}.items():
         work.analyze("--export", export, "-o", "out")
         assert mark in (work / "out").read_text()

@@ -86,6 +86,30 @@ def test_a_table_that_waiting_leads_says_how_to_see_the_work(work):
     assert "\n900 ms of that is waiting. Report with --clock cpu" in work.analyze().stdout
 
 
+def test_waiting_is_mentioned_if_the_switches_stopped_early(work):
+    trace = tw.Trace()
+    thread = trace.process().thread()
+    with thread.call("loop"):
+        thread.pause(tw.BLOCKED, 10 * MS)
+        thread.run(990 * MS)
+    thread.end(cpu_ns=100 * MS)
+    trace.save(work / "trace.bin")
+    assert "At least 900 ms of that is waiting" in work.analyze().stdout
+
+
+@pytest.mark.parametrize("cost_ms, is_doubled", [(3, False), (4, True)])
+def test_doubling_is_judged_by_all_the_cpu_time(work, cost_ms, is_doubled):
+    trace = tw.Trace()
+    process = trace.process()
+    process.cost(cost_ms * MS, 0)
+    for thread in process.thread(), process.thread():
+        for _ in range(100):
+            thread.leaf("toil", 10 * MS)
+        thread.end(cpu_ns=700 * MS)
+    trace.save(work / "trace.bin")
+    assert ("more than doubled" in work.analyze().stdout) == is_doubled
+
+
 def test_a_saved_profile_knows_that_the_machine_was_busy(work):
     trace = tw.Trace()
     thread = trace.process().thread()
@@ -101,6 +125,11 @@ def test_asking_for_cpu_time_records_what_that_needs(work):
     work.compile("#include <unistd.h>\nint main(void) { return usleep(200000); }")
     flat = work.report("--run", "--clock", "cpu", "--", "./app")
     assert flat["functions"][0]["self_ns"] < 100 * MS
+
+
+def test_asking_for_lines_takes_samples(work):
+    work.compile("#include <time.h>\nint main(void) { while (clock() < 50000) {} }")
+    assert work.report("--run", "--lines", "main", "--", "./app")["lines"]
 
 
 @pytest.mark.parametrize("typed, shown", [("1.5s", "1.5s"), ("1500ms", "1500ms"), ("2min", "120s")])

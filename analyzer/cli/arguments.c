@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/common_options.h"
 #include "cli/console.h"
+#include "cli/implied_recording.h"
 #include "cli/run_options.h"
 #include "cli/shim_options.h"
 #include "output/option_values.h"
@@ -357,13 +358,6 @@ static void warn_of_misleading_name(const Arguments *arguments) {
                         is_export ? "export" : "format", dot + 1);
 }
 
-/* Or the report would be refused, once the whole run had been recorded. */
-static void imply_switches(const Selection *selection) {
-    if (selection->cpu_clock && !shim_options_value("FTRACE_SWITCHES") &&
-        !shim_options_value("FTRACE_SAMPLE") && !shim_options_value("FTRACE_OVERHEAD"))
-        shim_options_imply("FTRACE_SWITCHES", "1");
-}
-
 bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
     /* GLib would sometimes take the "--" away, and with it the start of the program's own words. */
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -381,7 +375,7 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
     if (arguments->locks && !place_locks(arguments, error))
         return false;
     if (arguments->run || arguments->attach)
-        imply_switches(&arguments->invocation.selection);
+        implied_recording_for(arguments);
     if (!arguments->view && !arguments->command && !arguments->invocation.export)
         arguments->view = all_views[0];
     warn_of_misleading_name(arguments);

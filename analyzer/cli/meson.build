@@ -13,6 +13,7 @@ cli_sources = files(
   'diff.c',
   'gate.c',
   'implied_patch.c',
+  'implied_recording.c',
   'launch.c',
   'live_trace.c',
   'main.c',

@@ -157,20 +157,19 @@ static void write_contention(const Report *report) {
 }
 
 /* How many threads ran at once, on average. */
-static int64_t count_busy_threads(const Profile *profile) {
+static double count_busy_threads(const Profile *profile) {
     double cpu_ns = 0;
     for (guint i = 0; i < profile->threads->len; i++)
         cpu_ns += (double)MAX(((const ThreadInfo *)profile->threads->pdata[i])->cpu_ns, 0);
-    return (int64_t)MIN(cpu_ns / (double)MAX(profile->run.duration_ns, 1) + 0.5,
-                        profile->threads->len);
+    return MIN(cpu_ns / (double)MAX(profile->run.duration_ns, 1), profile->threads->len);
 }
 
 static void write_slowdown(const Report *report) {
     enum { LEAST_NS = 10000000 };
     const RunInfo *run = &report->profile->run;
     /* Threads that were idle, or ran side by side, did not make the run longer. */
-    int64_t overhead_ns = run->overhead_ns / MAX(count_busy_threads(report->profile), 1);
-    if (overhead_ns < LEAST_NS || 2 * overhead_ns <= run->duration_ns)
+    double overhead_ns = (double)run->overhead_ns / MAX(count_busy_threads(report->profile), 1);
+    if (overhead_ns < LEAST_NS || 2 * overhead_ns <= (double)run->duration_ns)
         return;
     text_paragraph(&report->output, STYLE_RED, "Recording more than doubled the run's time: %s.",
                    view_has_partial_calls(report->profile)

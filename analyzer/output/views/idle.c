@@ -38,13 +38,20 @@ static void write_sleep(const Report *report) {
     for (guint i = 0; i < profile->threads->len && !report->selection->cpu_clock; i++) {
         const ThreadInfo *thread = profile->threads->pdata[i];
         int64_t unclocked_ns = thread->total_ns - thread_most_cpu_ns(thread) - thread->waited_ns;
-        ns += (double)(thread->blocked_ns >= 0 ? thread->blocked_ns : MAX(unclocked_ns, 0));
-        is_exact &= thread->blocked_ns >= 0;
+        /* On a budget, a thread that waits very often stops recording its switches. */
+        ns += (double)MAX(MAX(thread->blocked_ns, unclocked_ns), 0);
+        is_exact &= thread->blocked_ns >= MAX(unclocked_ns, 0);
     }
-    if (ns >= LEAST_NS && ns * 100 >= (double)view_whole_ns(profile) * LEAST_PERCENT)
+    if (ns < LEAST_NS || ns * 100 < (double)view_whole_ns(profile) * LEAST_PERCENT)
+        return;
+    const char *bound = is_exact ? "" : "At least ";
+    if (view_contention_ns(report) && !selection_has_window(report->selection))
+        text_paragraph(&report->output, STYLE_PLAIN,
+                       "%s%s of that is other waiting, which --clock cpu leaves out too.", bound,
+                       format_duration((int64_t)ns).text);
+    else
         text_paragraph(&report->output, STYLE_PLAIN, "%s%s of that is waiting. %s to see the work.",
-                       is_exact ? "" : "At least ", format_duration((int64_t)ns).text,
-                       view_cpu_clock_advice(profile));
+                       bound, format_duration((int64_t)ns).text, view_cpu_clock_advice(profile));
 }
 
 void view_idle_lines(const Report *report) {

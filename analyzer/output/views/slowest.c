@@ -24,6 +24,15 @@ typedef struct {
     const Profile *median; /* the tree of a median call; NULL if there is only one call */
 } Findings;
 
+static bool was_dropped(const Report *report) {
+    g_autoptr(GPtrArray) functions =
+        profile_find_functions(report->profile, report->argument, NULL);
+    for (guint i = 0; functions && i < functions->len; i++)
+        if (((const Function *)functions->pdata[i])->calls_are_partial)
+            return true;
+    return false;
+}
+
 static void write_quantiles(const Report *report, Json *json, const Histogram *histogram) {
     static const struct {
         const char *key, *label;
@@ -45,6 +54,10 @@ static void write_quantiles(const Report *report, Json *json, const Histogram *h
         return;
     text_line(&report->output, STYLE_BOLD, "%s: %s", report->argument,
               view_amount(histogram->count, "call", NULL).text);
+    if (was_dropped(report))
+        text_paragraph(&report->output, STYLE_RED,
+                       "These are only the calls before --overhead dropped it. A function of "
+                       "--args or --record-focus is never dropped.");
     text_paragraph(&report->output, STYLE_PLAIN, "%s", line->str);
     view_blank_line(&report->output);
 }
