@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 #define FT_GO_NOTE_OWNER "Go"
 #define FT_GO_NOTE_TYPE 4 /* its build id */

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 /* In ticks per call. */
 typedef struct {

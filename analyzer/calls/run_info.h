@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 #include "symbols/function.h"
 
 /* A pid appears once for each program that it ran. */

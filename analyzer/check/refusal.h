@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <stdbool.h>
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 /* Its name and its hooks are not considered. */
 FtPatchRefusal refusal_examine(Elf *elf);

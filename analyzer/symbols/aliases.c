@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ftrace_record_format.h"
 #include "symbols/names.h"
 
 typedef struct {

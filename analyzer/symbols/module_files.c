@@ -1,6 +1,6 @@
 #include "symbols/module_files.h"
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 #include "symbols/debuginfod.h"
 
 const Binary *module_files_with_debug_info(const ModuleFiles *files) {

@@ -5,6 +5,8 @@
 #include <dwarf.h>
 #include <gelf.h>
 
+#include "ftrace_record_format.h"
+
 /* libbfd publishes neither the sizes nor the versions of symbols, so those come from libelf. */
 typedef struct {
     asymbol **symbols;

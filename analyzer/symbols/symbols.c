@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "ftrace_record_format.h"
 #include "symbols/aliases.h"
 #include "symbols/explanations.h"
 #include "symbols/generated_names.h"

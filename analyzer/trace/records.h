@@ -3,6 +3,7 @@
 #define TRACE_RECORDS_H
 
 #include "ftrace_lock_format.h"
+#include "ftrace_record_format.h"
 #include "trace/trace.h"
 
 enum { MAX_RECORD_STRINGS = 2 };

@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "ftrace_lock_format.h"
+#include "ftrace_record_format.h"
 
 /* Live chunks are copied, because a running program reuses them within milliseconds. Those of a
  * file that is not seen to change are copied up to this much, and then read in place. */

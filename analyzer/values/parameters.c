@@ -1,5 +1,6 @@
 #include "values/parameters.h"
 
+#include "ftrace_record_format.h"
 #include "values/candidates.h"
 #include "values/convention.h"
 #include "values/result_use.h"

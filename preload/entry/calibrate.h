@@ -2,7 +2,7 @@
 #ifndef PRELOAD_CALIBRATE_H
 #define PRELOAD_CALIBRATE_H
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 /* An empty function whose calls come in by that kind of entry. */
 void calibrate_add_probe(FtEntry entry, void (*probe)(void));

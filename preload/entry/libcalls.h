@@ -3,6 +3,7 @@
 #define PRELOAD_ENTRY_LIBCALLS_H
 
 #include "entry/patched.h"
+#include "ftrace_record_format.h"
 
 /* Where a gate leads until it is told otherwise. It runs libcalls_choose(), and goes on to the
  * thunk that this leaves in the entry's `target`. */

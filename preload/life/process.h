@@ -3,7 +3,7 @@
 #define PRELOAD_PROCESS_H
 
 #include "base/system.h"
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 /* Of the process that is recording, which a child that has not recorded yet is not. */
 extern long process_pid;

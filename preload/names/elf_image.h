@@ -6,7 +6,7 @@
 #include <link.h>
 
 #include "base/system.h"
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 typedef struct {
     uint32_t size;

@@ -62,7 +62,7 @@
 #include <stdint.h>
 
 #include "ftrace_attach.h"
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 typedef struct {
     const char *path; /* as the loader has it; for the executable, its real path */

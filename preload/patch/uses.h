@@ -3,7 +3,7 @@
 #ifndef PRELOAD_PATCH_USES_H
 #define PRELOAD_PATCH_USES_H
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 #include "patch/image.h"
 #include "patch/list.h"
 

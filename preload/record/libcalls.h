@@ -2,7 +2,7 @@
 #ifndef PRELOAD_RECORD_LIBCALLS_H
 #define PRELOAD_RECORD_LIBCALLS_H
 
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 #include "names/modules.h"
 
 /* Keeps what became of a module's imports, for this process's records and those of its children. */

@@ -2,6 +2,7 @@
 #ifndef PRELOAD_THREAD_RECORD_H
 #define PRELOAD_THREAD_RECORD_H
 
+#include "ftrace_record_format.h"
 #include "record/thread.h"
 
 /* Of any thread of this process. */

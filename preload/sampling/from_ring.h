@@ -2,6 +2,7 @@
 #ifndef PRELOAD_FROM_RING_H
 #define PRELOAD_FROM_RING_H
 
+#include "ftrace_record_format.h"
 #include "record/thread.h"
 
 /* Opens one and watches it. A period of 0 asks for switches alone. Returns 0 if there is none. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "ftrace_record_format.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -3,7 +3,7 @@
 #define PRELOAD_RECORDS_H
 
 #include "base/text.h"
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 /* Starts the stream of a new process. */
 void records_begin(void);

@@ -4,7 +4,7 @@
 
 #include "base/system.h"
 #include "ftrace_args.h"
-#include "ftrace_format.h"
+#include "ftrace_record_format.h"
 
 /* What a place starts from. The thunks save the registers in this order. */
 typedef enum {
