@@ -2,30 +2,13 @@
 #ifndef CALLS_PROCESS_H
 #define CALLS_PROCESS_H
 
+#include "calls/catalogue.h"
 #include "calls/code_map.h"
 #include "calls/compensation.h"
-#include "calls/libcalls.h"
 #include "calls/lock_records.h"
-#include "calls/patching.h"
-#include "calls/pattern_use.h"
 #include "calls/run_info.h"
 #include "calls/values.h"
-#include "symbols/symbols.h"
 #include "trace/trace.h"
-
-/* What the processes of a run have in common. */
-typedef struct {
-    Symbols *symbols;
-    GStringChunk *strings;
-    GHashTable *functions; /* the set of Functions that records name */
-    GPtrArray *modules;    /* these three lists have no repeats */
-    GPtrArray *filters;    /* "VARIABLE=value" */
-    GPtrArray *notes;
-    GHashTable *listed; /* all that is in them */
-    Patching patching;
-    PatternUse *patterns;
-    Libcalls *libcalls;
-} Catalogue;
 
 /* What a function id or an address id stands for. */
 typedef struct {
@@ -85,7 +68,7 @@ typedef struct {
     uint64_t end_ticks;     /* its last known time */
     uint64_t closing_ticks; /* when its open frames end: earlier, if its last events may be lost */
     uint64_t last_event_ticks;
-    uint64_t surveyed_extent; /* the number and size of its last chunk, when that was read */
+    uint64_t last_chunk_seen; /* the number and size of its last chunk, when that was read */
     EventPosition events_end;
     EventPosition first_new_event; /* `events_end` before the latest update */
     bool ended;
@@ -138,6 +121,11 @@ struct Process {
     GPtrArray *unnamed_addresses;
 };
 
+/* In the tables above. */
+static inline void *lookup_id(GHashTable *table, uint32_t id) {
+    return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
+}
+
 Process *process_new(Trace *trace, Catalogue *catalogue, uint32_t key);
 void process_free(Process *process);
 
@@ -150,9 +138,8 @@ const Thread *process_find_thread(const Process *process, uint32_t number);
 /* How many its records name, with a stream or without. */
 guint process_count_named_threads(const Process *process);
 
-/* The three steps of taking in new records. Every process finishes one before any starts the next:
+/* After new records have been read. Every process finishes one step before any starts the next:
  * symbols name functions, and functions tell traced code from sampled code. */
-void process_read_records(Process *process);
 void process_name_functions(Process *process);
 void process_name_addresses(Process *process);
 
