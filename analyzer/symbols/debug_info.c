@@ -1,7 +1,6 @@
 #include "symbols/debug_info.h"
 
-#include <dwarf.h>
-
+#include "symbols/die.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/names.h"
 #include "symbols/range_map.h"
@@ -107,20 +106,15 @@ static bool may_hold_functions(int tag) {
 
 static void index_functions(DebugInfo *info, Dwarf_Die *parent, int depth) {
     Dwarf_Die die;
-    if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > MAX_NESTING)
         return;
-    do {
+    EACH_CHILD (&die, parent) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram)
             add_ranges(info, info->functions, &die);
         if (may_hold_functions(tag))
             index_functions(info, &die, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned name) {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+    }
 }
 
 static void index_unit(DebugInfo *info, Dwarf_Die *unit) {
@@ -142,19 +136,13 @@ static Dwarf_Die *find_unit(DebugInfo *info, uint64_t address) {
     return &unit->die;
 }
 
-static uint32_t number_of(Dwarf_Die *die, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
-}
-
 static const char *full_path(DebugInfo *info, Dwarf_Die *unit, const char *file) {
     if (!file)
         return "";
     char *path = g_hash_table_lookup(info->paths, file);
     if (path)
         return path;
-    path = source_path(file, string_of(unit, DW_AT_comp_dir), info->binary_path);
+    path = source_path(file, die_string(unit, DW_AT_comp_dir), info->binary_path);
     g_hash_table_insert(info->paths, (void *)file, path);
     return path;
 }
@@ -187,7 +175,7 @@ static const char *symbol_of(Dwarf_Die *function) {
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     const char *symbol = NULL;
     for (size_t i = 0; !symbol && i < G_N_ELEMENTS(names); i++)
-        symbol = string_of(function, names[i]);
+        symbol = die_string(function, names[i]);
     return symbol;
 }
 
@@ -195,15 +183,15 @@ static void describe_function(DebugInfo *info, Dwarf_Die *function, SourceLine *
     const char *symbol = symbol_of(function);
     line->symbol = symbol ? symbol : "";
     line->function_file = file_of(info, function, DW_AT_decl_file);
-    line->function_line = number_of(function, DW_AT_decl_line);
+    line->function_line = die_number(function, DW_AT_decl_line, 0);
 }
 
 /* Finds the call that is inlined directly in `scope` and holds `address`. */
 static bool find_inlined_call(Dwarf_Die *scope, uint64_t address, Dwarf_Die *call, int depth) {
     Dwarf_Die die;
-    if (depth > MAX_NESTING || dwarf_child(scope, &die) != 0)
+    if (depth > MAX_NESTING)
         return false;
-    do {
+    EACH_CHILD (&die, scope) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
             *call = die;
@@ -212,7 +200,7 @@ static bool find_inlined_call(Dwarf_Die *scope, uint64_t address, Dwarf_Die *cal
         /* A block's own ranges may be missing, or miss some of what it holds. */
         if (tag == DW_TAG_lexical_block && find_inlined_call(&die, address, call, depth + 1))
             return true;
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
     return false;
 }
 
@@ -226,7 +214,7 @@ void debug_info_lines(DebugInfo *info, uint64_t address, GArray *lines) {
         Dwarf_Die function = host->die, call;
         for (; find_inlined_call(&function, address, &call, 0); function = call) {
             SourceLine line = {.file = file_of(info, &call, DW_AT_call_file),
-                               .line = number_of(&call, DW_AT_call_line)};
+                               .line = die_number(&call, DW_AT_call_line, 0)};
             describe_function(info, &function, &line);
             g_array_prepend_val(lines, line);
         }
@@ -260,7 +248,7 @@ void debug_info_locate(DebugInfo *info, uint64_t address, Function *function) {
             code = other;
     if (code) {
         function->file = file_of(info, &code->die, DW_AT_decl_file);
-        function->line = number_of(&code->die, DW_AT_decl_line);
+        function->line = die_number(&code->die, DW_AT_decl_line, 0);
     }
     /* Assembly code, lambdas and what the compiler generates may have no declaration. */
     if (!code || !*function->file || !function->line) {
@@ -272,21 +260,20 @@ void debug_info_locate(DebugInfo *info, uint64_t address, Function *function) {
 
 /* The same for every copy of a function, though each unit has entries of its own. */
 static char *origin_of(Dwarf_Die *die) {
-    const char *name = string_of(die, DW_AT_name);
-    return g_strdup_printf("%u %s", number_of(die, DW_AT_decl_line), name ? name : "");
+    return g_strdup_printf("%u %s", (unsigned)die_number(die, DW_AT_decl_line, 0), die_name(die));
 }
 
 static void collect_inlined(Dwarf_Die *scope, GHashTable *origins, int depth) {
     Dwarf_Die die;
-    if (depth > MAX_NESTING || dwarf_child(scope, &die) != 0)
+    if (depth > MAX_NESTING)
         return;
-    do {
+    EACH_CHILD (&die, scope) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_inlined_subroutine)
             g_hash_table_add(origins, origin_of(&die));
         if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
             collect_inlined(&die, origins, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 static bool find_function(DebugInfo *info, uint64_t address, Dwarf_Die *die) {

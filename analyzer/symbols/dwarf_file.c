@@ -1,11 +1,11 @@
 #include "symbols/dwarf_file.h"
 
-#include <dwarf.h>
 #include <gelf.h>
 #include <stdlib.h>
 #include <zstd.h>
 
 #include "symbols/debuginfod.h"
+#include "symbols/die.h"
 
 enum { COMPRESSED_WITH_ZLIB = 1, COMPRESSED_WITH_ZSTD = 2 };
 
@@ -172,9 +172,8 @@ DwarfFile *dwarf_file_open(const Binary *binary, const char *const *directories)
 }
 
 void dwarf_file_note_unsplit(DwarfFile *file, Dwarf_Die *unit, const char *path) {
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute));
-    name = name ? name : dwarf_formstring(dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+    const char *name = die_string(unit, DW_AT_dwo_name);
+    name = name ? name : die_string(unit, DW_AT_GNU_dwo_name);
     if (!name || file->problem)
         return;
     g_autofree char *package = g_strconcat(path, ".dwp", NULL);

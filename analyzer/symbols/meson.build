@@ -4,6 +4,7 @@ analyzer_sources += files(
   'cxx_name.c',
   'debug_info.c',
   'debuginfod.c',
+  'die.c',
   'dwarf_file.c',
   'explanations.c',
   'generated_names.c',

@@ -1,8 +1,8 @@
 #include "symbols/scoped_name.h"
 
-#include <dwarf.h>
 #include <glib.h>
-#include <stdbool.h>
+
+#include "symbols/die.h"
 
 enum { MOST_STEPS = 8 };
 
@@ -14,10 +14,6 @@ static Dwarf_Die declaration_of(Dwarf_Die die) {
          step++)
         dwarf_formref_die(&link, &die);
     return die;
-}
-
-static bool is_class(int tag) {
-    return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
 char *scoped_name(Dwarf_Die *function) {
@@ -33,7 +29,8 @@ char *scoped_name(Dwarf_Die *function) {
     for (int i = count - 1; i > is_lambda; i--) {
         int tag = dwarf_tag(&scopes[i]);
         const char *scope = dwarf_diename(&scopes[i]);
-        if (scope && (is_class(tag) || tag == DW_TAG_namespace || tag == DW_TAG_subprogram))
+        if (scope &&
+            (type_is_class(&scopes[i]) || tag == DW_TAG_namespace || tag == DW_TAG_subprogram))
             g_string_append_printf(name, "%.*s::", (int)strcspn(scope, "<"), scope);
     }
     g_string_append(name, is_lambda ? "{lambda}" : own);

@@ -1,10 +1,9 @@
 #include "symbols/variables.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <gelf.h>
 #include <inttypes.h>
 
+#include "symbols/die.h"
 #include "symbols/module_state.h"
 #include "symbols/names.h"
 #include "symbols/range_map.h"
@@ -55,11 +54,6 @@ static void add_objects(Variables *variables, const Binary *binary) {
 
 /* ---- Debug information ---- */
 
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type) {
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) != NULL;
-}
-
 static uint64_t size_of(Dwarf_Die *type) {
     Dwarf_Word size = 0;
     return dwarf_aggregate_size(type, &size) == 0 ? size : 0;
@@ -81,42 +75,38 @@ static bool address_of(Dwarf_Die *variable, Dwarf_Addr *address) {
 
 static void add_described(Variables *variables, Dwarf_Die *parent, int depth) {
     Dwarf_Die die, type;
-    if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > MAX_NESTING)
         return;
-    do {
+    EACH_CHILD (&die, parent) {
         int tag = dwarf_tag(&die);
         Dwarf_Addr address;
-        if (tag == DW_TAG_variable && address_of(&die, &address) && type_of(&die, &type)) {
+        if (tag == DW_TAG_variable && address_of(&die, &address) && die_type(&die, &type)) {
             Described described = {{address, size_of(&type)}, die};
             range_map_put(variables->described, &described, sizeof described);
         } else if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram ||
                    tag == DW_TAG_lexical_block) {
             add_described(variables, &die, depth + 1);
         }
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 static bool is_lock_type(Dwarf_Die *type) {
     static const char *const names[] = {
         "pthread_mutex_t", "pthread_rwlock_t", "pthread_cond_t", "mtx_t", "cnd_t", NULL};
-    const char *name = dwarf_diename(type);
-    return name && g_strv_contains(names, name);
+    return g_strv_contains(names, die_name(type));
 }
 
 static bool add_path(GString *path, Dwarf_Die *type, uint64_t offset, int depth);
 
 static uint64_t length_of(Dwarf_Die *dimension) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-    if (dwarf_formudata(dwarf_attr(dimension, DW_AT_upper_bound, &attribute), &number) == 0)
-        return number + 1;
-    dwarf_formudata(dwarf_attr(dimension, DW_AT_count, &attribute), &number);
-    return number;
+    if (dwarf_hasattr(dimension, DW_AT_upper_bound))
+        return die_number(dimension, DW_AT_upper_bound, UINT64_MAX) + 1;
+    return die_number(dimension, DW_AT_count, 0);
 }
 
 static bool add_element(GString *path, Dwarf_Die *array, uint64_t offset, int depth) {
     Dwarf_Die element, dimension;
-    uint64_t size = type_of(array, &element) ? size_of(&element) : 0, lengths[MAX_DIMENSIONS];
+    uint64_t size = die_type(array, &element) ? size_of(&element) : 0, lengths[MAX_DIMENSIONS];
     if (!size || dwarf_child(array, &dimension) != 0)
         return false;
     size_t count = 0, at = path->len;
@@ -136,14 +126,10 @@ static bool add_element(GString *path, Dwarf_Die *array, uint64_t offset, int de
 static bool add_member(GString *path, Dwarf_Die *whole, uint64_t offset, int depth) {
     Dwarf_Die member, type;
     size_t length = path->len;
-    for (int end = dwarf_child(whole, &member); !end; end = dwarf_siblingof(&member, &member)) {
-        Dwarf_Attribute attribute;
-        Dwarf_Word start = 0;
-        int tag = dwarf_tag(&member);
-        if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-            dwarf_hasattr(&member, DW_AT_declaration) || !type_of(&member, &type))
+    EACH_CHILD (&member, whole) {
+        if (!member_is_data(&member) || !die_type(&member, &type))
             continue;
-        dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &start);
+        uint64_t start = die_number(&member, DW_AT_data_member_location, 0);
         if (offset < start || offset - start >= size_of(&type))
             continue;
         const char *name = dwarf_diename(&member);
@@ -167,7 +153,7 @@ static bool add_path(GString *path, Dwarf_Die *type, uint64_t offset, int depth)
     case DW_TAG_typedef:
     case DW_TAG_const_type:
     case DW_TAG_volatile_type:
-        return type_of(type, &inner) && add_path(path, &inner, offset, depth + 1);
+        return die_type(type, &inner) && add_path(path, &inner, offset, depth + 1);
     case DW_TAG_array_type:
         return add_element(path, type, offset, depth);
     case DW_TAG_structure_type:
@@ -229,7 +215,7 @@ char *variables_name_lock(Variables *variables, uint64_t offset) {
     uint64_t inside = offset - (object ? object->range.start : described->range.start);
     size_t length = name->len;
     Dwarf_Die type;
-    if (!described || !type_of(&described->die, &type) || !add_path(name, &type, inside, 0)) {
+    if (!described || !die_type(&described->die, &type) || !add_path(name, &type, inside, 0)) {
         g_string_truncate(name, length);
         if (inside)
             g_string_append_printf(name, "+0x%" PRIx64, inside);

@@ -2,28 +2,9 @@
 
 #include <stdlib.h>
 
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise) {
-    Dwarf_Attribute found;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ? otherwise
-                                                                                  : number;
-}
-
-bool die_flag(Dwarf_Die *die, unsigned attribute) {
-    Dwarf_Attribute found;
-    bool is_set = false;
-    return dwarf_formflag(dwarf_attr_integrate(die, attribute, &found), &is_set) == 0 && is_set;
-}
-
-const char *die_name(Dwarf_Die *die) {
-    const char *name = dwarf_diename(die);
-    return name ? name : "";
-}
-
 bool type_of(Dwarf_Die *die, Dwarf_Die *type) {
     Dwarf_Attribute attribute;
-    if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) ||
-        dwarf_peel_type(type, type) != 0)
+    if (!die_type(die, type) || dwarf_peel_type(type, type) != 0)
         return false;
     if (dwarf_attr(type, DW_AT_signature, &attribute)) /* it is in a type unit */
         dwarf_formref_die(&attribute, type);
@@ -38,11 +19,6 @@ uint64_t type_size(Dwarf_Die *type) {
     if (dwarf_tag(type) == DW_TAG_unspecified_type) /* nullptr_t */
         return 8;
     return dwarf_aggregate_size(type, &size) == 0 ? size : 0;
-}
-
-bool type_is_class(Dwarf_Die *type) {
-    int tag = dwarf_tag(type);
-    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
 bool type_is_reference(Dwarf_Die *type) {
@@ -69,12 +45,6 @@ StringKind type_string_kind(Dwarf_Die *type) {
     return g_str_equal(scope, "__cxx11") ? STRING_COUNTED
            : g_str_equal(scope, "std")   ? STRING_SHARED
                                          : STRING_NONE;
-}
-
-bool member_is_data(Dwarf_Die *child) {
-    int tag = dwarf_tag(child);
-    return tag == DW_TAG_inheritance ||
-           (tag == DW_TAG_member && !dwarf_hasattr(child, DW_AT_declaration));
 }
 
 bool member_read(Dwarf_Die *child, Member *member) {

@@ -2,21 +2,11 @@
 #ifndef VALUES_TYPES_H
 #define VALUES_TYPES_H
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <glib.h>
-#include <stdbool.h>
+
+#include "symbols/die.h"
 
 enum { MOST_TYPE_DEPTH = 64 }; /* so that damaged information cannot lead in a circle */
-
-#define EACH_CHILD(child, parent)                                                                  \
-    for (bool more = dwarf_child(parent, child) == 0; more;                                        \
-         more = dwarf_siblingof(child, child) == 0)
-
-/* These also look in the entries that `die` completes. */
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
-bool die_flag(Dwarf_Die *die, unsigned attribute);
-const char *die_name(Dwarf_Die *die); /* or "" */
 
 /* The type of `die`, without typedefs and qualifiers. False for void. */
 bool type_of(Dwarf_Die *die, Dwarf_Die *type);
@@ -24,7 +14,6 @@ bool type_of(Dwarf_Die *die, Dwarf_Die *type);
 /* 0 if unknown. */
 uint64_t type_size(Dwarf_Die *type);
 
-bool type_is_class(Dwarf_Die *type); /* or a structure or a union */
 bool type_is_reference(Dwarf_Die *type);
 bool type_is_char(Dwarf_Die *type);
 
@@ -38,9 +27,6 @@ typedef struct {
     uint64_t bit_offset;
     unsigned bits; /* of a bit-field; otherwise 0 */
 } Member;
-
-/* Whether a class's child takes room in it: a base, or a member that is not static. */
-bool member_is_data(Dwarf_Die *child);
 
 /* False if it has no fixed place, as a virtual base has not. */
 bool member_read(Dwarf_Die *child, Member *member);
