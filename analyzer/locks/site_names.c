@@ -1,5 +1,6 @@
 #include "locks/site_names.h"
 
+#include "symbols/lines.h"
 #include "symbols/names.h"
 
 struct SiteNames {
@@ -101,8 +102,7 @@ static guint count_ended(SiteNames *names, const Process *process, const SiteFra
     const SiteFrame *releases[FT_MOST_SITE_FRAMES];
     size_t count, at = find_holder(names, process, frame, releases, &count);
     guint alive = 1;
-    const GArray *later =
-        at < count ? symbols_lines(names->symbols, frame->module, releases[at]->offset) : NULL;
+    const GArray *later = at < count ? lines_at(frame->module, releases[at]->offset) : NULL;
     while (later && alive < MIN(lines->len, later->len) &&
            g_str_equal(g_array_index(lines, SourceLine, lines->len - 1 - alive).symbol,
                        g_array_index(later, SourceLine, later->len - 1 - alive).symbol))
@@ -126,7 +126,7 @@ static bool is_library(const SiteNames *names, const Scope *scope) {
 /* Of the functions at one instruction, innermost first. */
 static Scope scope_at(SiteNames *names, const SiteFrame *frame, guint index) {
     const Function *host = host_of(names, frame);
-    const GArray *lines = symbols_lines(names->symbols, frame->module, frame->offset);
+    const GArray *lines = lines_at(frame->module, frame->offset);
     SourceLine line =
         lines->len ? g_array_index(lines, SourceLine, index) : (SourceLine){.file = ""};
     Scope scope = {{host->name, host->qualified_name}, line.file, line.line};
@@ -134,7 +134,7 @@ static Scope scope_at(SiteNames *names, const SiteFrame *frame, guint index) {
         return scope;
     scope.names = names_from_symbol(line.symbol, "", false, names->strings);
     g_autofree char *scoped = g_str_equal(scope.names.name, line.symbol)
-                                  ? symbols_scoped_name(frame->module, frame->offset, index)
+                                  ? lines_scoped_name(frame->module, frame->offset, index)
                                   : NULL;
     if (scoped)
         scope.names.name = scope.names.qualified_name =
@@ -161,7 +161,7 @@ static void note_releasers(SiteNames *names, const Process *process) {
 /* False if the frame holds only plumbing; `scope` is then its host. */
 static bool find_scope(SiteNames *names, const Process *process, const SiteFrame *frame,
                        Scope *scope) {
-    const GArray *lines = symbols_lines(names->symbols, frame->module, frame->offset);
+    const GArray *lines = lines_at(frame->module, frame->offset);
     guint count = MAX(lines->len, 1);
     guint ended = frame->release ? count_ended(names, process, frame, lines) : 0;
     bool is_wrapper =

@@ -1,5 +1,7 @@
 #include "profile/line_costs.h"
 
+#include "symbols/lines.h"
+
 /* Finds the Function that an inlined frame stands for. Debug information leaves out the symbols of
  * some functions, and template instantiations share a place, so both are needed. A key that several
  * functions share leads to NULL. */
@@ -85,9 +87,8 @@ static const Function *whose_code(const AddressCost *address, const GArray *line
     return address->function;
 }
 
-static void add_address(GArray *costs, const AddressCost *address, const Owners *owners,
-                        Symbols *symbols) {
-    const GArray *lines = symbols_lines(symbols, address->module, address->offset);
+static void add_address(GArray *costs, const AddressCost *address, const Owners *owners) {
+    const GArray *lines = lines_at(address->module, address->offset);
     const SourceLine *frames = (const SourceLine *)lines->data;
     size_t first = costs->len;
     if (!address->call) {
@@ -133,7 +134,7 @@ GArray *profile_line_costs(const Profile *profile, Symbols *symbols) {
     symbols_locate_functions(symbols);
     Owners owners = index_owners(profile);
     for (size_t i = 0; i < profile->addresses->len; i++)
-        add_address(costs, &g_array_index(profile->addresses, AddressCost, i), &owners, symbols);
+        add_address(costs, &g_array_index(profile->addresses, AddressCost, i), &owners);
     g_hash_table_unref(owners.by_symbol);
     g_hash_table_unref(owners.by_place);
     sum_equal_lines(costs);

@@ -8,6 +8,7 @@ analyzer_sources += files(
   'dwarf_file.c',
   'explanations.c',
   'generated_names.c',
+  'lines.c',
   'marks.c',
   'module_files.c',
   'module_kind.c',

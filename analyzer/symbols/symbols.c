@@ -6,6 +6,7 @@
 #include "symbols/aliases.h"
 #include "symbols/explanations.h"
 #include "symbols/generated_names.h"
+#include "symbols/lines.h"
 #include "symbols/marks.h"
 #include "symbols/module_kind.h"
 #include "symbols/names.h"
@@ -275,12 +276,7 @@ void symbols_name_for_comparison(Symbols *symbols, const GPtrArray *base, const 
     symbols_shorten_names(symbols);
 }
 
-/* ---- Lines ---- */
-
-static DebugInfo *lines_of(const Module *module) {
-    module_state_of(module)->wants_lines = true;
-    return module_state_debug_info(module_state_of(module));
-}
+/* ---- What is learnt later ---- */
 
 void symbols_mark_partial(const Function *function) {
     ((Function *)function)->calls_are_partial = true;
@@ -302,45 +298,11 @@ void symbols_place_function(Symbols *symbols, const Function *function, const ch
 }
 
 void symbols_locate_functions(Symbols *symbols) {
-    for (; symbols->located < symbols->functions->len; symbols->located++) {
-        Function *function = symbols->functions->pdata[symbols->located];
-        DebugInfo *info = lines_of(function->module);
-        if (info)
-            debug_info_locate(info, function->offset, function);
-    }
-}
-
-const GArray *symbols_lines(G_GNUC_UNUSED Symbols *symbols, const Module *module, uint64_t offset) {
-    ModuleState *state = module_state_of(module);
-    GArray *lines = g_hash_table_lookup(state->lines, &offset);
-    if (lines)
-        return lines;
-    lines = g_array_new(FALSE, FALSE, sizeof(SourceLine));
-    DebugInfo *info = lines_of(module);
-    if (info)
-        debug_info_lines(info, offset, lines);
-    g_hash_table_insert(state->lines, g_memdup2(&offset, sizeof offset), lines);
-    return lines;
-}
-
-char *symbols_scoped_name(const Module *module, uint64_t offset, guint line_index) {
-    DebugInfo *info = lines_of(module);
-    return info ? debug_info_scoped_name(info, offset, line_index) : NULL;
-}
-
-Inlining symbols_inlining(G_GNUC_UNUSED Symbols *symbols, const Function *caller,
-                          const Function *callee) {
-    if (caller->module != callee->module)
-        return NOT_INLINED;
-    DebugInfo *info = lines_of(caller->module);
-    return info ? debug_info_inlining(info, caller->offset, callee->offset) : INLINING_UNKNOWN;
+    for (; symbols->located < symbols->functions->len; symbols->located++)
+        lines_locate(symbols->functions->pdata[symbols->located]);
 }
 
 /* ---- Warnings ---- */
-
-char *symbols_explain_missing_lines(G_GNUC_UNUSED Symbols *symbols, const Module *module) {
-    return explain_missing_lines(module_state_of(module));
-}
 
 GPtrArray *symbols_warnings(Symbols *symbols, const GPtrArray *functions) {
     g_ptr_array_set_size(symbols->warnings, 0);

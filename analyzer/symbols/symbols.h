@@ -1,4 +1,4 @@
-/* Addresses to names and source lines. Owns every Module and Function that it returns.
+/* Addresses to names. Owns every Module and Function that it returns.
  * Not thread-safe, because libbfd is not. */
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
@@ -74,19 +74,6 @@ void symbols_place_function(Symbols *symbols, const Function *function, const ch
 
 /* Fills `file` and `line` of every function. Reads debug information, so it is slow. */
 void symbols_locate_functions(Symbols *symbols);
-
-/* The SourceLines of an instruction, from the innermost inlined function out to its host. Empty
- * without debug information. The array belongs to `symbols`. */
-const GArray *symbols_lines(Symbols *symbols, const Module *module, uint64_t offset);
-
-/* "Cache::find", for the function of one of those lines; or NULL. The caller frees it. */
-char *symbols_scoped_name(const Module *module, uint64_t offset, guint line_index);
-
-/* Whether `caller` holds an inlined copy of `callee`, by the debug information. */
-Inlining symbols_inlining(Symbols *symbols, const Function *caller, const Function *callee);
-
-/* Why some code in `module` has no lines, and what to do about it. The caller frees the text. */
-char *symbols_explain_missing_lines(Symbols *symbols, const Module *module);
 
 /* Messages on which of `functions` could not be named, and why. They belong to `symbols`, until the
  * next call. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "symbols/binary.h"
+#include "symbols/lines.h"
 #include "symbols/symbols.h"
 
 int main(int argc, char **argv) {
@@ -19,7 +20,7 @@ int main(int argc, char **argv) {
                                           .file_size = binary->file_size,
                                           .file_mtime_ns = binary->file_mtime_ns});
     for (uint64_t address; scanf("%" SCNx64, &address) == 1;) {
-        const GArray *lines = symbols_lines(symbols, module, address);
+        const GArray *lines = lines_at(module, address);
         for (size_t i = 0; i < lines->len; i++) {
             const SourceLine *line = &g_array_index(lines, SourceLine, i);
             printf("%s:%u\n", line->file, line->line);

@@ -1,4 +1,5 @@
 /* --lines FUNCTION: a function's source, with the sampled time of each line. */
+#include "symbols/lines.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "output/source_file.h"
@@ -74,7 +75,7 @@ static bool lacks_debug_info(const Subject *subject) {
 }
 
 static char *explain_no_lines(const Report *report, const Function *function) {
-    g_autofree char *cause = symbols_explain_missing_lines(report->symbols, function->module);
+    g_autofree char *cause = lines_explain_missing(function->module);
     return g_strdup_printf("%s has no source lines: %s",
                            text_function_name(&report->output, function), cause);
 }

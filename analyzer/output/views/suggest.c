@@ -3,6 +3,7 @@
 #include "output/views/gcc_flags.h"
 #include "output/views/view.h"
 #include "profile/edges.h"
+#include "symbols/lines.h"
 
 enum { READABLE_EXCLUDED = 6, READABLE_KEPT = 5, READABLE_FLAG_BYTES = 200 };
 
@@ -56,7 +57,7 @@ static void count_inlined_calls(Advice *advice) {
         const Edge *edge = &g_array_index(edges, Edge, i);
         if (!edge->calls || !edge->caller || edge->caller == edge->callee)
             continue;
-        Inlining inlining = symbols_inlining(report->symbols, edge->caller, edge->callee);
+        Inlining inlining = lines_inlining(edge->caller, edge->callee);
         advice->inlined_calls += inlining == INLINED ? edge->calls : 0;
         unknown_calls += inlining == INLINING_UNKNOWN ? edge->calls : 0;
     }
