@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "calls/call_id.h"
+#include "ftrace_format.h"
 
 /* All zeros selects everything. Lists are NULL-terminated globs, or NULL. A function matches by its
  * name, its short name, its qualified name without return type and parameters, or its symbol. */
@@ -34,6 +35,11 @@ static inline bool selection_may_have_idle_threads(const Selection *selection) {
 
 static inline bool selection_has_window(const Selection *selection) {
     return selection->from_ns || selection->to_ns || selection->call.thread_key;
+}
+
+/* Whether the time that a thread spends in a state other than running is part of its calls. */
+static inline bool selection_counts_pause(const Selection *selection, FtState state) {
+    return state == FT_STATE_TRACER ? selection->raw : !selection->cpu_clock;
 }
 
 #endif

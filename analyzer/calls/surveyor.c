@@ -96,7 +96,7 @@ static void advance(Surveyor *surveyor, uint64_t ticks) {
     now->preempted_ticks += state == FT_STATE_PREEMPTED ? elapsed : 0;
     if (state == FT_STATE_RUNNING)
         surveyor->top->usage.running_ticks += (double)elapsed;
-    else if (state == FT_STATE_TRACER ? selection->raw : !selection->cpu_clock)
+    else if (selection_counts_pause(selection, state))
         surveyor->top->usage.paused_ticks += (double)elapsed;
 }
 

@@ -123,7 +123,7 @@ static inline void advance(Walk *walk, uint64_t ticks) {
         return;
     if (walk->state == FT_STATE_RUNNING)
         top_usage(walk)->running_ticks += elapsed;
-    else if (walk->state == FT_STATE_TRACER ? walk->selection->raw : !walk->selection->cpu_clock)
+    else if (selection_counts_pause(walk->selection, walk->state))
         top_usage(walk)->paused_ticks += elapsed;
 }
 

@@ -137,9 +137,7 @@ static uintptr_t read_return(uintptr_t slot) {
 /* The tables of a function that has been seen to return need no checking. */
 ALWAYS_INLINE uintptr_t go_up_quickly(const Site *site, Caller *at) {
     EhRule rule = site->rule;
-    uintptr_t from = rule.base == EH_REGISTER_SP   ? at->sp
-                     : rule.base == EH_REGISTER_FP ? at->fp
-                                                   : 0;
+    uintptr_t from = eh_rule_origin(rule, at->sp, at->fp);
     if (site->role != SITE_PASSES_ON || rule.kind != EH_CFA_REGISTER || !from ||
         rule.fp_offset == EH_FP_ELSEWHERE)
         return 0;

@@ -93,6 +93,11 @@ bool eh_rows_next(EhRows *rows);
 EhRule eh_frame_rule_in(const EhFunction *function, uintptr_t pc);
 EhRule eh_frame_rule(uintptr_t pc);
 
+/* The value of the register that the rule starts from, or 0 if that is neither of these. */
+static inline uintptr_t eh_rule_origin(EhRule rule, uintptr_t sp, uintptr_t fp) {
+    return rule.base == EH_REGISTER_SP ? sp : rule.base == EH_REGISTER_FP ? fp : 0;
+}
+
 /* False if the rule is unknown or needs another register. May read the frame's own memory. */
 static inline bool eh_rule_apply(EhRule rule, uintptr_t sp, uintptr_t fp, uintptr_t *cfa) {
     if (rule.kind == EH_CFA_UNKNOWN || (rule.base != EH_REGISTER_SP && rule.base != EH_REGISTER_FP))
@@ -100,10 +105,6 @@ static inline bool eh_rule_apply(EhRule rule, uintptr_t sp, uintptr_t fp, uintpt
     uintptr_t address = (rule.base == EH_REGISTER_SP ? sp : fp) + (uintptr_t)(intptr_t)rule.offset;
     *cfa = rule.kind == EH_CFA_SAVED ? *(const uintptr_t *)address : address;
     return true;
-}
-
-static inline bool eh_frame_cfa(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t *cfa) {
-    return eh_rule_apply(eh_frame_rule(pc), sp, fp, cfa);
 }
 
 #endif

@@ -34,9 +34,7 @@ static void look_below_hooks(const Frame *top, const Moment *moment, Trail *trai
 
 /* Where the frame at `at` ends, or 0. The first may be in a PLT, whose rules are not simple. */
 static uintptr_t base_of(const Moment *at, EhRule rule, bool is_first) {
-    uintptr_t from = rule.base == EH_REGISTER_SP   ? at->sp
-                     : rule.base == EH_REGISTER_FP ? at->fp
-                                                   : 0;
+    uintptr_t from = eh_rule_origin(rule, at->sp, at->fp);
     if (rule.kind == EH_CFA_UNKNOWN)
         return is_first && rule.return_place == EH_RETURN_BELOW_CFA ? at->sp + WORD : 0;
     if (!from || rule.return_place != EH_RETURN_BELOW_CFA)

@@ -10,9 +10,9 @@ static uintptr_t expected;
 
 __attribute__((noipa)) static void look(void) {
     uintptr_t pc = (uintptr_t)__builtin_return_address(0) - 1, cfa = 0;
-    eh_frame_cfa(pc, (uintptr_t)__builtin_dwarf_cfa(), *(uintptr_t *)__builtin_frame_address(0),
-                 &cfa);
     EhRule rule = eh_frame_rule(pc);
+    eh_rule_apply(rule, (uintptr_t)__builtin_dwarf_cfa(), *(uintptr_t *)__builtin_frame_address(0),
+                  &cfa);
     printf("%s%s %s\n", rule.kind == EH_CFA_SAVED ? "*" : "",
            rule.base == EH_REGISTER_SP ? "sp" : "fp", cfa == expected ? "right" : "wrong");
 }
