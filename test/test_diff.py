@@ -68,6 +68,14 @@ def test_unchanged_function_is_not_blamed_when_all_others_get_faster(work):
     assert diff(work, status=PASS)["rows"]["read"]["verdict"] == "pass"
 
 
+def test_functions_that_each_change_their_own_way_are_no_drift(work):
+    write_sides(work, {"main": 50, "main;hash": 80, "main;order": 70, "main;tally": 160},
+                {"main": 20, "main;hash": 16, "main;order": 110, "main;tally": 140})
+    result = diff(work, status=REGRESSION)
+    assert result["blamed"] == {"order"}
+    assert result["rows"]["tally"]["change_percent"] == pytest.approx(-12.5, abs=4)
+
+
 def test_one_stalled_run_changes_nothing(work):
     write_sides(work, PROGRAM, lambda run: {**PROGRAM, "main;read": 900 if run == 3 else 20})
     assert diff(work, status=PASS)["rows"]["read"]["head_ns"] < 21 * MS

@@ -4,6 +4,7 @@
 enum { FEWEST_WITNESSES = 3 };
 
 #define LEAST_WITNESS_SHARE 0.01
+#define WIDEST_AGREEMENT 1.3
 
 typedef struct {
     const Match *match;
@@ -12,6 +13,7 @@ typedef struct {
 
 struct Drift {
     GArray *witnesses;
+    bool witnesses_agree;   /* on how much slower the head ran */
     Series slowness[SIDES]; /* of each run, by all of them; 1 is usual */
 };
 
@@ -49,6 +51,20 @@ static Series slowness_of(const GArray *witnesses, Side side, const Match *left_
     return slowness;
 }
 
+/* A machine slows them all alike. Where each has changed in its own way, that is the code. */
+static bool do_agree(const GArray *witnesses) {
+    g_autofree double *ratios = g_new(double, witnesses->len);
+    for (guint i = 0; i < witnesses->len; i++) {
+        const Match *match = g_array_index(witnesses, Witness, i).match;
+        ratios[i] = series_median(match->judged_ns[HEAD]) / series_median(match->judged_ns[BASE]);
+    }
+    double median = series_median((Series){ratios, witnesses->len});
+    guint agreeing = 0;
+    for (guint i = 0; i < witnesses->len; i++)
+        agreeing += ratios[i] < median * WIDEST_AGREEMENT && median < ratios[i] * WIDEST_AGREEMENT;
+    return 2 * agreeing > witnesses->len;
+}
+
 Drift *drift_measure(const Matching *matching, double work_ns) {
     g_autoptr(GArray) witnesses = choose_witnesses(matching, work_ns);
     if (witnesses->len < FEWEST_WITNESSES)
@@ -56,6 +72,7 @@ Drift *drift_measure(const Matching *matching, double work_ns) {
     Drift *drift = g_new(Drift, 1);
     for (Side side = BASE; side < SIDES; side++)
         drift->slowness[side] = slowness_of(witnesses, side, NULL);
+    drift->witnesses_agree = do_agree(witnesses);
     drift->witnesses = g_steal_pointer(&witnesses);
     return drift;
 }
@@ -84,6 +101,7 @@ void drift_remove(const Drift *drift, const Match *match, Series steady[SIDES]) 
     double usual = series_typical(steady[BASE]);
     for (Side side = BASE; side < SIDES; side++) {
         double *values = steady[side].values;
+        usual = drift->witnesses_agree ? usual : series_typical(steady[side]);
         for (unsigned run = 0; run < steady[side].count; run++)
             values[run] = match->judged_ns[side].values[run] * usual / values[run];
     }

@@ -7,6 +7,7 @@ analyzer_sources += files(
   'table.c',
   'text.c',
   'value_forms.c',
+  'value_groups.c',
 )
 subdir('views')
 subdir('diff')

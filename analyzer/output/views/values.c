@@ -1,17 +1,10 @@
 /* The calls of a function, grouped by the value of an argument, a tag or the result. */
 #include "base/error.h"
-#include "output/value_forms.h"
+#include "output/value_groups.h"
 #include "output/views/view.h"
 #include "trace/clock.h"
 
 enum { READABLE_VALUES = 20, BRIEF_CALL_NS = 1000 };
-
-typedef struct {
-    Value value; /* owns its text */
-    uint64_t calls;
-    int64_t total_ns, self_ns, max_ns;
-    CallId slowest;
-} Group;
 
 typedef struct {
     const char *wanted; /* NULL for all the arguments together */
@@ -19,22 +12,8 @@ typedef struct {
     GHashTable *names;  /* a set: of all the values that were met */
 } Grouping;
 
-static void free_group(void *group) {
-    g_free((char *)((Group *)group)->value.text);
-    g_free(group);
-}
-
-static guint hash_group(const void *group) {
-    return value_hash(&((const Group *)group)->value);
-}
-
-static gboolean same_group(const void *left, const void *right) {
-    return value_equal(&((const Group *)left)->value, &((const Group *)right)->value);
-}
-
 static void *begin_grouping(void *whole) {
-    Grouping grouping = {((Grouping *)whole)->wanted,
-                         g_hash_table_new_full(hash_group, same_group, free_group, NULL),
+    Grouping grouping = {((Grouping *)whole)->wanted, value_groups_new(),
                          g_hash_table_new(g_str_hash, g_str_equal)};
     return g_memdup2(&grouping, sizeof grouping);
 }
@@ -45,25 +24,6 @@ static void free_grouping(Grouping *grouping) {
     g_free(grouping);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, free_grouping)
-
-static void add_group(Grouping *grouping, const Group *more) {
-    Group *group = g_hash_table_lookup(grouping->groups, more);
-    if (!group) {
-        group = g_memdup2(more, sizeof *more);
-        const Value *value = &more->value;
-        group->value.text = value->text ? g_memdup2(value->text, value->length + 1) : NULL;
-        g_hash_table_add(grouping->groups, group);
-        return;
-    }
-    group->calls += more->calls;
-    group->total_ns = MIN(group->total_ns + more->total_ns, MAX_NS);
-    group->self_ns = MIN(group->self_ns + more->self_ns, MAX_NS);
-    if (more->max_ns > group->max_ns ||
-        (more->max_ns == group->max_ns && call_id_compare(more->slowest, group->slowest) < 0)) {
-        group->max_ns = more->max_ns;
-        group->slowest = more->slowest;
-    }
-}
 
 static const Value *find_value(Grouping *grouping, const ValueList *list) {
     const Value *found = NULL;
@@ -82,25 +42,21 @@ static const Value *find_value(Grouping *grouping, const ValueList *list) {
 static int64_t visit(void *part, const SurveyedCall *found) {
     Grouping *grouping = part;
     const Call *call = &found->call;
-    Group group = {{0}, 1, call->total_ns, call->self_ns, call->total_ns, found->id};
     ValueList list;
     values_list(call->values, call->function, &list);
     const Value *value = find_value(grouping, &list);
     g_autofree char *all = !grouping->wanted && list.count > 1 ? value_arguments_text(&list) : NULL;
+    Value key = value ? *value : (Value){0};
     if (all) /* only this has no name, and it is shown without quotes */
-        group.value = (Value){.type = FT_TYPE_TEXT, .text = all, .length = (uint32_t)strlen(all)};
-    else if (value)
-        group.value = *value;
-    add_group(grouping, &group);
+        key = (Value){.type = FT_TYPE_TEXT, .text = all, .length = (uint32_t)strlen(all)};
+    value_groups_add_call(grouping->groups, NULL, &key, found);
     return 0;
 }
 
 static void end_grouping(void *whole, void *finished) {
     g_autoptr(Grouping) part = finished;
+    value_groups_merge(((Grouping *)whole)->groups, part->groups);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, part->groups);
-    for (void *group; g_hash_table_iter_next(&each, &group, NULL); g_hash_table_iter_remove(&each))
-        add_group(whole, group);
     g_hash_table_iter_init(&each, part->names);
     for (void *name; g_hash_table_iter_next(&each, &name, NULL);)
         g_hash_table_add(((Grouping *)whole)->names, name);
@@ -108,14 +64,7 @@ static void end_grouping(void *whole, void *finished) {
 
 /* ---- Writing ---- */
 
-static int compare_groups(const void *left, const void *right) {
-    const Group *a = *(Group *const *)left, *b = *(Group *const *)right;
-    if (a->total_ns != b->total_ns)
-        return a->total_ns > b->total_ns ? -1 : 1;
-    return call_id_compare(a->slowest, b->slowest);
-}
-
-static void write_group(Table *table, Json *json, const Group *group, int64_t whole_ns) {
+static void write_group(Table *table, Json *json, const ValueGroup *group, int64_t whole_ns) {
     const Value *value = &group->value;
     g_autofree char *id = call_id_text(group->slowest);
     g_autofree char *text =
@@ -136,8 +85,7 @@ static void write_group(Table *table, Json *json, const Group *group, int64_t wh
 static void write_groups(const Report *report, const Grouping *grouping) {
     const Output *output = &report->output;
     guint count = 0;
-    g_autofree Group **groups = (Group **)g_hash_table_get_keys_as_array(grouping->groups, &count);
-    qsort(groups, count, sizeof(Group *), compare_groups);
+    g_autofree ValueGroup **groups = value_groups_sorted(grouping->groups, &count);
     int64_t whole_ns = 0;
     uint64_t calls = 0;
     for (guint i = 0; i < count; i++) {
