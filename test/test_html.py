@@ -291,6 +291,14 @@ def test_deep_rows_keep_their_names_in_a_narrow_window(page, thicket):
             ".filter((part) => part.scrollWidth > part.clientWidth).length") == 0
 
 
+def test_a_squeezed_scope_keeps_room_for_its_ellipsis(page, work):
+    write_profile(work / "saved", {"main": 1, f"main;_ZN5Outer70{'x' * 70}Ev": 5})
+    page.load(export(work, "html", "saved")[0])
+    assert page.browser.execute_script(
+        "return Math.min(...[...document.querySelectorAll('.entry .scope:not(:empty)')]"
+        ".map((scope) => scope.offsetWidth || 0), 999)") in range(14, 100)
+
+
 def test_lower_bounds_are_marked(page, work):
     write_profile(work / "saved", {"main": 1, "main;hot": (5, 12_399)})
     saved = work / "saved"

@@ -122,7 +122,9 @@ def test_latencies_agree_with_the_timeline_under_the_hooks_cost(work, options):
 
 def test_an_outlier_is_explained_on_one_screen(work):
     trace = tw.Trace()
-    thread = trace.process().thread()
+    process = trace.process()
+    process.sampling(0, purpose=3)
+    thread = process.thread()
     with thread.call("main"):
         for request in range(101):
             with thread.call("serve"), thread.call("dispatch"):
@@ -140,6 +142,9 @@ def test_an_outlier_is_explained_on_one_screen(work):
     assert list(rows) == ["serve", "dispatch", "flush", "sync", "lookup"]
     assert rows["sync"].startswith("90.0% 9.00 ms 9.00 ms 9.00 ms 1 - -")
     assert rows["lookup"].startswith("10.0% 1.00 ms 1.00 ms - 1,000 1.00 us 1")
+
+    on_cpu = work.analyze("--slowest", "serve", "--clock", "cpu").stdout
+    assert "Blocked for 9.00 ms, which these times leave out" in on_cpu and "blocked" not in on_cpu
 
     replay = work.run(*shlex.split(re.search(r"^Replay it: (.*)", text, re.M)[1])).stdout
     assert re.findall(r"^0\.\d+ .*s +([a-z].*)$", replay, re.M) == \

@@ -179,14 +179,18 @@ void slow_path_write_text(const Output *output, const Profile *tree, const Profi
     Pair top = first_pair(tree, median);
     if (!top.node)
         return;
-    const ThreadInfo *thread = tree->threads->pdata[0];
+    int64_t blocked_ns = 0, preempted_ns = 0; /* none with --clock cpu */
+    for (uint32_t i = 0; i < tree->nodes->len; i++) {
+        blocked_ns += profile_node(tree, i)->blocked_ns;
+        preempted_ns += profile_node(tree, i)->preempted_ns;
+    }
     int64_t notable_ns = top.node->total_ns / 100;
     const Column columns[] = {
         {.title = "share"},
         {.title = "total"},
         {.title = "self", .drop_order = 1},
-        {.title = thread->blocked_ns > notable_ns ? "blocked" : NULL, .drop_order = 2},
-        {.title = thread->preempted_ns > notable_ns ? "preempted" : NULL, .drop_order = 3},
+        {.title = blocked_ns > notable_ns ? "blocked" : NULL, .drop_order = 2},
+        {.title = preempted_ns > notable_ns ? "preempted" : NULL, .drop_order = 3},
         {.title = "calls"},
         {.title = median ? "in median" : NULL},
         {.title = median ? "calls" : NULL, .drop_order = 4},

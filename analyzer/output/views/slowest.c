@@ -157,13 +157,15 @@ static void write_details_text(const Report *report, const SlowCall *slow, const
         text_line(output, STYLE_PLAIN, "%s%s", indent, values);
     else if (*values)
         text_paragraph(output, STYLE_PLAIN, "%s%s", call->function->qualified_name, values);
+    const char *remark = report->selection->cpu_clock ? ", which these times leave out" : "";
     if (slow->blocked_ns && slow->preempted_ns)
-        text_line(output, STYLE_PLAIN, "%sBlocked for %s, pre-empted for %s", indent,
-                  format_duration(slow->blocked_ns).text, format_duration(slow->preempted_ns).text);
+        text_line(output, STYLE_PLAIN, "%sBlocked for %s, pre-empted for %s%s", indent,
+                  format_duration(slow->blocked_ns).text, format_duration(slow->preempted_ns).text,
+                  remark);
     else if (slow->blocked_ns || slow->preempted_ns)
-        text_line(output, STYLE_PLAIN, "%s%s for %s", indent,
+        text_line(output, STYLE_PLAIN, "%s%s for %s%s", indent,
                   slow->blocked_ns ? "Blocked" : "Pre-empted",
-                  format_duration(slow->blocked_ns + slow->preempted_ns).text);
+                  format_duration(slow->blocked_ns + slow->preempted_ns).text, remark);
     call_waits_write_text(report, slow->thread, &slow->call, *indent ? 1 : 3, *indent);
 }
 
