@@ -375,7 +375,8 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error) {
     if (arguments->locks && !place_locks(arguments, error))
         return false;
     if (arguments->run || arguments->attach)
-        implied_recording_for(arguments);
+        implied_recording_for(arguments->view ? arguments->view->name : NULL,
+                              arguments->invocation.selection.cpu_clock);
     if (!arguments->view && !arguments->command && !arguments->invocation.export)
         arguments->view = all_views[0];
     warn_of_misleading_name(arguments);

@@ -1,12 +1,5 @@
 #include "compare/layout.h"
 
-enum { CACHE_LINE_BYTES = 64 };
-
-bool layout_differs_alone(const Function *base, const Function *head) {
-    return base->size && base->size == head->size &&
-           base->offset % CACHE_LINE_BYTES != head->offset % CACHE_LINE_BYTES;
-}
-
 void layout_explain(const Judge *judge, Match *match) {
     Change *change = &match->change;
     int64_t own_ns = change->ns[HEAD] - change->ns[BASE];

@@ -4,10 +4,7 @@
 
 #include "compare/judge.h"
 
-/* Whether the two have one size, but lie differently in the lines of the cache. */
-bool layout_differs_alone(const Function *base, const Function *head);
-
-/* Says so of a regression that this could explain. It stays one: the binary is slower. */
+/* Marks a regression that this could explain. It stays one: the binary is slower. */
 void layout_explain(const Judge *judge, Match *match);
 
 #endif

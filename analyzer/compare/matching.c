@@ -1,7 +1,6 @@
 #include "compare/matching.h"
 
 #include "compare/identity.h"
-#include "compare/layout.h"
 #include "compare/library.h"
 
 enum { SERIES_PER_SIDE = 5 };
@@ -29,6 +28,12 @@ typedef struct {
     DigestSet *const *sets;
 } Pairing;
 
+static bool has_only_moved(const Function *base, const Function *head) {
+    enum { CACHE_LINE_BYTES = 64 };
+    return base->size && base->size == head->size &&
+           base->offset % CACHE_LINE_BYTES != head->offset % CACHE_LINE_BYTES;
+}
+
 static void match_function(void *data, Side side, const Function *function, guint number) {
     const Pairing *pairing = data;
     GPtrArray *matches = pairing->matching->matches;
@@ -37,7 +42,7 @@ static void match_function(void *data, Side side, const Function *function, guin
     Match *match = matches->pdata[number];
     if (side == HEAD && match->presence == REMOVED) {
         match->presence = IN_BOTH;
-        match->has_only_moved = layout_differs_alone(match->function, function);
+        match->has_only_moved = has_only_moved(match->function, function);
     }
     if (match->function && (authorship_of(match->function) == CODE_INSTALLED_HEADER) !=
                                (authorship_of(function) == CODE_INSTALLED_HEADER))

@@ -24,7 +24,7 @@ typedef struct Match {
     Series judged_ns[SIDES];
     bool is_helper;         /* its time is charged to its owners */
     bool calls_are_partial; /* FTRACE_OVERHEAD stopped counting them, on either side */
-    bool has_only_moved;    /* see layout_differs_alone() */
+    bool has_only_moved;    /* it kept its size, but lies differently in the cache's lines */
     bool counted_by_census; /* `calls` repeats what a single run found */
 
     /* Filled by moves_trace(). Its guests are the added and removed functions that it calls. */
