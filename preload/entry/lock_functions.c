@@ -43,9 +43,9 @@ ALWAYS_INLINE Locker *locker_to_take(uintptr_t sp) {
 /* A thread that only releases is not set up unless somebody waits. */
 ALWAYS_INLINE Locker *locker_to_give(const void *object, uintptr_t sp) {
     Locker *locker = present_locker();
-    if (LIKELY(locker) || fork_wiped.stage != STAGE_RECORDING || !board)
+    if (LIKELY(locker) || fork_wiped.stage != STAGE_RECORDING || !waiters)
         return locker;
-    return own_thread() || board_may_have_waiters((uintptr_t)object) ? fresh_locker(sp) : NULL;
+    return own_thread() || waiters_may_want((uintptr_t)object) ? fresh_locker(sp) : NULL;
 }
 
 /* ---- Taking ---- */
@@ -262,7 +262,7 @@ STAND_IN wrap_cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespe
 #define DEFINE_SIGNAL(name, Condition, wakes_all)                                                  \
     STAND_IN wrap_##name(typeof(Condition) *condition) {                                           \
         Locker *locker = locker_to_give(condition, CALLER_STACK_POINTER());                        \
-        if (locker && board_may_have_waiters((uintptr_t)condition)) {                              \
+        if (locker && waiters_may_want((uintptr_t)condition)) {                                    \
             Caller caller = CALLER();                                                              \
             waits_signal(locker, (uintptr_t)condition, wakes_all, &caller);                        \
         }                                                                                          \

@@ -19,7 +19,7 @@ typedef struct {
     volatile bool is_busy; /* a signal handler must keep out */
 } Journal;
 
-/* locks/sites.h: the stack of the latest call whose holder is still to be found. */
+/* locks/sites.h: the frames of the latest call whose holder is still to be found among them. */
 typedef struct {
     uintptr_t lock; /* 0 if there is none */
     uint32_t site, count;
@@ -28,16 +28,16 @@ typedef struct {
         struct Site *site;
         uintptr_t slot, return_address; /* of that site's function */
     } frames[FT_MOST_SITE_FRAMES];
-} Trial;
+} Candidates;
 
 typedef struct Locker {
     FtLockState *state; /* in the trace, so that a deadlock can be read there */
     Thread *thread;
     uint32_t index; /* that thread's, when it last took a lock */
-    Trial trial;
+    Candidates candidates;
 
     /* locks/waits.h */
-    struct Seat *seat;
+    struct WaiterRow *row;
     _Alignas(8) uint64_t counted_from; /* holds count toward the wait from here on */
     uint64_t counted_to;
     bool ignores_readers;

@@ -5,22 +5,22 @@
 #include "base/arena.h"
 #include "base/lock.h"
 #include "base/memory.h"
-#include "locks/board.h"
 #include "locks/journal.h"
 #include "locks/sites.h"
+#include "locks/waiters.h"
 #include "locks/waits.h"
 #include "record/pause.h"
 #include "store/records.h"
 
-Board *board;
-static uint32_t generation; /* of the process that the board is of */
+Waiters *waiters;
+static uint32_t generation; /* of the process that `waiters` is of */
 
 static bool begin_process(uint32_t new_generation) {
     if (generation == new_generation)
         return true;
-    if (board)
-        memset(board, 0, offsetof(Board, seats) + board->seat_count * sizeof(Seat));
-    else if (!(board = memory_map_zeros(sizeof *board)))
+    if (waiters)
+        memset(waiters, 0, offsetof(Waiters, rows) + waiters->row_count * sizeof(WaiterRow));
+    else if (!(waiters = memory_map_zeros(sizeof *waiters)))
         return false;
     if (!sites_begin() || !journals_begin())
         return false;
@@ -31,30 +31,31 @@ static bool begin_process(uint32_t new_generation) {
 
 /* `locker` is NULL, or one that the parent process has left. */
 static Locker *new_locker(Locker *locker) {
-    if (board->seat_count == BOARD_SEATS || (!locker && !(locker = arena_allocate(sizeof *locker))))
+    if (waiters->row_count == MOST_WAITER_ROWS ||
+        (!locker && !(locker = arena_allocate(sizeof *locker))))
         return NULL;
     Block *block = block_acquire(BLOCK_SMALL);
     if (!block)
         return NULL;
     *locker = (Locker){.state = block_payload(block),
-                       .seat = &board->seats[board->seat_count],
+                       .row = &waiters->rows[waiters->row_count],
                        .generation = generation,
                        .state_block = block};
     memset(locker->state, 0, sizeof *locker->state);
-    locker->seat->locker = locker;
+    locker->row->locker = locker;
     return locker;
 }
 
 /* A new thread has taken the place of a dead one. In summary mode it carries on with the sums. */
 static void inherit(Locker *locker, const Thread *thread) {
-    board_post(&locker->seat->lock, 0);
-    board_post(&locker->seat->condition, 0);
+    waiters_set(&locker->row->lock, 0);
+    waiters_set(&locker->row->condition, 0);
     block_withdraw(locker->state_block);
     if (locker->index != thread->index)
         journal_release(locker);
     locker->state->hold_count = 0;
     locker->state->wait.lock = 0;
-    locker->trial.lock = 0;
+    locker->candidates.lock = 0;
     locker->journal.is_busy = false;
 }
 
@@ -70,7 +71,7 @@ static Locker *take_locker(Thread *thread) {
     locker->thread = thread;
     locker->index = thread->index;
     block_publish(locker->state_block, (ChunkIdentity){FT_CHUNK_LOCKS, thread->index, 0});
-    __atomic_store_n(&board->seat_count, board->seat_count + is_new, __ATOMIC_RELEASE);
+    __atomic_store_n(&waiters->row_count, waiters->row_count + is_new, __ATOMIC_RELEASE);
     return thread->last_locker = locker;
 }
 

@@ -163,26 +163,26 @@ static uintptr_t go_up(Thread *thread, const Site *site, Caller *at) {
 }
 
 uint32_t sites_unwind(Locker *locker, const Caller *caller, uintptr_t lock) {
-    Trial *trial = &locker->trial;
+    Candidates *candidates = &locker->candidates;
     Caller at = *caller;
-    uint32_t id = 0, tried = 0;
+    uint32_t id = 0, count = 0;
     for (uint32_t depth = 0; depth < FT_MOST_SITE_FRAMES; depth++) {
         Site *site = find_site(locker->thread, id, at.pc);
         id = site->id ? site->id : id;
         if (site->role == SITE_HOLDS)
             break;
         uintptr_t slot = go_up(locker->thread, site, &at);
-        if (lock && (tried || site->role == SITE_UNTRIED)) {
-            trial->frames[tried++] = (typeof(*trial->frames)){site, slot, at.pc};
-            trial->count = tried;
-            trial->lock = lock;
-            trial->is_of_condition = false;
+        if (lock && (count || site->role == SITE_UNDECIDED)) {
+            candidates->frames[count++] = (typeof(*candidates->frames)){site, slot, at.pc};
+            candidates->count = count;
+            candidates->lock = lock;
+            candidates->is_of_condition = false;
         }
         if (!slot)
             break;
     }
-    if (tried)
-        trial->site = id;
+    if (count)
+        candidates->site = id;
     return id;
 }
 
@@ -211,24 +211,24 @@ static bool has_returned(uintptr_t slot, uintptr_t return_address, uintptr_t sp)
             patching_real_return(read_return(slot)) != patching_real_return(return_address));
 }
 
-void sites_judge(Locker *locker, uint32_t site, const Caller *releaser) {
-    Trial *trial = &locker->trial;
-    trial->lock = 0;
-    if (site != trial->site)
+void sites_find_holder(Locker *locker, uint32_t site, const Caller *releaser) {
+    Candidates *candidates = &locker->candidates;
+    candidates->lock = 0;
+    if (site != candidates->site)
         return;
     uint64_t since = pause_begin();
-    uint32_t holder = trial->count;
-    while (holder > 0 && !has_returned(trial->frames[holder - 1].slot,
-                                       trial->frames[holder - 1].return_address, releaser->sp))
+    uint32_t holder = candidates->count;
+    while (holder > 0 && !has_returned(candidates->frames[holder - 1].slot,
+                                       candidates->frames[holder - 1].return_address, releaser->sp))
         holder--;
     uint32_t release = sites_unwind(locker, releaser, 0);
-    for (uint32_t i = 0; i < trial->count; i++) {
-        Site *frame = trial->frames[i].site;
-        bool passes_on = trial->frames[i].slot && (i < holder || frame->is_standard);
+    for (uint32_t i = 0; i < candidates->count; i++) {
+        Site *frame = candidates->frames[i].site;
+        bool passes_on = candidates->frames[i].slot && (i < holder || frame->is_standard);
         FtLockRoleRecord record = {frame->id, i < holder ? 0 : release};
-        if (frame->role == SITE_UNTRIED && (i < holder ? frame->is_short : release != 0))
+        if (frame->role == SITE_UNDECIDED && (i < holder ? frame->is_short : release != 0))
             RECORD(FT_RECORD_LOCK_ROLE, record, NULL);
-        if (frame->role == SITE_UNTRIED)
+        if (frame->role == SITE_UNDECIDED)
             frame->role = passes_on ? SITE_PASSES_ON : SITE_HOLDS;
         if (!passes_on)
             break;

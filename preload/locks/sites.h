@@ -10,7 +10,7 @@
 #include "names/eh_frame.h"
 #include "names/modules.h"
 
-typedef enum { SITE_UNTRIED, SITE_PASSES_ON, SITE_HOLDS } SiteRole;
+typedef enum { SITE_UNDECIDED, SITE_PASSES_ON, SITE_HOLDS } SiteRole;
 
 typedef struct Site {
     uint32_t id; /* 0 if there was no room for it */
@@ -41,7 +41,7 @@ ALWAYS_INLINE TableKey sites_key(uint32_t inner, uintptr_t pc) {
 /* `lock` is the one that the caller is about to take, or 0. */
 uint32_t sites_unwind(Locker *locker, const Caller *caller, uintptr_t lock);
 
-/* The same, but quick where every frame has been tried. */
+/* The same, but quick where every frame has its role. */
 uint32_t sites_follow(Locker *locker, const Site *first, uintptr_t pc, uintptr_t sp, uintptr_t fp,
                       uintptr_t lock);
 
@@ -52,8 +52,8 @@ ALWAYS_INLINE uint32_t sites_find(Locker *locker, Caller caller, uintptr_t lock)
     return sites_follow(locker, site, caller.pc, caller.sp, caller.fp, lock);
 }
 
-/* The lock of the locker's trial, last taken at `site`, is being released. */
-void sites_judge(Locker *locker, uint32_t site, const Caller *releaser);
+/* The lock of the locker's candidates, last taken at `site`, is being released. */
+void sites_find_holder(Locker *locker, uint32_t site, const Caller *releaser);
 
 /* The id of the module whose variables include `lock`, as it now lies; or 0. */
 uint32_t sites_area_of(Thread *thread, uintptr_t lock);

@@ -60,12 +60,12 @@ static void add_share(Locker *waiter, FtLockHold hold, uint32_t thread, uint64_t
 
 /* For a wait that no release has ended. */
 static void add_present_holders(Locker *waiter, uint64_t now, bool are_dead) {
-    BOARD_EACH_SEAT (seat) {
-        FtLockState *state = seat->locker->state;
-        uint32_t count = are_dead && seat->locker == waiter ? 0 : LOAD(state->hold_count);
+    EACH_WAITER_ROW (row) {
+        FtLockState *state = row->locker->state;
+        uint32_t count = are_dead && row->locker == waiter ? 0 : LOAD(state->hold_count);
         for (uint32_t i = 0; i < count && i < FT_MOST_HOLDS; i++)
             if (state->holds[i].lock == waiter->state->wait.lock) {
-                add_share(waiter, state->holds[i], seat->locker->index, now);
+                add_share(waiter, state->holds[i], row->locker->index, now);
                 if (are_dead)
                     state->holds[i].lock = 0;
                 break;
@@ -111,11 +111,11 @@ static int find_hold(const FtLockState *state, uintptr_t lock) {
 
 static void tell_waiters(const Locker *locker, FtLockHold hold) {
     uint64_t now = clock_ticks();
-    BOARD_EACH_SEAT (seat)
-        if (__atomic_load_n(&seat->lock, __ATOMIC_ACQUIRE) == hold.lock && seat->locker != locker) {
-            add_share(seat->locker, hold, locker->index, now);
-            STORE(seat->locker->state->wait.woken, now);
-            STORE(seat->locker->state->wait.waker, locker->index);
+    EACH_WAITER_ROW (row)
+        if (__atomic_load_n(&row->lock, __ATOMIC_ACQUIRE) == hold.lock && row->locker != locker) {
+            add_share(row->locker, hold, locker->index, now);
+            STORE(row->locker->state->wait.woken, now);
+            STORE(row->locker->state->wait.waker, locker->index);
         }
 }
 
@@ -129,11 +129,11 @@ void waits_release(Locker *locker, uintptr_t lock, Release release, const Caller
         waits_finish(locker, ENDING_GAVE_UP);
 
     /* A wrapper that waits in a loop is still running when it waits again. */
-    bool waits_again = release == RELEASE_TO_WAIT && locker->trial.is_of_condition;
-    if (locker->trial.lock == lock && !waits_again)
-        sites_judge(locker, hold.site, caller);
+    bool waits_again = release == RELEASE_TO_WAIT && locker->candidates.is_of_condition;
+    if (locker->candidates.lock == lock && !waits_again)
+        sites_find_holder(locker, hold.site, caller);
 
-    if (release == RELEASE_NOTHING || !board_may_have_waiters(lock) ||
+    if (release == RELEASE_NOTHING || !waiters_may_want(lock) ||
         (hold.kind == FT_LOCK_READ && find_hold(state, lock) >= 0))
         return;
     if (index < 0) /* it was taken unseen, or by another thread */
@@ -141,27 +141,27 @@ void waits_release(Locker *locker, uintptr_t lock, Release release, const Caller
     tell_waiters(locker, hold);
 }
 
-static bool may_be_woken(const Seat *seat, uintptr_t condition) {
-    return __atomic_load_n(&seat->condition, __ATOMIC_ACQUIRE) == condition &&
-           !LOAD(seat->locker->state->is_surely_woken);
+static bool may_be_woken(const WaiterRow *row, uintptr_t condition) {
+    return __atomic_load_n(&row->condition, __ATOMIC_ACQUIRE) == condition &&
+           !LOAD(row->locker->state->is_surely_woken);
 }
 
 /* Which of several threads a signal wakes is not known, so each takes the latest for its own. */
 void waits_signal(Locker *locker, uintptr_t condition, bool wakes_all, const Caller *caller) {
     uint32_t count = 0;
-    BOARD_EACH_SEAT (seat)
-        count += may_be_woken(seat, condition);
+    EACH_WAITER_ROW (row)
+        count += may_be_woken(row, condition);
     if (!count)
         return;
     FtLockShare signal = {.site = sites_unwind(locker, caller, 0), .thread = locker->index};
     signal.ticks = clock_ticks();
-    BOARD_EACH_SEAT (seat)
-        if (may_be_woken(seat, condition)) {
-            FtLockState *state = seat->locker->state;
-            clear_shares(seat->locker, signal.ticks);
+    EACH_WAITER_ROW (row)
+        if (may_be_woken(row, condition)) {
+            FtLockState *state = row->locker->state;
+            clear_shares(row->locker, signal.ticks);
             state->signal = signal;
             STORE(state->is_surely_woken, wakes_all || count == 1);
-            board_post(&seat->lock, (uintptr_t)state->mutex);
+            waiters_set(&row->lock, (uintptr_t)state->mutex);
         }
 }
 
@@ -178,15 +178,15 @@ uint64_t waits_start(Locker *locker, const Wanted *wanted, uintptr_t sp) {
     state->signal = (FtLockShare){0};
     locker->ignores_readers = wanted->ignores_readers;
     locker->waiting_sp = sp;
-    locker->trial.is_of_condition |= is_condition && locker->trial.site == wanted->site;
+    locker->candidates.is_of_condition |= is_condition && locker->candidates.site == wanted->site;
 
     uint64_t now = clock_ticks();
     clear_shares(locker, now);
     state->wait = (FtLockWait){
         .start = now, .area = area, .site = wanted->site, .kind = (uint8_t)wanted->kind};
     __atomic_store_n(&state->wait.lock, wanted->lock, __ATOMIC_RELEASE);
-    board_post(&locker->seat->lock, is_condition ? 0 : wanted->lock);
-    board_post(&locker->seat->condition, is_condition ? wanted->lock : 0);
+    waiters_set(&locker->row->lock, is_condition ? 0 : wanted->lock);
+    waiters_set(&locker->row->condition, is_condition ? wanted->lock : 0);
     return now;
 }
 
@@ -223,8 +223,8 @@ void waits_finish(Locker *locker, Ending ending) {
     FtLockState *state = locker->state;
     if (!state->wait.lock)
         return;
-    board_post(&locker->seat->condition, 0);
-    board_post(&locker->seat->lock, 0);
+    waiters_set(&locker->row->condition, 0);
+    waiters_set(&locker->row->lock, 0);
     FtLockWait wait = state->wait;
     uint64_t now = later(clock_ticks(), wait.start);
     bool is_condition = wait.kind == FT_LOCK_CONDITION;

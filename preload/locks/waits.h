@@ -1,12 +1,12 @@
 /* Holds and waits. A thread notes what it holds, which takes no clock while nobody waits. Whoever
- * releases a lock adds the time that they held it to the wait of each thread on the board. All of
+ * releases a lock adds the time that they held it to the wait of each thread that wants it. All of
  * this anywhere, unless a function says otherwise. */
 #ifndef PRELOAD_WAITS_H
 #define PRELOAD_WAITS_H
 
 #include "base/clock.h"
-#include "locks/board.h"
 #include "locks/sites.h"
+#include "locks/waiters.h"
 
 /* For a new process. Only inside a section. */
 void waits_begin(void);
@@ -22,7 +22,7 @@ ALWAYS_INLINE void waits_note_hold(Locker *locker, uintptr_t lock, FtLockKind ki
         waits_forget_hold(state, 0);
         count = FT_MOST_HOLDS - 1;
     }
-    uint64_t since = UNLIKELY(board_may_have_waiters(lock)) ? clock_ticks() : 0;
+    uint64_t since = UNLIKELY(waiters_may_want(lock)) ? clock_ticks() : 0;
     state->holds[count] = (FtLockHold){lock, since, site, kind};
     state->hold_count = count + 1;
 }
@@ -32,7 +32,7 @@ ALWAYS_INLINE bool waits_try_release(Locker *locker, uintptr_t lock) {
     FtLockState *state = locker->state;
     uint32_t last = state->hold_count - 1;
     if (UNLIKELY(last >= FT_MOST_HOLDS || state->holds[last].lock != lock ||
-                 locker->trial.lock == lock || board_may_have_waiters(lock)))
+                 locker->candidates.lock == lock || waiters_may_want(lock)))
         return false;
     state->hold_count = last;
     return true;
