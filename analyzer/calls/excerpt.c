@@ -15,7 +15,7 @@ void excerpt_reader_clear(ExcerptReader *reader) {
     g_free(reader->events);
 }
 
-bool chunk_follows_without_gap(const Stream *stream, size_t index) {
+static bool chunk_follows_without_gap(const Stream *stream, size_t index) {
     if (index == 0 || index >= stream->chunks->len)
         return false;
     const Chunk *chunk = stream_chunk(stream, index), *previous = chunk - 1;

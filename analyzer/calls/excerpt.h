@@ -84,8 +84,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExcerptReader, excerpt_reader_clear)
 /* The chunks that must be read to cover `window`. */
 ChunkRange chunks_for_window(const Stream *stream, Window window);
 
-bool chunk_follows_without_gap(const Stream *stream, size_t index);
-
 /* The index of the first chunk after the last gap. */
 size_t stream_unbroken_tail(const Stream *stream);
 

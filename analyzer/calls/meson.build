@@ -18,6 +18,7 @@ analyzer_sources += files(
   'process_records.c',
   'run.c',
   'run_parts.c',
+  'selection_check.c',
   'survey_threads.c',
   'surveyor.c',
   'surveyor_state.c',

@@ -40,7 +40,7 @@ BuildId elf_loaded_build_id(const void *start, uintptr_t bias) {
     return id;
 }
 
-bool elf_image_read(const ElfImage *image, void *data, size_t size, uint64_t offset) {
+static bool elf_image_read(const ElfImage *image, void *data, size_t size, uint64_t offset) {
     if (offset > image->size || size > image->size - offset)
         return false;
     if (!image->bytes)

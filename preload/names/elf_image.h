@@ -32,8 +32,6 @@ BuildId elf_loaded_build_id(const void *start, uintptr_t bias);
 /* Refuses a file with another build id. Returns 0 or -errno; the caller closes `fd`. */
 int elf_image_open(ElfImage *image, const char *path, const BuildId *build_id);
 
-bool elf_image_read(const ElfImage *image, void *data, size_t size, uint64_t offset);
-
 /* False past the last section. One that reaches outside the file comes back empty. */
 bool elf_image_section(const ElfImage *image, size_t index, ElfW(Shdr) * section);
 
