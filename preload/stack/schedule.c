@@ -22,7 +22,8 @@ bool schedule_needs_watching(void) {
 
 static void set_paused(bool paused, uint32_t command) {
     site_cache_pause(paused, command);
-    schedule.lets_pass = paused && phase != AWAITS_FUNCTION && fork_wiped.stage == STAGE_RECORDING;
+    schedule.lets_pass = paused && phase != AWAITS_FUNCTION && !schedule.is_over &&
+                         fork_wiped.stage == STAGE_RECORDING;
 }
 
 static void watch_clock(void) {

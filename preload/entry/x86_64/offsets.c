@@ -46,7 +46,6 @@ SAME(CACHE_COMMAND, offsetof(SiteCache, command));
 SAME(HEADER_CONTROL, offsetof(FtFileHeader, control));
 SAME(SCHEDULE_CLOCK, offsetof(Schedule, clock));
 SAME(SCHEDULE_CLOCK_SEEN, offsetof(Schedule, clock_seen));
-SAME(SCHEDULE_IS_OVER, offsetof(Schedule, is_over));
 SAME(SCHEDULE_LETS_PASS, offsetof(Schedule, lets_pass));
 SAME(NUMBER_OF_PATCHED, FRAME_PATCHED);
 SAME(0, offsetof(ForkWiped, variant));

@@ -142,12 +142,7 @@ begin patched_enter_thunk
     mov (%rax), %eax
     cmp schedule + SCHEDULE_CLOCK_SEEN(%rip), %eax
     jne .Lfind_stub
-    cmpb $0, schedule + SCHEDULE_IS_OVER(%rip)
-    je 1f
-    mov active_thread@gottpoff(%rip), %rax
-    cmpq $0, %fs:(%rax)
-    jne .Lfind_stub
-1:  go_on_tail_call
+    go_on_tail_call
 
 .Lnot_first:
     leave_unwrapped
