@@ -17,9 +17,9 @@ TRIPLETS = {"aarch64": "aarch64-linux-gnu", "i386": "i686-linux-gnu"}
 DEPENDS_ON_PROCESSOR = re.compile(
     "longjmp|setcontext|exception|signal|handler|coroutines|stack_pointer|stack_overflow")
 
-# qemu 7 accepts MADV_WIPEONFORK and does nothing, and the shim has no other way to notice _Fork().
-# Its i386 mode also ends full_signal_stack early now and then, with or without the shim.
-BEYOND_QEMU = {"aarch64": {"fork_in_handler"}, "i386": {"fork_in_handler", "full_signal_stack"}}
+# qemu 7's i386 mode ends full_signal_stack early now and then, with or without the shim.
+# fork_in_handler is untried in that mode, where MADV_WIPEONFORK does nothing.
+BEYOND_QEMU = {"aarch64": set(), "i386": {"fork_in_handler", "full_signal_stack"}}
 
 
 def runs_natively(machine):
