@@ -100,6 +100,8 @@ def test_a_thread_that_waits_very_often_gives_up_perf_and_keeps_its_time(work, m
     work.compile(WAITER)
     work.record(FTRACE_OVERHEAD="5%", FTRACE_MODE=mode)
     assert "waited so often" in work.analyze().stderr
+    if mode == "trace":
+        assert work.report("--threads")["threads"][0]["blocked_ns"] is None
     assert functions(work, "--clock", "cpu")["spin"]["total_ns"] == pytest.approx(200e6, rel=0.25)
 
 

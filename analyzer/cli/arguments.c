@@ -13,7 +13,7 @@
 static const char summary[] =
     "Five commands answer most questions:\n"
     "  ftrace-analyze --run --patch -- ./app ARGS        Record it; where does the time go?\n"
-    "  ftrace-analyze --attach PID --duration 10s        The same for a running process\n"
+    "  ftrace-analyze --attach PID --overhead 5%         The same for a running process\n"
     "  ftrace-analyze --slowest FUNCTION                 Why were some of its calls slow?\n"
     "  ftrace-analyze --export html -o report.html       A page to click through\n"
     "  ftrace-analyze --compare --patch old/app new/app  Did a change slow it down?\n"

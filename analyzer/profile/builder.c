@@ -303,7 +303,9 @@ void builder_add_thread(Builder *builder, Thread *thread, const Tally *tally) {
     for (guint i = 0; i < leaves->len; i++)
         add_leaf(&addition, &g_array_index(leaves, SampledLeaf, i));
 
-    if (!has_switches && !info->blocked_ns && !info->preempted_ns)
+    /* On a budget, a thread may give up its switches part of the way. */
+    if (!has_switches &&
+        (thread->process->has_switches || (!info->blocked_ns && !info->preempted_ns)))
         info->blocked_ns = info->preempted_ns = -1;
     keep_thread(profile, info);
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/fork_wiped.h"
+#include "base/late.h"
 #include "base/sandbox.h"
 #include "base/settings.h"
 #include "names/modules.h"
@@ -44,6 +45,9 @@ void process_prepare(void) {
 static void describe_command(void) {
     static char text[64 * 1024];
     long size = system_read_file("/proc/self/cmdline", text, sizeof text);
+    /* A service that has set its title leaves the rest empty. */
+    while (late_lease && size > 1 && !text[size - 1] && !text[size - 2])
+        size--;
     for (const char *word = text; word < text + size; word += strlen(word) + 1)
         RECORD_TEXT(FT_RECORD_ARGUMENT, word);
 }

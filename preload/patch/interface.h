@@ -198,7 +198,7 @@ typedef struct {
     /* These two take no lock, are safe in a signal handler, call nothing and use general
      * registers only. find_stub() also remembers what make_stub() has refused. */
     PatchStub (*find_stub)(uintptr_t return_address);
-    bool (*holds)(uintptr_t pc); /* whether it is in a trampoline, a stub or a jump in padding */
+    bool (*holds)(uintptr_t pc); /* whether it is in the patcher, or in code that that added */
 
     uintptr_t stubs;          /* PATCH_STUBS_SIZE bytes */
     const uintptr_t *returns; /* each stub's R */

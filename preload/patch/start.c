@@ -1,4 +1,5 @@
 /* The library's one export. */
+#include "base/own_code.h"
 #include "patch/cache.h"
 #include "patch/gates.h"
 #include "patch/live.h"
@@ -8,7 +9,7 @@
 #include "patch/stubs.h"
 
 static bool holds(uintptr_t pc) {
-    return pc - (uintptr_t)machine_stubs < PATCH_STUBS_SIZE || areas_hold(pc);
+    return pc - (uintptr_t)machine_stubs < PATCH_STUBS_SIZE || areas_hold(pc) || own_code_holds(pc);
 }
 
 static bool patch_own_function(uintptr_t function) {

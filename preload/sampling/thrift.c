@@ -35,9 +35,10 @@ static void give_up_ring(Thread *thread) {
         record.source = FT_SOURCE_TICK;
     ledger_open(thread);
     RECORD(FT_RECORD_THREAD_SOURCE, record, NULL);
-    RECORD_NOTE_ONCE("some threads waited so often that perf would have cost more than "
-                     "FTRACE_OVERHEAD allows; they were sampled at the kernel's tick, so their "
-                     "times are coarser");
+    RECORD_NOTE_ONCE(
+        "some threads waited so often that perf would have cost more than "
+        "FTRACE_OVERHEAD allows; they were sampled at the kernel's tick, so their "
+        "times are coarser and, except in summary mode, their waiting is not told apart");
 }
 
 /* A short run needs every sample that it can get. A long one has enough at a lower rate, and in a

@@ -38,8 +38,8 @@ static void write_sleep(const Report *report) {
     for (guint i = 0; i < profile->threads->len && !report->selection->cpu_clock; i++) {
         const ThreadInfo *thread = profile->threads->pdata[i];
         int64_t unclocked_ns = thread->total_ns - thread_most_cpu_ns(thread) - thread->waited_ns;
-        /* On a budget, a thread that waits very often stops recording its switches. */
-        ns += (double)MAX(MAX(thread->blocked_ns, unclocked_ns), 0);
+        /* A thread's waiting also counts outside its frames, where it is in no row. */
+        ns += (double)CLAMP(MAX(thread->blocked_ns, unclocked_ns), 0, thread->total_ns);
         is_exact &= thread->blocked_ns >= MAX(unclocked_ns, 0);
     }
     if (ns < LEAST_NS || ns * 100 < (double)view_whole_ns(profile) * LEAST_PERCENT)
