@@ -97,6 +97,18 @@ def test_cxx_values(work, compiler, flags):
     assert calls["throws"] == [({"n": 2}, None), ({"n": 1}, 1)]
 
 
+@pytest.mark.parametrize("compiler, source, asked, values", [
+    ("gcc", "values.c", "serve:request->id", [7, None]),
+    ("gcc", "values.c", "paint:to", ["GREEN", 77]),
+    ("g++", "values.cpp", "shop::throws(int):n", [1, 2]),
+])
+def test_values_of_a_run_need_no_args(work, compiler, source, asked, values):
+    work.compile(source, "-O2", compiler=compiler, instrument=False)
+    work.analyze("--run", "--values", asked, "--", "./app")
+    groups = work.report("--values", asked)["values"]
+    assert {group["value"]: group["calls"] for group in groups} == dict.fromkeys(values, 1)
+
+
 def test_members(work):
     work.compile("values.c", "-O2", instrument=False)
     document = run(work, "serve(request->id, request->urgent, request->level, request->method, "

@@ -1,4 +1,4 @@
-/* The command line, parsed and checked. */
+/* What the command line asks for. */
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
@@ -15,11 +15,9 @@ typedef struct {
     const Command *command; /* NULL for a report on traces, which the rest describes */
     const Writer *view;     /* NULL with an export or a command */
     char *function;         /* the view's argument, or NULL */
+    char *value_name;       /* what followed the function and a colon, or NULL */
     Per per;
 } Arguments;
-
-/* Fills zeroed `arguments`, which need clearing even after a failure. Exits after --help. */
-bool arguments_parse(Arguments *arguments, char **argv, GError **error);
 
 void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)

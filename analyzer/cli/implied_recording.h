@@ -2,9 +2,9 @@
 #ifndef CLI_IMPLIED_RECORDING_H
 #define CLI_IMPLIED_RECORDING_H
 
-#include <stdbool.h>
+#include "cli/arguments.h"
 
-/* `view` is a name, or NULL. Settings that the user gave stay as they are. */
-void implied_recording_for(const char *view, bool cpu_clock);
+/* Settings that the user gave stay as they are. */
+void implied_recording_for(const Arguments *arguments);
 
 #endif

@@ -1,8 +1,8 @@
 #include <locale.h>
 
 #include "cli/args_setup.h"
-#include "cli/arguments.h"
 #include "cli/attach.h"
+#include "cli/command_line.h"
 #include "cli/console.h"
 #include "cli/out_of_memory.h"
 #include "cli/report.h"
@@ -40,7 +40,7 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
     g_auto(Arguments) arguments = {0};
     g_autoptr(GError) error = NULL;
     int status =
-        arguments_parse(&arguments, argv, &error) ? dispatch(&arguments, &error) : EXIT_ERROR;
+        command_line_parse(&arguments, argv, &error) ? dispatch(&arguments, &error) : EXIT_ERROR;
     if (!error)
         return status;
     console_message("%s", error->message);

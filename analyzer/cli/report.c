@@ -36,16 +36,6 @@ static Profile *make_profile(const Arguments *arguments, Sources *sources, Selec
     return sources_profile(sources, selection, error);
 }
 
-/* The first single colon, outside an ABI tag; or NULL. */
-static char *find_colon(char *text) {
-    for (char *at = text; *at; at++) {
-        if (*at == ':' && at[1] != ':' && !(at - text >= 4 && strncmp(at - 4, "[abi", 4) == 0))
-            return at;
-        at += *at == ':' && at[1] == ':';
-    }
-    return NULL;
-}
-
 bool report_on(const Arguments *arguments, const char *const *paths, GError **error) {
     const Invocation *invocation = &arguments->invocation;
     const Writer *writer = arguments->view ? arguments->view : invocation->export;
@@ -68,14 +58,8 @@ bool report_on(const Arguments *arguments, const char *const *paths, GError **er
     if (!profile)
         return false;
     g_autoptr(GPtrArray) functions = arguments->function ? profile_function_list(profile) : NULL;
-    g_autofree char *typed = g_strdup(arguments->function);
-    char *value_name = typed && writer->flags & WRITER_TAKES_VALUE_NAME ? find_colon(typed) : NULL;
-    if (value_name) {
-        *value_name++ = '\0';
-        g_strchomp(typed);
-        g_strstrip(value_name);
-    }
-    g_autofree char *function = functions ? function_pattern_complete(functions, typed) : NULL;
+    g_autofree char *function =
+        functions ? function_pattern_complete(functions, arguments->function) : NULL;
 
     Report report = {.profile = profile,
                      .sources = sources,
@@ -83,7 +67,7 @@ bool report_on(const Arguments *arguments, const char *const *paths, GError **er
                      .symbols = symbols,
                      .selection = &selection,
                      .argument = function,
-                     .value_name = value_name};
+                     .value_name = arguments->value_name};
     bool written = write_report(arguments, writer, &report, error);
     if (written)
         symbols_warn_of_lines(symbols, profile->warnings);

@@ -16,14 +16,19 @@ static void request_free(void *data) {
 }
 
 /* The bracket that the entry's last character closes, or NULL. */
-static char *find_list(char *entry) {
+static const char *find_list(const char *entry) {
     int depth = 0;
     if (!g_str_has_suffix(entry, ")") || g_str_has_suffix(entry, "operator()"))
         return NULL;
-    for (char *at = entry + strlen(entry); at-- > entry;)
+    for (const char *at = entry + strlen(entry); at-- > entry;)
         if ((depth += (*at == ')') - (*at == '(')) == 0)
             return at;
     return NULL;
+}
+
+char *request_glob(const char *entry) {
+    const char *list = find_list(entry);
+    return g_strchomp(list ? g_strndup(entry, (size_t)(list - entry)) : g_strdup(entry));
 }
 
 static bool read_choices(Request *request, const char *list, GError **error) {
@@ -46,7 +51,7 @@ static bool add_request(GPtrArray *requests, char *entry, guint index, GError **
     int depth = 0;
     for (const char *at = entry; *at && depth >= 0; at++)
         depth += (*at == '(') - (*at == ')');
-    char *list = find_list(entry);
+    const char *list = find_list(entry);
     if (depth || list == entry)
         return fail(error, "--args: '%s' %s", entry,
                     depth ? "has an unmatched bracket" : "names no function");
@@ -55,7 +60,7 @@ static bool add_request(GPtrArray *requests, char *entry, guint index, GError **
     Request *request = g_new0(Request, 1);
     g_ptr_array_add(requests, request);
     request->index = index;
-    request->glob = g_strchomp(list ? g_strndup(entry, (size_t)(list - entry)) : g_strdup(entry));
+    request->glob = request_glob(entry);
     return !list || read_choices(request, list, error);
 }
 

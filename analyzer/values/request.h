@@ -13,6 +13,9 @@ typedef struct {
 /* Of Request. `list` is the value of FTRACE_ARGS, which may name a file. Fails on bad syntax. */
 GPtrArray *requests_parse(const char *list, GError **error);
 
+/* An entry without the list in brackets at its end. The caller frees it. */
+char *request_glob(const char *entry);
+
 /* What a choice is called in reports. The caller frees it. */
 char *choice_name(const char *choice);
 
