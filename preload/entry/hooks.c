@@ -58,7 +58,8 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *return_address) 
         recorder_finish_exit(FRAME_HOOKED);
 }
 
-/* Each variant is a function of its own, so that none saves registers for another. */
+/* The two commonest variants lie in the hook itself. Each of the others is a function of its own,
+ * so that none saves registers for it. */
 #define DEFINE_VARIANT(quickly, variant)                                                           \
     HOOK static void quickly##_##variant(void *function, void *return_address) {                   \
         quickly(variant, function, return_address);                                                \
@@ -68,7 +69,6 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *return_address) 
     DEFINE_VARIANT(quickly, VARIANT_SAMPLED)                                                       \
     DEFINE_VARIANT(quickly, VARIANT_FILTERED)                                                      \
     DEFINE_VARIANT(quickly, VARIANT_GENERAL)                                                       \
-    DEFINE_VARIANT(quickly, VARIANT_TREE)                                                          \
     DEFINE_VARIANT(quickly, VARIANT_WATCHFUL_TREE)                                                 \
                                                                                                    \
     HOOK void name(void *function, void *return_address) {                                         \
@@ -77,12 +77,13 @@ ALWAYS_INLINE void leave(Variant variant, void *function, void *return_address) 
             [VARIANT_SAMPLED] = quickly##_VARIANT_SAMPLED,                                         \
             [VARIANT_FILTERED] = quickly##_VARIANT_FILTERED,                                       \
             [VARIANT_GENERAL] = quickly##_VARIANT_GENERAL,                                         \
-            [VARIANT_TREE] = quickly##_VARIANT_TREE,                                               \
             [VARIANT_WATCHFUL_TREE] = quickly##_VARIANT_WATCHFUL_TREE,                             \
         };                                                                                         \
         Variant variant = fork_wiped.variant;                                                      \
         if (LIKELY(variant == VARIANT_PLAIN))                                                      \
             quickly(VARIANT_PLAIN, function, return_address);                                      \
+        else if (LIKELY(variant == VARIANT_TREE))                                                  \
+            quickly(VARIANT_TREE, function, return_address);                                       \
         else                                                                                       \
             others[variant](function, return_address);                                             \
     }
