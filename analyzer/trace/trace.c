@@ -189,6 +189,47 @@ static void copy_buffer(Trace *trace, uint64_t offset, bool records) {
     }
 }
 
+static bool has_twin(const Trace *trace, const FtChunk *header) {
+    Stream key = stream_key(header);
+    const Stream *stream = g_hash_table_lookup(trace->stream_set, &key);
+    Chunk wanted = {.header = *header};
+    return stream && stream->chunks->len &&
+           bsearch(&wanted, stream->chunks->data, stream->chunks->len, sizeof wanted,
+                   compare_sequences);
+}
+
+static uint64_t count_live_chunks(const Trace *trace) {
+    uint64_t count = 0;
+    for (guint i = 0; i < trace->streams->len; i++) {
+        const Stream *stream = trace->streams->pdata[i];
+        for (guint j = 0; j < stream->chunks->len; j++)
+            count += stream_chunk(stream, j)->header.checksum == 0 && stream->kind != STREAM_LOCKS;
+    }
+    return count;
+}
+
+/* Each writer that was stopped, or is still at work, has a live chunk, and may have claimed space
+ * for one chunk more. A writer that failed has counted its losses itself. */
+static uint64_t count_flawed_bytes(const Trace *trace) {
+    const TraceFile *file = trace->file;
+    uint64_t damaged = 0;
+    uint64_t claimed = file->header.end > file->size ? file->header.end - file->size : 0;
+    uint64_t writers = count_live_chunks(trace), interrupted = claimed > 0;
+    for (guint i = 0; i < trace->scan.flaws->len; i++) {
+        const Flaw *flaw = &g_array_index(trace->scan.flaws, Flaw, i);
+        bool is_last = flaw->end >= file->size;
+        if (flaw->kind == FLAW_UNWRITTEN || flaw->header.kind == FT_CHUNK_FREE) {
+            claimed += flaw->end - flaw->start;
+            interrupted += !is_last || !interrupted;
+        } else if (flaw->kind == FLAW_GARBAGE ||
+                   !(has_twin(trace, &flaw->header) || file->header.loss_errno)) {
+            damaged += flaw->end - flaw->start;
+        }
+    }
+    bool explained = interrupted <= writers && claimed <= writers * FT_MAX_CHUNK_SIZE;
+    return damaged + (explained || file->header.loss_errno ? 0 : claimed);
+}
+
 static void scan_growth(Trace *trace, ProgressFunc progress) {
     trace_file_refresh(trace->file);
     scan_advance(&trace->scan, progress);
@@ -208,6 +249,7 @@ static void index_buffers(Trace *trace) {
         g_array_sort(stream->chunks, compare_chunks);
         weed_stream(stream, false);
     }
+    trace->flawed_bytes = count_flawed_bytes(trace);
 }
 
 Trace *trace_open(const char *path, ProgressFunc progress, GError **error) {
@@ -282,46 +324,9 @@ uint32_t trace_loss_cause(const Trace *trace) {
     return cause ? cause : trace->scan.repeated_headers_loss_errno;
 }
 
-static bool has_twin(const Trace *trace, const FtChunk *header) {
-    Stream key = stream_key(header);
-    const Stream *stream = g_hash_table_lookup(trace->stream_set, &key);
-    Chunk wanted = {.header = *header};
-    return stream && stream->chunks->len &&
-           bsearch(&wanted, stream->chunks->data, stream->chunks->len, sizeof wanted,
-                   compare_sequences);
-}
-
-static uint64_t count_live_chunks(const Trace *trace) {
-    uint64_t count = 0;
-    for (guint i = 0; i < trace->streams->len; i++) {
-        const Stream *stream = trace->streams->pdata[i];
-        for (guint j = 0; j < stream->chunks->len; j++)
-            count += stream_chunk(stream, j)->header.checksum == 0 && stream->kind != STREAM_LOCKS;
-    }
-    return count;
-}
-
-/* Each writer that was stopped, or is still at work, has a live chunk, and may have claimed space
- * for one chunk more. A writer that failed has counted its losses itself. */
 uint64_t trace_damaged_bytes(const Trace *trace) {
     const TraceFile *file = trace->file;
-    uint64_t damaged = file->header_damaged ? file->header.size : 0;
     /* Any flaw may be a chunk on its way. One that never arrives shows as a gap in its stream. */
-    if (trace->being_written)
-        return damaged;
-    uint64_t claimed = file->header.end > file->size ? file->header.end - file->size : 0;
-    uint64_t writers = count_live_chunks(trace), interrupted = claimed > 0;
-    for (guint i = 0; i < trace->scan.flaws->len; i++) {
-        const Flaw *flaw = &g_array_index(trace->scan.flaws, Flaw, i);
-        bool is_last = flaw->end >= file->size;
-        if (flaw->kind == FLAW_UNWRITTEN || flaw->header.kind == FT_CHUNK_FREE) {
-            claimed += flaw->end - flaw->start;
-            interrupted += !is_last || !interrupted;
-        } else if (flaw->kind == FLAW_GARBAGE ||
-                   !(has_twin(trace, &flaw->header) || file->header.loss_errno)) {
-            damaged += flaw->end - flaw->start;
-        }
-    }
-    bool explained = interrupted <= writers && claimed <= writers * FT_MAX_CHUNK_SIZE;
-    return damaged + (explained || file->header.loss_errno ? 0 : claimed);
+    return (file->header_damaged ? file->header.size : 0) +
+           (trace->being_written ? 0 : trace->flawed_bytes);
 }

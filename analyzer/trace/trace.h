@@ -43,6 +43,7 @@ typedef struct {
     GArray *buffers; /* the offsets of the chunks that are not packed */
     GArray *arrived; /* Chunks that are in no stream yet */
     size_t copy_allowance;
+    uint64_t flawed_bytes; /* damage, unless a writer is alive */
 } Trace;
 
 /* `progress` may be NULL. */
