@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "output/diff/diff.h"
 #include "output/exports/exports.h"
+#include "sources/merge.h"
 #include "sources/sources.h"
 
 static char *budget_path, *threshold, *negligible, *calls_increase;
@@ -98,6 +99,7 @@ bool gate_add_run(const Invocation *invocation, Symbols *symbols, const char *co
     symbols_shorten_names(symbols);
     symbols_locate_functions(symbols); /* their files tell a library's from the program's own */
     digest_set_add(set, profile);
+    merge_modules(set->tree, profile);
     return true;
 }
 

@@ -127,9 +127,6 @@ unsigned digest_set_add(DigestSet *set, const Profile *profile) {
     g_array_insert_val(set->runs, place, run);
 
     profile_add(set->tree, profile);
-    for (guint i = 0; i < profile->modules->len; i++)
-        if (!g_ptr_array_find(set->tree->modules, profile->modules->pdata[i], NULL))
-            g_ptr_array_add(set->tree->modules, profile->modules->pdata[i]);
     GPtrArray *warnings = set->tree->warnings;
     if (warnings->len < MOST_WARNINGS) {
         warnings_append(warnings, profile->warnings);

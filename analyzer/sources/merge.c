@@ -26,6 +26,11 @@ static void drop_repeats(GPtrArray *list, GHashFunc hash, GEqualFunc equal) {
     g_ptr_array_set_size(list, (int)kept);
 }
 
+void merge_modules(Profile *sum, const Profile *part) {
+    g_ptr_array_extend(sum->modules, part->modules, NULL, NULL);
+    drop_repeats(sum->modules, NULL, NULL);
+}
+
 void warnings_drop_repeats(GPtrArray *warnings) {
     drop_repeats(warnings, g_str_hash, g_str_equal);
 }
