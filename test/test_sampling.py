@@ -194,3 +194,17 @@ def test_without_debug_information_or_samples(work):
     assert "main" in work.analyze("--lines", "mian", status=2).stderr
     work.record("./app", 1)
     assert "FTRACE_SAMPLE" in work.analyze("--lines", "mix", status=2).stderr
+
+
+RAW_FORK = "syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)"
+
+
+@pytest.mark.parametrize("fork, source", [
+    ("fork()", "perf"), ("_Fork()", "perf"), (RAW_FORK, "timer"),
+    pytest.param(RAW_FORK, "perf", marks=pytest.mark.xfail(
+        reason="the interrupted hook reads a perf ring that the child lacks"))])
+def test_a_child_may_return_from_the_handler_that_forked_it(work, fork, source):
+    if source == "perf" and not work.has_perf():
+        unavailable("perf_event_open is not allowed")
+    work.compile("fork_in_untraced_handler.c", f"-DFORK={fork}")
+    assert sample(work, source=source).stdout == "0\n"
