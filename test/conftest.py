@@ -1,4 +1,4 @@
-"""Fixtures that give a test a Workspace (see harness.py), and the rules of a whole run."""
+"""Fixtures that give a test a Workspace (see harness.py) or a Page, and the rules of a run."""
 
 import os
 import signal
@@ -64,3 +64,18 @@ def user_work():
         workspace = Workspace(folder)
         workspace.drop_privileges()
         yield workspace
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from viewers import chromium
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    from html_page import Page
+    yield Page(browser)
+    # Script errors show here, and so would any attempt to use the network.
+    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
