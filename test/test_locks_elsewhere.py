@@ -8,6 +8,7 @@ import pytest
 
 from attaching import leftovers, wait_until
 from harness import Workspace, require_attaching, require_patcher, unavailable
+from trace_writer import CONDITION, MUTEX, Trace
 from viewers import query_perfetto
 
 # For each line of input, `tend` holds the lock while `serve` waits for it.
@@ -112,6 +113,26 @@ def test_a_timeline_has_an_arrow_from_the_release_to_the_waiter(programs, form):
         "arrows": [("release table_lock", "rebuild", "take table_lock", "grab"),
                    ("signal has_work", "produce", "wake from has_work", "consume"),
                    ("release table_lock", "produce", "take table_lock", "consume")]}
+
+
+@pytest.mark.parametrize("form", ["perfetto", "chrome"])
+def test_waits_in_a_row_do_not_overlap_by_rounding(work, form):
+    trace = Trace(ns_per_tick=0.4)
+    process = trace.process()
+    waiter, holder = process.thread(), process.thread()
+    holder.leaf("produce", 10**7)
+    ends = [0]
+    with waiter.call("consume"):
+        for kind, address in [(CONDITION, 0x1000), (MUTEX, 0x2000)] * 5:
+            waiter.wait(kind, address, 100_004, holder)  # 40,001.6 ns
+            ends.append(round((waiter.now - trace.start) * 0.4))
+    trace.save(work / "trace.bin")
+    work.analyze("--export", form, "-o", form)
+    waits = query_perfetto(work / form, waits=("dur", "from slice where name glob '* by *' "
+                                                      "order by ts"))["waits"]
+    assert waits == [(end - start,) for start, end in zip(ends, ends[1:])]
+    report = work.report("--locks")
+    assert [lock["unheld_ns"] for lock in report["locks"]] == [0]
 
 
 def test_a_running_program_and_its_snapshot(work, programs):

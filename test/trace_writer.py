@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 FREE, RECORDS, PACKED_RECORDS, EVENTS, PACKED_EVENTS, TREE = range(1, 7)
+LOCKS, MUTEX, CONDITION = 9, 1, 4
 ENTER, RESUME, LEAVE, EPOCH, STATE, MARK, SAMPLE, CALL_SITE, WEIGHT = range(9)
 EXIT, VALUE, VALUE_PART, EMPTY = 0, 12, 14, 15
 RESULT, TAG, COUNTER = range(29, 32)
@@ -112,7 +113,7 @@ class Thread:
     def __init__(self, process, number, tid, name):
         self.process, self.number, self.tid, self.name = process, number, tid, name
         self.now = process.trace.start
-        self.stack = []
+        self.stack, self.waits = [], []
         self.pieces = [Piece(self.now, [])]
         self.epoch = self.now >> 32
         self.describe(phase=1)
@@ -166,6 +167,14 @@ class Thread:
         self.event(STATE, state)
         self.run(ticks)
         self.event(STATE, RUNNING)
+
+    def wait(self, kind, address, ticks, holder):
+        """For a lock or a condition outside every module. `holder` answers for all of it."""
+        if not any(thread.waits for thread in self.process.threads):
+            self.process.record(55, b"")
+        self.waits.append(struct.pack("<4Q3I2BH", address, ticks, self.now, 0, 0, 0, 0, kind, 0, 1)
+                          + struct.pack("<Q2I", ticks, 0, holder.number))
+        self.run(ticks)
 
     def mark(self, name):
         self.event(MARK, self.process.label(name))
@@ -239,11 +248,16 @@ class Thread:
                                        count - is_open, ticks)
             yield Chunk(TREE, self.process.id, self.number, sequence, payload + bytes(32))
 
+    def lock_chunks(self):
+        waits = b"".join(self.waits)
+        payload = struct.pack("<2I", len(waits), 0) + waits
+        return [Chunk(LOCKS, self.process.id, self.number, 1, payload)] if waits else []
+
     def chunks(self):
         if self.process.mode == "summary":
             return list(self.tree_chunks())
         return [self.events_chunk(sequence, packed=self.process.mode == "trace")
-                for sequence in range(len(self.pieces))]
+                for sequence in range(len(self.pieces))] + self.lock_chunks()
 
 
 class Process:

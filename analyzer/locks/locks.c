@@ -169,20 +169,27 @@ static bool clip(LockWait *wait, int64_t from_ns, int64_t to_ns) {
     return true;
 }
 
+/* Both ends are rounded, not the length, so that what adjoins in ticks does so in nanoseconds. */
+static int64_t span_ns(const TraceClock *clock, uint64_t start, uint64_t ticks) {
+    int64_t ns = trace_clock_time(clock, start + ticks) - trace_clock_time(clock, start);
+    return MAX(ns, 0);
+}
+
 static void visit_wait(void *data, const Thread *thread, const RawWait *raw) {
     const Visit *visit = data;
     Locks *locks = visit->locks;
     const Process *process = thread->process;
     const TraceClock *clock = &process->trace->clock;
+    uint64_t start = raw->is_sum ? clock->first.ticks : raw->wait.start, at = start;
     LockShare shares[FT_MOST_SHARES];
-    for (uint32_t i = 0; i < raw->wait.share_count; i++)
+    for (uint32_t i = 0; i < raw->wait.share_count; at += raw->shares[i++].ticks)
         shares[i] = (LockShare){site_names_find(locks->site_names, process, raw->shares[i].site),
                                 thread_numbered(process, raw->shares[i].thread),
-                                trace_clock_duration(clock, (double)raw->shares[i].ticks)};
+                                span_ns(clock, at, raw->shares[i].ticks)};
     LockWait wait = {.lock = lock_names_find(locks->names, process, &raw->wait),
                      .thread = &thread->info,
                      .site = site_names_find(locks->site_names, process, raw->wait.site),
-                     .ns = trace_clock_duration(clock, (double)raw->wait.ticks),
+                     .ns = span_ns(clock, start, raw->wait.ticks),
                      .gave_up = raw->wait.outcome == FT_WAIT_GAVE_UP,
                      .unfinished = raw->unfinished,
                      .count = raw->is_sum ? raw->wait.count : 1,
@@ -191,7 +198,7 @@ static void visit_wait(void *data, const Thread *thread, const RawWait *raw) {
     if (raw->is_sum) {
         wait.longest_ns = trace_clock_duration(clock, (double)raw->wait.longest);
     } else {
-        wait.start_ns = trace_clock_time(clock, raw->wait.start);
+        wait.start_ns = trace_clock_time(clock, start);
         wait.waker = raw->wait.woken ? thread_numbered(process, raw->wait.waker) : NULL;
         wait.woken_ns = trace_clock_time(clock, raw->wait.woken);
     }
