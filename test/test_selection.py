@@ -85,6 +85,7 @@ def test_a_recursive_total_counts_once(work):
 
 @pytest.mark.parametrize("options, message", [
     ("--focus infalte", "no function matches 'infalte'; did you mean 'inflate'?"),
+    ("--focus mian", "did you mean 'main'?"),
     ("--hide zzzzzz", "no function matches 'zzzzzz'"),
     ("--module libz", "did you mean 'libz.so'"),
     ("--thread pool", "did you mean 'pool-1'"),

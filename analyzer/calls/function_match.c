@@ -43,20 +43,28 @@ bool function_matches(const Function *function, const char *pattern) {
                                         strcmp(function->long_name, pattern) == 0);
 }
 
-/* The fewest edits that make `word` appear somewhere in `name`, whatever the letter case. */
+static bool same_letter(char a, char b) {
+    return g_ascii_tolower(a) == g_ascii_tolower(b);
+}
+
+/* The fewest edits that make `word` appear somewhere in `name`, whatever the letter case. Swapping
+ * two neighbours is one edit. */
 static size_t edits_to_contain(const char *name, const char *word) {
     size_t length = MIN(strlen(word), MAX_COMPARED_LENGTH);
-    size_t edits[MAX_COMPARED_LENGTH + 1];
+    size_t rows[3][MAX_COMPARED_LENGTH + 1] = {0};
     for (size_t i = 0; i <= length; i++)
-        edits[i] = i;
+        rows[0][i] = i;
     size_t fewest = length;
-    for (; *name; name++) {
-        size_t diagonal = 0;
+    for (size_t at = 0; name[at]; at++) {
+        const size_t *older = rows[(at + 2) % 3], *old = rows[at % 3];
+        size_t *edits = rows[(at + 1) % 3];
         for (size_t i = 1; i <= length; i++) {
-            size_t replaced = diagonal + (g_ascii_tolower(*name) != g_ascii_tolower(word[i - 1]));
-            diagonal = edits[i];
-            edits[i] = MIN(edits[i], edits[i - 1]) + 1;
+            size_t replaced = old[i - 1] + !same_letter(name[at], word[i - 1]);
+            edits[i] = MIN(old[i], edits[i - 1]) + 1;
             edits[i] = MIN(edits[i], replaced);
+            if (at > 0 && i > 1 && same_letter(name[at], word[i - 2]) &&
+                same_letter(name[at - 1], word[i - 1]))
+                edits[i] = MIN(edits[i], older[i - 2] + 1);
         }
         fewest = MIN(fewest, edits[length]);
     }
