@@ -8,11 +8,11 @@ ROUNDS, CALLS = 10, 3_000_000
 HOT = {"first_leaf", "second_leaf", "between"}
 
 
-def record(work, way, *arguments, **settings):
+def record(work, way, *arguments, flags=(), **settings):
     if way == "patched":
         require_patcher()
         settings["FTRACE_PATCH"] = 1
-    work.compile("phases.c", instrument=way == "hooks")
+    work.compile("phases.c", "-falign-functions=16", *flags, instrument=way == "hooks")
     return work.record("./app", *arguments, FTRACE_OVERHEAD=" 5 % ", **settings)
 
 
@@ -36,6 +36,15 @@ def test_the_busiest_functions_of_each_phase_are_dropped_and_sampled(work, way, 
     assert set(leaves) == {"main;first_round;first_leaf", "main;second_round;between;second_leaf"}
     if way == "patched":
         assert sum(leaves.values()) > sum(times.values()) / 2
+    assert "jump" not in work.analyze().stderr
+
+
+def test_a_jump_that_cannot_be_taken_off_is_announced(work):
+    """Each entry is 13 bytes past a multiple of 16, so a jump there spans two fetches."""
+    result = record(work, "patched", flags=["-fpatchable-function-entry=13,13"])
+    assert result.stdout.split() == [str(CALLS * (20 + 40 + 1)), "unchanged"]
+    assert {name for name, f in functions(work).items() if not f["calls_complete"]} == HOT
+    assert work.analyze().stderr.count("-falign-functions=16") == 1
 
 
 def test_lower_bounds_are_marked_everywhere(work):

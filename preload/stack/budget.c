@@ -75,6 +75,16 @@ uint32_t budget_dropped_id(uintptr_t function) {
 
 /* ---- Dropping; with the lock held ---- */
 
+static void warn_if_jump_stays(uintptr_t function) {
+    PatchSite site;
+    if (patcher->find_site(function, &site) &&
+        memcmp((const void *)site.address, site.original, site.size) != 0)
+        records_note_for_good(STRINGS(
+            "some dropped functions start where their jump cannot safely be taken off. It makes "
+            "each of their calls a few ns slower, beyond FTRACE_OVERHEAD, and their times or their "
+            "callers' include that. Building with -falign-functions=16 avoids it."));
+}
+
 /* False if its calls will still come to the recorder. */
 static bool take_patch_off(Thread *thread, uint32_t id) {
     Subject *subject = &subjects[id];
@@ -83,7 +93,10 @@ static bool take_patch_off(Thread *thread, uint32_t id) {
     pause_add_to_table(thread, &dropped_ids, table_key(subject->function, 0), id);
     if ((subject->code = libcalls_chosen_code(subject->function)))
         pause_add_to_table(thread, &dropped_ids, table_key(subject->code, 0), id);
-    return subject->kind == FRAME_PATCHED && patcher->restore(subject->function);
+    if (subject->kind != FRAME_PATCHED || !patcher->restore(subject->function))
+        return false;
+    warn_if_jump_stays(subject->function);
+    return true;
 }
 
 /* Follows the last take_patch_off() of a series. */
