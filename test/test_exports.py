@@ -174,6 +174,7 @@ def test_flamegraph_pl_reads_folded_stacks(request, recording):
     assert f"all ({sum(flat(work, 'self_ns').values()):,} samples" in result.stdout
 
 
+@pytest.mark.browsing
 def test_speedscope_opens_the_exports(bakery, hostile, deep):
     page = speedscope_folder() / "index.html"
     cases = [(bakery, "chrome"), (bakery, "speedscope"), (hostile, "speedscope"),

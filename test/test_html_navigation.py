@@ -8,6 +8,8 @@ from html_page import DOWN, ENTER, ESCAPE, LEFT, RIGHT, UP, nanoseconds
 from saved_profiles import write_profile
 from trace_writer import Trace
 
+pytestmark = pytest.mark.browsing
+
 
 @pytest.fixture(scope="module")
 def bakery(tmp_path_factory):

@@ -112,6 +112,7 @@ def test_uninstrumented_program(anyone, source):
     assert about_a_phase(lines(anyone, "callee")[line_of("sampled_work.c", "in callee")]["self_ns"])
 
 
+@pytest.mark.recording
 @SOURCES
 @pytest.mark.parametrize("instrument", [True, False])
 def test_waits_signals_and_timers_are_left_alone(anyone, source, instrument):
@@ -199,6 +200,7 @@ def test_without_debug_information_or_samples(work):
 RAW_FORK = "syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)"
 
 
+@pytest.mark.recording
 @pytest.mark.parametrize("fork, source", [
     ("fork()", "perf"), ("_Fork()", "perf"), (RAW_FORK, "timer"),
     pytest.param(RAW_FORK, "perf", marks=pytest.mark.xfail(
